@@ -1,0 +1,17 @@
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(TBB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# What code that includes the private headers needs.
+add_library(mixden_internal INTERFACE)
+target_include_directories(mixden_internal INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+target_link_libraries(mixden_internal INTERFACE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb)
+# SSSE3 would add build time for no current machine; the kernels hold vectors in arrays, which SVE forbids.
+target_compile_definitions(mixden_internal INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -1,0 +1,14 @@
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  find_program(MIXDEN_CCACHE ccache)
+  if(MIXDEN_CCACHE)
+    # Relative paths let checkouts in different folders share one cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${MIXDEN_CCACHE})
+  endif()
+endif()
+
+function(mixden_configure target)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  # Without contraction, only the fused multiply-adds that a kernel asks for exist, so every path rounds alike.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
+                                           -fno-semantic-interposition $<$<BOOL:${MIXDEN_WERROR}>:-Werror>)
+endfunction()

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "mixden/random.hpp"
+#include "mixden/tensor.hpp"
+
+namespace mixden {
+
+namespace detail {
+struct Variable;
+}
+
+/// Fills the first values of a parameter.
+using Initializer = std::function<void(std::span<double> values, const Shape& shape, Generator& generator)>;
+
+/// These follow Keras: kernels are (inputs, outputs), and the scaled normal ones are cut off at two deviations.
+namespace initializers {
+Initializer constant(double value);
+Initializer zeros();
+Initializer ones();
+Initializer normal(double stddev);
+Initializer uniform(double limit);
+Initializer glorot_uniform();
+Initializer glorot_normal();
+Initializer he_uniform();
+Initializer he_normal();
+Initializer lecun_normal();
+}  // namespace initializers
+
+/// Adds l1 · Σ|w| + l2 · Σw² to the loss.
+struct Penalty {
+  double l1 = 0;
+  double l2 = 0;
+};
+
+/// A shared tensor whose values can change. Copies refer to the same values.
+class Parameter : public Tensor {
+ public:
+  Parameter() = default;
+
+  /// Starts from the values of a concrete, shared tensor.
+  explicit Parameter(const Tensor& values, DType dtype = float32, Penalty penalty = {});
+
+  /// Gets its values when it becomes part of a model, from the model's seed and its own path. So they do not depend
+  /// on what else was built before it.
+  Parameter(const Shape& shape, Initializer initializer, DType dtype = float32, Penalty penalty = {});
+
+  /// A number that is saved but not trained, such as a loss weight that a callback anneals.
+  static Parameter buffer(const Tensor& values, DType dtype = float32);
+
+  void assign(const std::vector<double>& values);
+
+  /// A frozen parameter keeps its values during training.
+  void freeze(bool frozen = true);
+  bool is_trainable() const;
+
+  explicit Parameter(const std::shared_ptr<detail::Variable>& variable);
+  detail::Variable& variable() const;
+};
+
+}  // namespace mixden

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace mixden::detail {
+
+/// Everything that the outputs depend on, inputs before their users. The order depends on the structure alone.
+/// Nodes that `skip` accepts are left out, with all that is reached only through them.
+std::vector<Tensor> sorted(const std::vector<Tensor>& outputs, const std::function<bool(const Node&)>& skip = {});
+
+/// Given a tensor and its inputs as rewritten, returns its replacement, or an empty tensor to keep the operation.
+using Rule = std::function<Tensor(const Tensor& old, const std::vector<Tensor>& inputs)>;
+
+std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule);
+
+/// The outputs with each of `from` replaced by its partner in `to`. Noise is drawn apart from the original's.
+std::vector<Tensor> substitute(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
+                               const std::vector<Tensor>& to);
+
+template <class T>
+using NodeMap = std::unordered_map<const Node*, T>;
+
+}  // namespace mixden::detail

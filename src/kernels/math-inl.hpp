@@ -1,0 +1,143 @@
+// Vector functions that are right for every argument. Highway's own return finite nonsense outside their ranges.
+// Highway compiles this header once for each instruction set, hence the toggling guard.
+#if defined(MIXDEN_KERNELS_MATH_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MIXDEN_KERNELS_MATH_INL
+#undef MIXDEN_KERNELS_MATH_INL
+#else
+#define MIXDEN_KERNELS_MATH_INL
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+HWY_BEFORE_NAMESPACE();
+namespace mixden::detail::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+struct Math {
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+  using Limits = std::numeric_limits<T>;
+  static constexpr D d{};
+  static constexpr std::size_t lanes = hn::MaxLanes(D{});
+  static constexpr bool single = sizeof(T) == sizeof(float);
+
+  static HWY_INLINE V all(double value) { return hn::Set(d, static_cast<T>(value)); }
+  static HWY_INLINE V load(const T* from) { return hn::LoadU(d, from); }
+  static HWY_INLINE void store(V value, T* to) { hn::StoreU(value, d, to); }
+  static HWY_INLINE V keep_nan(V argument, V result) { return hn::IfThenElse(hn::IsNaN(argument), argument, result); }
+  static HWY_INLINE V chain(V g, V slope) { return hn::IfThenZeroElse(hn::Eq(g, all(0)), hn::Mul(g, slope)); }
+  static HWY_INLINE V maximum(V a, V b) { return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(b)), b, a); }
+  static HWY_INLINE V minimum(V a, V b) { return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a); }
+
+  /// Horner's rule; the highest power comes first.
+  template <std::size_t N>
+  static HWY_INLINE V polynomial(V x, const std::array<double, N>& coefficients) {
+    V sum = all(coefficients[0]);
+#pragma GCC unroll 32
+    for (std::size_t i = 1; i < N; ++i) sum = hn::MulAdd(sum, x, all(coefficients[i]));
+    return sum;
+  }
+
+  /// For x ≤ 0 and −∞; NaN gives an arbitrary number.
+  static HWY_INLINE V exp_of_negative(V x) { return hn::Exp(d, hn::Max(x, all(single ? -105 : -746))); }
+
+  static HWY_INLINE V exp(V x) {
+    // The upper clamp still overflows to infinity, but keeps the exponent from wrapping round.
+    return keep_nan(x, exp_of_negative(hn::Min(x, all(single ? 89 : 710))));
+  }
+
+  /// For x ≤ 0 and −∞; NaN gives an arbitrary number.
+  static HWY_INLINE V expm1_of_negative(V x) { return hn::Expm1(d, hn::Max(x, all(-40))); }
+
+  static HWY_INLINE V expm1(V x) {
+    return keep_nan(x, expm1_of_negative(hn::Min(x, all(single ? 89 : 710))));
+  }
+
+  static HWY_INLINE V log(V x) {
+    const V special = hn::IfThenElse(hn::Lt(x, all(0)), all(Limits::quiet_NaN()),
+                                     hn::IfThenElse(hn::Eq(x, all(0)), all(-Limits::infinity()), x));
+    return hn::IfThenElse(hn::And(hn::Gt(x, all(0)), hn::Lt(x, all(Limits::infinity()))), hn::Log(d, x), special);
+  }
+
+  /// log(u) for the rounded u = 1 + x, plus the first-order effect of that rounding.
+  static HWY_INLINE V log1p(V x) {
+    const V u = hn::Add(x, all(1));
+    const V correction = hn::Div(hn::Sub(x, hn::Sub(u, all(1))), u);
+    return hn::Add(log(u), hn::IfThenElseZero(hn::IsFinite(correction), correction));
+  }
+
+  static HWY_INLINE V tanh(V x) {
+    const V e = expm1_of_negative(hn::Mul(hn::Abs(x), all(-2)));
+    return keep_nan(x, hn::CopySign(hn::Div(e, hn::Add(e, all(2))), x));
+  }
+
+  static HWY_INLINE V sigmoid(V x) {
+    const V e = exp_of_negative(hn::Neg(hn::Abs(x)));
+    return keep_nan(x, hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), e, all(1)), hn::Add(e, all(1))));
+  }
+
+  static HWY_INLINE V relu(V x) { return hn::IfThenZeroElse(hn::Lt(x, all(0)), x); }
+  static HWY_INLINE V elu(V x) { return hn::IfThenElse(hn::Lt(x, all(0)), expm1_of_negative(hn::Min(x, all(0))), x); }
+
+  static HWY_INLINE V softplus(V x) {
+    const V e = exp_of_negative(hn::Neg(hn::Abs(x)));
+    if constexpr (single) {
+      // log(1 + e) = 2 atanh(s) with s = e / (2 + e) ≤ 1/3, where the series is short.
+      const V s = hn::Div(e, hn::Add(e, all(2)));
+      constexpr std::array series{2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2.0};
+      return hn::MulAdd(s, polynomial(hn::Mul(s, s), series), relu(x));
+    } else {
+      return hn::Add(relu(x), log1p(e));
+    }
+  }
+
+  /// erfc(a) = exp(−a²) P(t) / (1 + 2a) with t = (a − 4) / (a + 4), for a ≥ 0. P is a Chebyshev fit on a ≤ 29.
+  static HWY_INLINE V erfc(V x) {
+    const V a = hn::Min(hn::Abs(x), all(28));
+    const V t = hn::Div(hn::Sub(a, all(4)), hn::Add(a, all(4)));
+    V fit;
+    if constexpr (single) {
+      fit = polynomial(t, std::array{-3.290709987241676e-05, 0.004773701560205094, -0.017100698596964524, 0.03726788317536359, -0.06587318808448968, 0.09371903978639741, -0.10113841653476728, 0.06809786264625858, 0.015387385359546682, -0.13962116590138374, 1.2329950217422039});
+    } else {
+      fit = polynomial(t, std::array{1.2868186391484246e-09, 1.9389565991275174e-09, -1.408922730961662e-08, -1.8184199806971624e-08, 1.0993980640840464e-07, 7.491789135082537e-08, -8.252727493350701e-07, 2.936688030676073e-07, 5.709629675261918e-06, -1.1222015496282597e-05, -2.4399172870686758e-05, 0.00015062169462125237, -0.00019925670474788313, -0.0007577732983635298, 0.005031969979399385, -0.016197734055679282, 0.037167515537377856, -0.06633036581244672, 0.09373283499835361, -0.10103906603629266, 0.06809705425469259, 0.015379652102619523, -0.13962111684056253, 1.2329951186255526});
+    }
+    // a² is split into an exact square and a small rest, since exp would magnify its rounding error.
+    const V head = hn::Mul(hn::Floor(hn::Mul(a, all(64))), all(1.0 / 64));
+    const V rest = exp_of_negative(hn::Mul(hn::Sub(head, a), hn::Add(head, a)));
+    const V upper = hn::Mul(hn::Div(hn::Mul(fit, rest), hn::MulAdd(a, all(2), all(1))),
+                            exp_of_negative(hn::Neg(hn::Mul(head, head))));
+    return keep_nan(x, hn::IfThenElse(hn::Lt(x, all(0)), hn::Sub(all(2), upper), upper));
+  }
+
+  static HWY_INLINE V sin(V x) { return mend_large_angles(x, hn::Sin(d, x), Angle::sine); }
+  static HWY_INLINE V cos(V x) { return mend_large_angles(x, hn::Cos(d, x), Angle::cosine); }
+
+ private:
+  enum class Angle { sine, cosine };
+
+  /// Highway's range reduction holds only for moderate angles; the standard library does the others.
+  static HWY_INLINE V mend_large_angles(V x, V result, Angle function) {
+    constexpr double limit = 100;
+    if (hn::AllTrue(d, hn::Lt(hn::Abs(x), all(limit)))) return result;
+    std::array<T, lanes> angles;
+    std::array<T, lanes> results;
+    store(x, angles.data());
+    store(result, results.data());
+    for (std::size_t i = 0; i < lanes; ++i) {
+      if (!(std::abs(angles[i]) < limit)) results[i] = function == Angle::sine ? std::sin(angles[i]) : std::cos(angles[i]);
+    }
+    return load(results.data());
+  }
+};
+
+}  // namespace mixden::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

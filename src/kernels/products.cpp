@@ -1,0 +1,250 @@
+#include "kernels/products.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/products.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mixden::detail::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+struct Product : Math<T> {
+  using M = Math<T>;
+  using V = typename M::V;
+  using M::all, M::d, M::lanes, M::load, M::store;
+
+  // A block's sums, one line of vectors and one broadcast number must fit in the registers: 32 or 16.
+  static constexpr int block_height = 6;
+  static constexpr int block_width = lanes * sizeof(T) == 64 ? 4 : 2;
+
+  /// results[m] = start[m] + Σₖ numbers[m][k · step] · vectors[k], from `column` on.
+  struct Block {
+    std::array<const T*, block_height> numbers;
+    std::ptrdiff_t step;
+    const T* const* vectors;
+    int depth;
+    const T* start;
+    T* const* results;
+    std::size_t column;
+    bool accumulate;
+  };
+
+  template <int Height, int Width>
+  static void multiply(const Block& block) {
+    V sums[Height][Width];
+    const T* numbers[Height];
+#pragma GCC unroll 8
+    for (int m = 0; m < Height; ++m) {
+      numbers[m] = block.numbers[m];
+#pragma GCC unroll 8
+      for (int v = 0; v < Width; ++v) sums[m][v] = block.start ? hn::Set(d, block.start[m]) : all(0);
+    }
+    const std::size_t column = block.column;
+    const std::ptrdiff_t step = block.step;
+    std::ptrdiff_t at = 0;
+    const T* const* line = block.vectors;
+    const T* const* end = line + block.depth;
+    do {
+      V x[Width];
+#pragma GCC unroll 8
+      for (int v = 0; v < Width; ++v) x[v] = load(*line + column + v * lanes);
+#pragma GCC unroll 8
+      for (int m = 0; m < Height; ++m) {
+        const V number = hn::Set(d, numbers[m][at]);
+#pragma GCC unroll 8
+        for (int v = 0; v < Width; ++v) sums[m][v] = hn::MulAdd(number, x[v], sums[m][v]);
+      }
+      at += step;
+    } while (++line != end);
+    const bool accumulate = block.accumulate;
+#pragma GCC unroll 8
+    for (int m = 0; m < Height; ++m) {
+      T* to = block.results[m] + column;
+#pragma GCC unroll 8
+      for (int v = 0; v < Width; ++v) {
+        store(accumulate ? hn::Add(load(to + v * lanes), sums[m][v]) : sums[m][v], to + v * lanes);
+      }
+    }
+  }
+
+  template <int... Index>
+  static constexpr auto list_blocks(std::integer_sequence<int, Index...>) {
+    return std::array{&multiply<Index / block_width + 1, Index % block_width + 1>...};
+  }
+
+  static void multiply(const Block& block, int height, int width) {
+    static constexpr auto kernels = list_blocks(std::make_integer_sequence<int, block_height * block_width>{});
+    kernels[(height - 1) * block_width + width - 1](block);
+  }
+
+  /// The next block's extent. The last two blocks share what is left, since a thin one would stall on latency.
+  static int next_extent(int left, int most) { return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most; }
+
+  static int vectors_in(std::size_t count) { return static_cast<int>((count + lanes - 1) / lanes); }
+
+  static void activate(LineKernel activation, T* const* lines, int count, std::size_t rows) {
+    std::array<void*, 2 * block_height> table;
+    for (int m = 0; m < count; ++m) table[2 * m] = table[2 * m + 1] = lines[m];
+    activation({table.data(), count, 1, 1, rows});
+  }
+
+  template <int Width>
+  static void multiply_row(const Lines& lines, const Weights& weights, std::size_t row, std::size_t column, T* to) {
+    T* const* x = lines.item<T>(0);
+    const T* kernel = static_cast<const T*>(weights.kernel) + column;
+    const T* bias = static_cast<const T*>(weights.bias);
+    V sums[Width];
+#pragma GCC unroll 8
+    for (int v = 0; v < Width; ++v) sums[v] = bias ? load(bias + column + v * lanes) : all(0);
+    for (int i = 0; i < lines.inputs; ++i, kernel += lines.outputs) {
+      const V number = hn::Set(d, x[i][row]);
+#pragma GCC unroll 8
+      for (int v = 0; v < Width; ++v) sums[v] = hn::MulAdd(number, load(kernel + v * lanes), sums[v]);
+    }
+#pragma GCC unroll 8
+    for (int v = 0; v < Width; ++v) store(sums[v], to + column + v * lanes);
+  }
+
+  /// With so few rows most lanes would idle, so the outputs go across the lanes instead.
+  static void dense_by_row(const Lines& lines, const Weights& weights, T* scratch) {
+    static constexpr std::array kernels{multiply_row<1>, multiply_row<2>, multiply_row<3>, multiply_row<4>,
+                                        multiply_row<5>, multiply_row<6>, multiply_row<7>, multiply_row<8>};
+    T* const* y = lines.item<T>(0) + lines.inputs;
+    const int vectors = vectors_in(lines.outputs);
+    for (std::size_t row = 0; row < lines.rows; ++row) {
+      for (int v = 0, width = 0; v < vectors; v += width) {
+        width = next_extent(vectors - v, kernels.size());
+        kernels[width - 1](lines, weights, row, v * lanes, scratch);
+      }
+      if (weights.activation) activate(weights.activation, &scratch, 1, lines.outputs);
+      for (int o = 0; o < lines.outputs; ++o) y[o][row] = scratch[o];
+    }
+  }
+
+  static void dense(const Lines& lines, const Weights& weights, void* scratch) {
+    if (4 * lines.rows <= lanes && !weights.transposed) return dense_by_row(lines, weights, static_cast<T*>(scratch));
+    T* const* y = lines.item<T>(0) + lines.inputs;
+    const T* kernel = static_cast<const T*>(weights.kernel);
+    const T* bias = static_cast<const T*>(weights.bias);
+    const std::ptrdiff_t output_step = weights.transposed ? lines.inputs : 1;
+    const int vectors = vectors_in(lines.rows);
+    Block block{{}, weights.transposed ? 1 : lines.outputs, lines.item<T>(0), lines.inputs, nullptr, nullptr, 0, false};
+    for (int o = 0, height = 0; o < lines.outputs; o += height) {
+      height = next_extent(lines.outputs - o, block_height);
+      for (int m = 0; m < height; ++m) block.numbers[m] = kernel + (o + m) * output_step;
+      block.start = bias ? bias + o : nullptr;
+      block.results = y + o;
+      for (int v = 0, width = 0; v < vectors; v += width) {
+        width = next_extent(vectors - v, block_width);
+        block.column = v * lanes;
+        multiply(block, height, width);
+      }
+      if (weights.activation) activate(weights.activation, y + o, height, lines.rows);
+    }
+  }
+
+#if HWY_TARGET != HWY_SCALAR
+  /// 128 bits from each of the lines 0, 4, 8, … (0, 2, 4, … for doubles), side by side.
+  template <class Tag>
+  static HWY_INLINE hn::Vec<Tag> load_pieces(Tag tag, const T* const* lines, std::size_t row) {
+    if constexpr (hn::MaxLanes(Tag{}) * sizeof(T) <= 16) {
+      return hn::LoadU(tag, lines[0] + row);
+    } else {
+      const hn::Half<Tag> half;
+      return hn::Combine(tag, load_pieces(half, lines + hn::MaxLanes(half), row), load_pieces(half, lines, row));
+    }
+  }
+#endif
+
+  /// Turns `lanes` lines into one vector for each row, `stride` apart.
+  static HWY_INLINE void transpose(const T* const* lines, std::size_t rows, T* to, std::size_t stride) {
+#if HWY_TARGET == HWY_SCALAR
+    for (std::size_t r = 0; r < rows; ++r) to[r * stride] = lines[0][r];
+#else
+    for (std::size_t r = 0; r < rows; r += 16 / sizeof(T)) {
+      const V a = load_pieces(d, lines, r);
+      const V b = load_pieces(d, lines + 1, r);
+      if constexpr (M::single) {
+        const V c = load_pieces(d, lines + 2, r);
+        const V e = load_pieces(d, lines + 3, r);
+        const V low_even = hn::InterleaveLower(d, a, c);
+        const V low_odd = hn::InterleaveLower(d, b, e);
+        const V high_even = hn::InterleaveUpper(d, a, c);
+        const V high_odd = hn::InterleaveUpper(d, b, e);
+        store(hn::InterleaveLower(d, low_even, low_odd), to + r * stride);
+        store(hn::InterleaveUpper(d, low_even, low_odd), to + (r + 1) * stride);
+        store(hn::InterleaveLower(d, high_even, high_odd), to + (r + 2) * stride);
+        store(hn::InterleaveUpper(d, high_even, high_odd), to + (r + 3) * stride);
+      } else {
+        store(hn::InterleaveLower(d, a, b), to + r * stride);
+        store(hn::InterleaveUpper(d, a, b), to + (r + 1) * stride);
+      }
+    }
+#endif
+  }
+
+  /// A panel of outputs is transposed, so that the sum over rows is a chain of multiply-adds with no horizontal step.
+  /// The panel is padded with zeros: where it overhangs a row of `totals`, it adds 0 to the next one.
+  static void outer_rows(const Lines& lines, void* totals, void* scratch) {
+    HWY_ALIGN static constexpr std::array<T, tile_rows> zeros{};
+    constexpr std::size_t stride = block_width * lanes;
+    T* const* x = lines.item<T>(0);
+    T* const* y = x + lines.inputs;
+    T* panel = static_cast<T*>(scratch);
+    std::array<const T*, tile_rows> panel_rows;
+    for (std::size_t r = 0; r < lines.rows; ++r) panel_rows[r] = panel + r * stride;
+    std::array<T*, block_height> results;
+    Block block{{}, 1, panel_rows.data(), static_cast<int>(lines.rows), nullptr, results.data(), 0, true};
+    const int vectors = vectors_in(lines.outputs);
+    for (int v = 0, width = 0; v < vectors; v += width) {
+      width = next_extent(vectors - v, block_width);
+      for (int w = 0; w < width; ++w) {
+        std::array<const T*, lanes> sources;
+        for (std::size_t j = 0, o = (v + w) * lanes; j < lanes; ++j, ++o) {
+          sources[j] = o < static_cast<std::size_t>(lines.outputs) ? y[o] : zeros.data();
+        }
+        transpose(sources.data(), lines.rows, panel + w * lanes, stride);
+      }
+      for (int i = 0, height = 0; i < lines.inputs; i += height) {
+        height = next_extent(lines.inputs - i, block_height);
+        for (int m = 0; m < height; ++m) {
+          block.numbers[m] = x[i + m];
+          results[m] = static_cast<T*>(totals) + static_cast<std::size_t>(i + m) * lines.outputs + v * lanes;
+        }
+        multiply(block, height, width);
+      }
+    }
+  }
+
+  static constexpr Products table{dense, outer_rows};
+};
+
+}  // namespace
+
+const Products* select_products(DType dtype) {
+  return dtype == float32 ? &Product<float>::table : &Product<double>::table;
+}
+
+}  // namespace mixden::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mixden::detail {
+
+HWY_EXPORT(select_products);
+const Products& products(DType dtype) { return *HWY_DYNAMIC_DISPATCH(select_products)(dtype); }
+
+std::size_t product_scratch(int outputs) {
+  constexpr int widest_panel = 64;
+  return std::max(outputs, tile_rows * widest_panel);
+}
+
+}  // namespace mixden::detail
+#endif

@@ -1,0 +1,134 @@
+#include "runtime/executor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "graph/interpreter.hpp"
+#include "runtime/float_mode.hpp"
+#include "runtime/plan.hpp"
+#include "runtime/threads.hpp"
+#include "runtime/tile.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// The least work, in multiply-adds, that is worth handing to another thread: about 50 µs.
+constexpr double shard_cost = 3e6;
+/// Each shard has its own copy of every sum over rows, which costs memory and a pass to add up.
+constexpr std::size_t most_summing_shards = 8;
+
+/// A batch is cut into shards of whole tiles, and threads take shards. The cut depends on the plan and the number of
+/// rows alone, and the shards' sums are added in order, so the bits do not depend on the threads.
+class TiledExecutor final : public Executor {
+ public:
+  TiledExecutor(std::shared_ptr<const Plan> plan, Options options)
+      : plan_(std::move(plan)), options_(options), threads_(options.threads), tiles_(threads_.count()) {
+    std::vector<void*>& addresses = shards_.emplace_back();
+    for (const Storage& storage : plan_->storages) {
+      if (storage.kind == Storage::Kind::accumulator) accumulators_.push_back(addresses.size());
+      if (storage.kind != Storage::Kind::fixed) {
+        addresses.push_back(allocate(storage));
+        continue;
+      }
+      const Node& source = storage.source.node();
+      addresses.push_back(const_cast<void*>(source.variable ? source.variable->values.data() : source.values->data()));
+    }
+  }
+
+  std::unique_ptr<Executor> clone() const override { return std::make_unique<TiledExecutor>(plan_, options_); }
+
+  void run(const Batch& batch) override {
+    const FloatMode mode(options_.flush_subnormals);
+    for (const SharedStep& step : plan_->prologue) compute(step);
+    const std::size_t tiles = (batch.rows + tile_rows - 1) / tile_rows;
+    const std::size_t shards = count_shards(batch.rows, tiles);
+    if (shards == 1) {
+      run_shard(batch, 0, tiles, 0, 0);
+    } else {
+      while (!accumulators_.empty() && shards_.size() < shards) add_shard();
+      threads_.for_each(shards, [&](std::size_t shard, int worker) {
+        const FloatMode task_mode(options_.flush_subnormals);
+        run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, accumulators_.empty() ? 0 : shard, worker);
+      });
+      add_up(shards);
+    }
+    for (const SharedStep& step : plan_->epilogue) compute(step);
+  }
+
+  const void* shared_output(std::size_t index) const override { return address(plan_->output_slots[index]); }
+
+ private:
+  void* allocate(const Storage& storage) { return buffers_.emplace_back(storage.dtype, storage.size).data(); }
+
+  void* address(Slot slot, std::size_t shard = 0) const {
+    return static_cast<std::byte*>(shards_[shard][slot.storage]) + slot.offset * bytes_of(plan_->storages[slot.storage].dtype);
+  }
+
+  std::size_t count_shards(std::size_t rows, std::size_t tiles) const {
+    const auto worthwhile = static_cast<std::size_t>(plan_->cost * static_cast<double>(rows) / shard_cost);
+    const std::size_t shards = std::max<std::size_t>(1, std::min(worthwhile, tiles));
+    // A power of two divides evenly among the usual numbers of threads.
+    return accumulators_.empty() ? shards : std::bit_floor(std::min(shards, most_summing_shards));
+  }
+
+  void add_shard() {
+    std::vector<void*> addresses = shards_[0];
+    for (const std::size_t index : accumulators_) addresses[index] = allocate(plan_->storages[index]);
+    shards_.push_back(std::move(addresses));
+  }
+
+  void run_shard(const Batch& batch, std::size_t first_tile, std::size_t end_tile, std::size_t shard, int worker) {
+    if (!tiles_[worker]) tiles_[worker] = std::make_unique<Tile>(*plan_);
+    for (const std::size_t index : accumulators_) {
+      const Storage& storage = plan_->storages[index];
+      std::fill_n(static_cast<std::byte*>(shards_[shard][index]), storage.size * bytes_of(storage.dtype) + vector_bytes, std::byte{});
+    }
+    for (std::size_t first = first_tile * tile_rows; first < end_tile * tile_rows; first += tile_rows) {
+      tiles_[worker]->run(batch, first, std::min<std::size_t>(tile_rows, batch.rows - first), shards_[shard]);
+    }
+  }
+
+  void add_up(std::size_t shards) {
+    for (const std::size_t index : accumulators_) {
+      const Storage& storage = plan_->storages[index];
+      std::array<void*, most_summing_shards + 1> table{};
+      for (std::size_t shard = 0; shard < shards; ++shard) table[shard] = shards_[shard][index];
+      table[shards] = table[0];
+      reductions(storage.dtype).sum({table.data(), 1, static_cast<int>(shards), 1, storage.size});
+    }
+  }
+
+  void compute(const SharedStep& step) {
+    const Node& node = step.tensor.node();
+    operands_.clear();
+    for (const Slot slot : step.inputs) operands_.push_back(address(slot));
+    void* output = address(step.output);
+    if (step.kernel) {
+      operands_.push_back(output);
+      step.kernel({operands_.data(), 1, static_cast<int>(step.inputs.size()), 1, static_cast<std::size_t>(node.size)});
+    } else if (node.op == Op::sum && node.size == 1) {
+      write(node.dtype, output, 0, reductions(node.dtype).total(operands_[0], node.input(0).size));
+    } else {
+      interpret(node, {operands_.data(), operands_.size()}, output, 1);
+    }
+  }
+
+  std::shared_ptr<const Plan> plan_;
+  Options options_;
+  Threads threads_;
+  std::vector<std::unique_ptr<Tile>> tiles_;
+  std::vector<Buffer> buffers_;
+  /// For each shard, the address of each storage. They differ only in the accumulators.
+  std::vector<std::vector<void*>> shards_;
+  std::vector<std::size_t> accumulators_;
+  std::vector<void*> operands_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> Executor::create(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs, Options options) {
+  return std::make_unique<TiledExecutor>(std::make_shared<Plan>(lower(inputs, outputs)), options);
+}
+
+}  // namespace mixden::detail

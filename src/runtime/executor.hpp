@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "mixden/rows.hpp"
+#include "mixden/tensor.hpp"
+
+namespace mixden::detail {
+
+/// A table for one input.
+struct Feed {
+  enum class Accept { finite, numbers, anything };
+  Rows table;
+  /// Names it in errors.
+  std::string_view name = "the input";
+  Accept accept = Accept::finite;
+};
+
+/// Throws DataError, with the row and column, if the value there is not accepted once it has the type `dtype`.
+void check_value(const Feed& feed, std::size_t row, int column, DType dtype);
+
+/// Checks every value.
+void check_values(const Feed& feed, DType dtype);
+
+/// The rows to compute.
+struct Batch {
+  std::span<const Feed> feeds;
+  std::size_t rows = 0;
+  /// The row of the feeds for each row of the batch. Null means their own order.
+  const std::size_t* order = nullptr;
+  /// Noise depends on this key, the row's position in the batch and the operation alone.
+  std::uint64_t noise_key = 0;
+  /// For each per-row output, where its rows go. A null one is not stored.
+  std::span<void* const> results{};
+};
+
+/// Computes the outputs of one graph, batch after batch. It reads parameters afresh at each run, and serves one
+/// caller at a time. Another back end would be another implementation of this interface.
+class Executor {
+ public:
+  struct Options {
+    int threads = 0;
+    /// Treats subnormal numbers as zero. Training produces many, and they are slow.
+    bool flush_subnormals = false;
+  };
+
+  /// `inputs` are the per-row leaves, in the order of the feeds. The graph must have been simplified.
+  static std::unique_ptr<Executor> create(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs, Options options);
+
+  virtual ~Executor() = default;
+
+  /// Another executor of the same graph, for another caller.
+  virtual std::unique_ptr<Executor> clone() const = 0;
+
+  virtual void run(const Batch& batch) = 0;
+
+  /// The values of a shared output after a run, padded as a Buffer is.
+  virtual const void* shared_output(std::size_t index) const = 0;
+};
+
+}  // namespace mixden::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace mixden::detail {
+
+/// An array that all rows share.
+struct Storage {
+  enum class Kind { fixed, temporary, accumulator };
+  Kind kind;
+  DType dtype;
+  std::size_t size;
+  /// The constant or parameter that holds a fixed array.
+  Tensor source{};
+};
+
+/// Where a shared value lies.
+struct Slot {
+  int storage = -1;
+  std::size_t offset = 0;
+};
+
+/// Computes one shared value.
+struct SharedStep {
+  Tensor tensor;
+  std::vector<Slot> inputs;
+  Slot output;
+  /// Null if the interpreter does it.
+  LineKernel kernel = nullptr;
+};
+
+/// One kernel call on a tile of rows.
+struct Instruction {
+  enum class Kind {
+    load,        ///< Reads feed `port` into the outputs.
+    store,       ///< Writes the inputs to result `port`.
+    random,      ///< Fills the outputs with noise from `stream`.
+    spread,      ///< Fills the outputs with the shared values at `slots[0]`.
+    lines,       ///< Calls `kernel`.
+    apply,       ///< Calls `function`.
+    dense,       ///< `slots` are the kernel and the bias; `kernel` is the activation.
+    sum_rows,    ///< Adds the inputs to the accumulator `slots[0]`.
+    outer_rows,  ///< Adds to the accumulator `slots[0]`. Its outputs are only read.
+  };
+
+  Kind kind = Kind::lines;
+  DType dtype = float32;
+  int inputs = 0;
+  int outputs = 0;
+  LineKernel kernel = nullptr;
+  /// Whether an item's output may take the line of one of its inputs.
+  bool in_place = false;
+  std::shared_ptr<const Kernel> function{};
+  std::vector<Slot> slots{};
+  bool transposed = false;
+  int port = 0;
+  std::uint64_t stream = 0;
+  /// Item after item: numbers of lines while a graph is lowered, then byte offsets into a tile's memory.
+  std::vector<std::size_t> lines{};
+
+  int width() const { return inputs + outputs; }
+  int items() const { return static_cast<int>(lines.size()) / width(); }
+};
+
+/// A line whose rows all hold one number, for good.
+struct Literal {
+  std::size_t line;
+  DType dtype;
+  double value;
+};
+
+/// How to compute some tensors: shared values, then a list of instructions for each tile of rows, then the shared
+/// values that depend on sums over rows. It holds no memory to work in, and never changes.
+struct Plan {
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  /// For each shared output.
+  std::vector<Slot> output_slots;
+
+  std::vector<Storage> storages;
+  std::vector<SharedStep> prologue;
+  std::vector<Instruction> instructions;
+  std::vector<SharedStep> epilogue;
+
+  std::vector<Literal> literals;
+  std::size_t tile_bytes = 0;
+  std::size_t scratch_bytes = 0;
+  /// The work for one row, in multiply-adds or their equal.
+  double cost = 0;
+};
+
+/// `inputs` are the per-row leaves that feeds will fill. The graph must have been simplified.
+Plan lower(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs);
+
+/// Drops what is not needed, gives each line its place in a tile, and merges like instructions.
+void schedule(Plan& plan, const std::vector<DType>& line_types);
+
+}  // namespace mixden::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/buffer.hpp"
+#include "kernels/products.hpp"
+#include "kernels/reductions.hpp"
+#include "runtime/executor.hpp"
+#include "runtime/plan.hpp"
+
+namespace mixden::detail {
+
+/// One thread's memory for taking a tile of rows through a plan's instructions.
+class Tile {
+ public:
+  explicit Tile(const Plan& plan);
+
+  /// `storages` holds the address of each of the plan's storages.
+  void run(const Batch& batch, std::size_t first, std::size_t rows, std::span<void* const> storages);
+
+ private:
+  struct Call {
+    const Instruction* instruction;
+    Lines lines;
+    const Products* products;
+    const Reductions* reductions;
+  };
+
+  void multiply(const Call& call, std::span<void* const> storages);
+
+  Buffer memory_;
+  Buffer scratch_;
+  std::vector<void*> table_;
+  std::vector<Call> calls_;
+};
+
+}  // namespace mixden::detail
