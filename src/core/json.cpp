@@ -9,7 +9,8 @@ namespace mixden::detail {
 namespace {
 
 [[noreturn]] void mismatch(const Json& json, std::string_view what, std::string_view expected) {
-  const std::string found = json.is_structured() ? fmt::format("an {}", json.type_name()) : dump_json(json).substr(0, 60);
+  const std::string found =
+      json.is_structured() ? fmt::format("an {}", json.type_name()) : dump_json(json).substr(0, 60);
   fail<DataError>("{} is {}; it must be {}", what, found, expected);
 }
 
@@ -83,7 +84,9 @@ Json parse_json(std::string_view text, std::string_view what) {
   return root;
 }
 
-std::string dump_json(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+std::string dump_json(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 Json number_to_json(double value) {
   if (std::isfinite(value)) return value;

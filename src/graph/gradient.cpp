@@ -17,34 +17,56 @@ Tensor chain(const Tensor& g, const Tensor& slope) { return make_map(Map::chain,
 /// The gradient `g` of y = map(x…), carried back to argument `k`.
 Tensor through_map(Map map, const std::vector<Tensor>& x, const Tensor& y, const Tensor& g, std::size_t k) {
   switch (map) {
-    case Map::negate: return -g;
-    case Map::abs: return where(x[0] < 0.0, -g, where(x[0] > 0.0, g, 0.0));
-    case Map::square: return chain(g, x[0] + x[0]);
-    case Map::sqrt: return chain(g, 0.5 / y);
-    case Map::exp: return chain(g, y);
-    case Map::expm1: return chain(g, exp(x[0]));
-    case Map::log: return chain(g, 1.0 / x[0]);
-    case Map::log1p: return chain(g, 1.0 / (1.0 + x[0]));
-    case Map::sin: return chain(g, cos(x[0]));
-    case Map::cos: return chain(g, -sin(x[0]));
-    case Map::erfc: return chain(g, -2 * std::numbers::inv_sqrtpi * exp(-square(x[0])));
-    case Map::tanh: return make_map(Map::tanh_slope, {g, y});
-    case Map::sigmoid: return make_map(Map::sigmoid_slope, {g, y});
-    case Map::softplus: return make_map(Map::softplus_slope, {g, y});
-    case Map::relu: return make_map(Map::relu_slope, {g, y});
-    case Map::elu: return make_map(Map::elu_slope, {g, y});
-    case Map::add: return g;
-    case Map::subtract: return k == 0 ? g : -g;
+    case Map::negate:
+      return -g;
+    case Map::abs:
+      return where(x[0] < 0.0, -g, where(x[0] > 0.0, g, 0.0));
+    case Map::square:
+      return chain(g, x[0] + x[0]);
+    case Map::sqrt:
+      return chain(g, 0.5 / y);
+    case Map::exp:
+      return chain(g, y);
+    case Map::expm1:
+      return chain(g, exp(x[0]));
+    case Map::log:
+      return chain(g, 1.0 / x[0]);
+    case Map::log1p:
+      return chain(g, 1.0 / (1.0 + x[0]));
+    case Map::sin:
+      return chain(g, cos(x[0]));
+    case Map::cos:
+      return chain(g, -sin(x[0]));
+    case Map::erfc:
+      return chain(g, -2 * std::numbers::inv_sqrtpi * exp(-square(x[0])));
+    case Map::tanh:
+      return make_map(Map::tanh_slope, {g, y});
+    case Map::sigmoid:
+      return make_map(Map::sigmoid_slope, {g, y});
+    case Map::softplus:
+      return make_map(Map::softplus_slope, {g, y});
+    case Map::relu:
+      return make_map(Map::relu_slope, {g, y});
+    case Map::elu:
+      return make_map(Map::elu_slope, {g, y});
+    case Map::add:
+      return g;
+    case Map::subtract:
+      return k == 0 ? g : -g;
     case Map::multiply:
-    case Map::chain: return chain(g, x[1 - k]);
-    case Map::divide: return chain(g, k == 0 ? 1.0 / x[1] : -y / x[1]);
+    case Map::chain:
+      return chain(g, x[1 - k]);
+    case Map::divide:
+      return chain(g, k == 0 ? 1.0 / x[1] : -y / x[1]);
     case Map::maximum:
     case Map::minimum: {
       const Tensor second_wins = map == Map::maximum ? x[0] < x[1] : x[1] < x[0];
       return k == 0 ? where(second_wins, 0.0, g) : where(second_wins, g, 0.0);
     }
-    case Map::where: return k == 1 ? where(x[0], g, 0.0) : where(x[0], 0.0, g);
-    default: fail<ArgumentError>("{} has no gradient", name_of(map));
+    case Map::where:
+      return k == 1 ? where(x[0], g, 0.0) : where(x[0], 0.0, g);
+    default:
+      fail<ArgumentError>("{} has no gradient", name_of(map));
   }
 }
 
@@ -95,7 +117,9 @@ class Backward {
     std::vector<int> indices;
   };
 
-  bool needs(const Node& node, std::size_t k) const { return active_.contains(&node.input(k)) && passes_gradient(node, k); }
+  bool needs(const Node& node, std::size_t k) const {
+    return active_.contains(&node.input(k)) && passes_gradient(node, k);
+  }
 
   static Tensor suit(const Tensor& tensor, const Tensor& g) {
     const Tensor typed = cast(g, tensor.dtype());
@@ -126,21 +150,29 @@ class Backward {
           if (needs(node, k)) add(node.inputs[k], through_map(*node.attributes.map, node.inputs, y, g, k));
         }
         return;
-      case Op::gather: return add_at(x, g, node.attributes.indices);
-      case Op::concatenate: return through_concatenate(node, g);
-      case Op::sum: return add(x, broadcast_to(expand_dims(g, -1), x.shape()));
+      case Op::gather:
+        return add_at(x, g, node.attributes.indices);
+      case Op::concatenate:
+        return through_concatenate(node, g);
+      case Op::sum:
+        return add(x, broadcast_to(expand_dims(g, -1), x.shape()));
       case Op::max: {
         const Tensor is_largest = equal(x, expand_dims(y, -1));
         return add(x, where(is_largest, expand_dims(g / sum(is_largest), -1), 0.0));
       }
-      case Op::matmul: return through_product(node, node.attributes.map ? through_map(*node.attributes.map, {}, y, g, 0) : g);
-      case Op::apply: return through_kernel(node, g);
-      case Op::stop_gradient: fail<ArgumentError>("no gradient is available: {}", node.attributes.name);
+      case Op::matmul:
+        return through_product(node, node.attributes.map ? through_map(*node.attributes.map, {}, y, g, 0) : g);
+      case Op::apply:
+        return through_kernel(node, g);
+      case Op::stop_gradient:
+        fail<ArgumentError>("no gradient is available: {}", node.attributes.name);
       case Op::cast:
       case Op::reshape:
       case Op::spread:
-      case Op::sum_rows: return add(x, g);
-      default: fail<ArgumentError>("gradients of gradients are not available");
+      case Op::sum_rows:
+        return add(x, g);
+      default:
+        fail<ArgumentError>("gradients of gradients are not available");
     }
   }
 

@@ -15,12 +15,21 @@ struct Named {
 };
 
 // These names, and those of the maps, are part of the file format.
-constexpr std::array operations{
-    Named{Op::constant, "constant"}, Named{Op::parameter, "parameter"}, Named{Op::input, "input"},
-    Named{Op::random, "random_uniform"}, Named{Op::cast, "cast"}, Named{Op::reshape, "reshape"},
-    Named{Op::gather, "gather"}, Named{Op::concatenate, "concatenate"}, Named{Op::sum, "sum"}, Named{Op::max, "max"},
-    Named{Op::matmul, "matmul"}, Named{Op::stop_gradient, "stop_gradient"}, Named{Op::when_training, "when_training"},
-    Named{Op::apply, "apply"}, Named{Op::spread, "spread"}};
+constexpr std::array operations{Named{Op::constant, "constant"},
+                                Named{Op::parameter, "parameter"},
+                                Named{Op::input, "input"},
+                                Named{Op::random, "random_uniform"},
+                                Named{Op::cast, "cast"},
+                                Named{Op::reshape, "reshape"},
+                                Named{Op::gather, "gather"},
+                                Named{Op::concatenate, "concatenate"},
+                                Named{Op::sum, "sum"},
+                                Named{Op::max, "max"},
+                                Named{Op::matmul, "matmul"},
+                                Named{Op::stop_gradient, "stop_gradient"},
+                                Named{Op::when_training, "when_training"},
+                                Named{Op::apply, "apply"},
+                                Named{Op::spread, "spread"}};
 
 bool has_dtype(Op op) { return op == Op::constant || op == Op::input || op == Op::random || op == Op::cast; }
 bool has_shape(Op op) { return (has_dtype(op) && op != Op::cast) || op == Op::reshape || op == Op::gather; }
@@ -36,7 +45,8 @@ Tensor read_node(const Json& json, const std::vector<Tensor>& earlier, const Res
   if (op == Op::parameter) return resolver.parameter(as_string(field("path"), "path"));
   if (has_dtype(op)) attributes.dtype = dtype_named(as_string(field("dtype"), "dtype"));
   if (has_shape(op)) attributes.shape = as_ints(field("shape"), "shape");
-  if (op == Op::constant) return Tensor::shared(attributes.shape, as_numbers(field("values"), "values"), attributes.dtype);
+  if (op == Op::constant)
+    return Tensor::shared(attributes.shape, as_numbers(field("values"), "values"), attributes.dtype);
   if (op == Op::gather) attributes.indices = as_ints(field("indices"), "indices");
   if (op == Op::apply) attributes.kernel = resolver.kernel(as_string(field("kernel"), "kernel"));
   if (json.contains("name")) attributes.name = as_string(field("name"), "name");

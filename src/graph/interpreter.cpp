@@ -12,7 +12,8 @@ namespace {
 
 class Interpreter {
  public:
-  Interpreter(const Node& node, std::span<const void* const> inputs) : node_(node), inputs_(inputs), result_(node.size) {
+  Interpreter(const Node& node, std::span<const void* const> inputs)
+      : node_(node), inputs_(inputs), result_(node.size) {
     if (node.op != Op::map) return;
     for (const Tensor& input : node.inputs) sources_.push_back(broadcast_indices(input.shape(), node.shape));
   }
@@ -20,13 +21,27 @@ class Interpreter {
   const std::vector<double>& row(std::size_t row) {
     row_ = row;
     switch (node_.op) {
-      case Op::map: map(); break;
-      case Op::gather: each([&](int i) { return get(0, node_.attributes.indices[i]); }); break;
-      case Op::concatenate: concatenate(); break;
-      case Op::sum: reduce(Map::add); break;
-      case Op::max: reduce(Map::maximum); break;
-      case Op::matmul: matmul(); break;
-      case Op::scatter_add: scatter_add(); break;
+      case Op::map:
+        map();
+        break;
+      case Op::gather:
+        each([&](int i) { return get(0, node_.attributes.indices[i]); });
+        break;
+      case Op::concatenate:
+        concatenate();
+        break;
+      case Op::sum:
+        reduce(Map::add);
+        break;
+      case Op::max:
+        reduce(Map::maximum);
+        break;
+      case Op::matmul:
+        matmul();
+        break;
+      case Op::scatter_add:
+        scatter_add();
+        break;
       case Op::apply:
       case Op::partials:
         if (inputs_.size() == 1) {
@@ -34,7 +49,8 @@ class Interpreter {
           break;
         }
         [[fallthrough]];
-      default: each([&](int i) { return get(inputs_.size() - 1, i); });
+      default:
+        each([&](int i) { return get(inputs_.size() - 1, i); });
     }
     return result_;
   }
@@ -134,7 +150,8 @@ Tensor interpret(const Node& node) {
   for (const Tensor& input : node.inputs) {
     inputs.push_back(constants.emplace_back(evaluate(input)).node().values->data());
     if (!input.is_per_row()) continue;
-    if (rows && *rows != input.rows()) fail<ShapeError>("cannot combine tensors of {} and {} rows", *rows, input.rows());
+    if (rows && *rows != input.rows())
+      fail<ShapeError>("cannot combine tensors of {} and {} rows", *rows, input.rows());
     rows = input.rows();
   }
   Buffer result(node.dtype, rows.value_or(1) * node.size, Buffer::Uninitialized{});
@@ -156,8 +173,10 @@ Tensor evaluate(const Tensor& tensor) {
 
 const Buffer& values_of(const Variable& variable) {
   if (variable.pending) {
-    fail<ArgumentError>("a parameter of shape {} has no values yet: make it part of a Model, or call initialize() on "
-                        "the module that holds it", to_string(variable.shape));
+    fail<ArgumentError>(
+        "a parameter of shape {} has no values yet: make it part of a Model, or call initialize() on "
+        "the module that holds it",
+        to_string(variable.shape));
   }
   return variable.values;
 }

@@ -67,22 +67,28 @@ Shape applied_shape(const Node& node) {
 Shape result_shape(const Node& node) {
   const Node& first = node.input(0);
   switch (node.op) {
-    case Op::map: return map_shape(node);
-    case Op::concatenate: return concatenated_shape(node);
-    case Op::matmul: return product_shape(node);
+    case Op::map:
+      return map_shape(node);
+    case Op::concatenate:
+      return concatenated_shape(node);
+    case Op::matmul:
+      return product_shape(node);
     case Op::apply:
-    case Op::partials: return applied_shape(node);
+    case Op::partials:
+      return applied_shape(node);
     case Op::when_training:
       expect_inputs(node, 2, 2);
       expect(node.input(1).shape == first.shape && node.input(1).per_row == first.per_row, "the branches differ");
       return first.shape;
-    case Op::outer_rows: return {first.last_extent(), node.input(1).last_extent()};
+    case Op::outer_rows:
+      return {first.last_extent(), node.input(1).last_extent()};
     case Op::scatter_add: {
       int count = 0;
       for (const Tensor& input : node.inputs) count += input.size();
       return indexed_shape(node, count, size_of(node.attributes.shape));
     }
-    default: break;
+    default:
+      break;
   }
   expect_inputs(node, 1, 1);
   switch (node.op) {
@@ -91,10 +97,14 @@ Shape result_shape(const Node& node) {
         fail<ShapeError>("cannot reshape {} to {}", to_string(first.shape), to_string(node.attributes.shape));
       }
       return node.attributes.shape;
-    case Op::gather: return indexed_shape(node, size_of(node.attributes.shape), first.size);
+    case Op::gather:
+      return indexed_shape(node, size_of(node.attributes.shape), first.size);
     case Op::sum:
-    case Op::max: expect(!first.shape.empty(), "a scalar has no axis to reduce"); return drop_last(first.shape);
-    default: return first.shape;
+    case Op::max:
+      expect(!first.shape.empty(), "a scalar has no axis to reduce");
+      return drop_last(first.shape);
+    default:
+      return first.shape;
   }
 }
 

@@ -40,7 +40,8 @@ Parameter::Parameter(const Tensor& values, DType dtype, Penalty penalty)
 
 Parameter::Parameter(const Shape& shape, Initializer initializer, DType dtype, Penalty penalty)
     : Parameter(allocate(shape, dtype, penalty)) {
-  if (!initializer) detail::fail<ArgumentError>("the initializer of a parameter of shape {} is empty", to_string(shape));
+  if (!initializer)
+    detail::fail<ArgumentError>("the initializer of a parameter of shape {} is empty", to_string(shape));
   variable().initializer = std::move(initializer);
   variable().pending = true;
 }
@@ -53,7 +54,8 @@ Parameter Parameter::buffer(const Tensor& values, DType dtype) {
 
 void Parameter::assign(const std::vector<double>& values) {
   if (std::ssize(values) != size()) {
-    detail::fail<ShapeError>("a parameter of shape {} takes {} values, not {}", to_string(shape()), size(), values.size());
+    detail::fail<ShapeError>("a parameter of shape {} takes {} values, not {}", to_string(shape()), size(),
+                             values.size());
   }
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) {
     detail::fail<ArgumentError>("the values for a parameter of shape {} hold NaN", to_string(shape()));

@@ -35,7 +35,9 @@ Shape common_shape(const std::vector<Tensor>& parts, int free_axis) {
 
 }  // namespace
 
-Tensor cast(const Tensor& x, DType dtype) { return x.dtype() == dtype ? x : make_node(Op::cast, {x}, {.dtype = dtype}); }
+Tensor cast(const Tensor& x, DType dtype) {
+  return x.dtype() == dtype ? x : make_node(Op::cast, {x}, {.dtype = dtype});
+}
 
 Tensor reshape(const Tensor& x, Shape shape) {
   if (const auto unknown = std::ranges::find(shape, -1); unknown != shape.end()) {

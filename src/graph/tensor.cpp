@@ -27,7 +27,8 @@ Tensor Tensor::per_row(const Rows& table) { return per_row(table, {table.width()
 
 Tensor Tensor::per_row(const Rows& table, const Shape& shape) {
   if (table.width() != size_of(shape)) {
-    fail<ShapeError>("shape {} needs {} columns, but the table has {}", to_string(shape), size_of(shape), table.width());
+    fail<ShapeError>("shape {} needs {} columns, but the table has {}", to_string(shape), size_of(shape),
+                     table.width());
   }
   Buffer buffer(table.dtype(), table.rows() * table.width(), Buffer::Uninitialized{});
   for (std::size_t row = 0, at = 0; row < table.rows(); ++row) {
@@ -88,7 +89,8 @@ Tensor Input(std::initializer_list<int> shape, DType dtype, const std::string& n
 Rows::Rows(const Tensor& tensor)
     : dtype_(tensor.dtype()), rows_(tensor.rows()), width_(tensor.size()), row_stride_(width_), column_stride_(1) {
   const detail::Node& node = tensor.node();
-  if (!node.values && !node.variable) fail<ArgumentError>("only a tensor that holds its own values can serve as a table");
+  if (!node.values && !node.variable)
+    fail<ArgumentError>("only a tensor that holds its own values can serve as a table");
   data_ = node.values ? node.values->data() : detail::values_of(*node.variable).data();
 }
 

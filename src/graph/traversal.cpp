@@ -1,6 +1,9 @@
 #include "graph/traversal.hpp"
 
+#include <algorithm>
 #include <unordered_set>
+
+#include "mixden/operations.hpp"
 
 namespace mixden::detail {
 
@@ -31,41 +34,61 @@ std::vector<Tensor> sorted(const std::vector<Tensor>& outputs, const std::functi
   return order;
 }
 
-std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule) {
-  NodeMap<Tensor> replacements;
+namespace {
+
+/// The traversal stops at the nodes that already have a replacement.
+std::vector<Tensor> rewrite_above(const std::vector<Tensor>& outputs, NodeMap<Tensor> replacements, const Rule& rule) {
   const auto replace_all = [&](std::vector<Tensor> tensors) {
     for (Tensor& tensor : tensors) tensor = replacements.at(&tensor.node());
     return tensors;
   };
-  for (const Tensor& old : sorted(outputs)) {
+  for (const Tensor& old : sorted(outputs, [&](const Node& node) { return replacements.contains(&node); })) {
     const Node& node = old.node();
     std::vector<Tensor> inputs = replace_all(node.inputs);
     Tensor result = rule(old, inputs);
     if (!result.defined()) {
-      bool changed = false;
-      for (std::size_t k = 0; k < inputs.size(); ++k) changed |= &inputs[k].node() != &node.input(k);
-      result = changed ? make_node(node.op, std::move(inputs), node.attributes) : old;
+      result = same_nodes(inputs, node.inputs) ? old : make_node(node.op, std::move(inputs), node.attributes);
     }
     replacements.emplace(&node, std::move(result));
   }
   return replace_all(outputs);
 }
 
-std::vector<Tensor> substitute(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
-                               const std::vector<Tensor>& to) {
+NodeMap<Tensor> pair_up(const std::vector<Tensor>& from, const std::vector<Tensor>& to) {
   NodeMap<Tensor> partners;
   for (std::size_t k = 0; k < from.size(); ++k) partners.emplace(&from[k].node(), to[k]);
-  return rewrite(outputs, [&](const Tensor& old, const std::vector<Tensor>& inputs) {
-    const Node& node = old.node();
-    if (const auto found = partners.find(&node); found != partners.end()) return found->second;
-    // Where a per-row tensor has given way to a shared one, these two may have lost a side's rows.
-    if (node.op == Op::apply && inputs.size() == 2) return make_apply(node.attributes.kernel, inputs[0], inputs[1]);
-    if (node.op == Op::when_training && inputs[0].is_per_row() != inputs[1].is_per_row()) {
-      return make_node(Op::when_training, {with_rows(inputs[0]), with_rows(inputs[1])});
-    }
-    if (node.op == Op::spread) return with_rows(inputs[0]);
-    return node.op == Op::random ? make_node(Op::random, {}, node.attributes) : Tensor();
+  return partners;
+}
+
+/// Where a per-row tensor has given way to a shared one, these operations may have lost a side's rows.
+Tensor mend_rows(const Tensor& old, const std::vector<Tensor>& inputs) {
+  const Node& node = old.node();
+  if (same_nodes(inputs, node.inputs)) return old;
+  if (node.op == Op::apply && inputs.size() == 2) return make_apply(node.attributes.kernel, inputs[0], inputs[1]);
+  if (node.op == Op::when_training) return when_training(inputs[0], inputs[1]);
+  return node.op == Op::spread ? with_rows(inputs[0]) : Tensor();
+}
+
+}  // namespace
+
+std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule) {
+  return rewrite_above(outputs, {}, rule);
+}
+
+std::vector<Tensor> replace(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
+                            const std::vector<Tensor>& to) {
+  return rewrite_above(outputs, pair_up(from, to), mend_rows);
+}
+
+std::vector<Tensor> substitute(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
+                               const std::vector<Tensor>& to) {
+  return rewrite_above(outputs, pair_up(from, to), [](const Tensor& old, const std::vector<Tensor>& inputs) {
+    return old.node().op == Op::random ? make_node(Op::random, {}, old.node().attributes) : mend_rows(old, inputs);
   });
+}
+
+bool same_nodes(const std::vector<Tensor>& a, const std::vector<Tensor>& b) {
+  return std::ranges::equal(a, b, [](const Tensor& x, const Tensor& y) { return &x.node() == &y.node(); });
 }
 
 }  // namespace mixden::detail

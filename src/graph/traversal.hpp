@@ -17,9 +17,15 @@ using Rule = std::function<Tensor(const Tensor& old, const std::vector<Tensor>& 
 
 std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule);
 
-/// The outputs with each of `from` replaced by its partner in `to`. Noise is drawn apart from the original's.
+/// The outputs with each of `from` replaced by its partner in `to`. What does not depend on them stays as it is.
+std::vector<Tensor> replace(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
+                            const std::vector<Tensor>& to);
+
+/// As `replace`, for another call of a function: its noise is drawn apart from the original's.
 std::vector<Tensor> substitute(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
                                const std::vector<Tensor>& to);
+
+bool same_nodes(const std::vector<Tensor>& a, const std::vector<Tensor>& b);
 
 template <class T>
 using NodeMap = std::unordered_map<const Node*, T>;

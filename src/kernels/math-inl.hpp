@@ -56,9 +56,7 @@ struct Math {
   /// For x ≤ 0 and −∞; NaN gives an arbitrary number.
   static HWY_INLINE V expm1_of_negative(V x) { return hn::Expm1(d, hn::Max(x, all(-40))); }
 
-  static HWY_INLINE V expm1(V x) {
-    return keep_nan(x, expm1_of_negative(hn::Min(x, all(single ? 89 : 710))));
-  }
+  static HWY_INLINE V expm1(V x) { return keep_nan(x, expm1_of_negative(hn::Min(x, all(single ? 89 : 710)))); }
 
   static HWY_INLINE V log(V x) {
     const V special = hn::IfThenElse(hn::Lt(x, all(0)), all(Limits::quiet_NaN()),
@@ -104,9 +102,19 @@ struct Math {
     const V t = hn::Div(hn::Sub(a, all(4)), hn::Add(a, all(4)));
     V fit;
     if constexpr (single) {
-      fit = polynomial(t, std::array{-3.290709987241676e-05, 0.004773701560205094, -0.017100698596964524, 0.03726788317536359, -0.06587318808448968, 0.09371903978639741, -0.10113841653476728, 0.06809786264625858, 0.015387385359546682, -0.13962116590138374, 1.2329950217422039});
+      fit = polynomial(
+          t, std::array{-3.290709987241676e-05, 0.004773701560205094, -0.017100698596964524, 0.03726788317536359,
+                        -0.06587318808448968, 0.09371903978639741, -0.10113841653476728, 0.06809786264625858,
+                        0.015387385359546682, -0.13962116590138374, 1.2329950217422039});
     } else {
-      fit = polynomial(t, std::array{1.2868186391484246e-09, 1.9389565991275174e-09, -1.408922730961662e-08, -1.8184199806971624e-08, 1.0993980640840464e-07, 7.491789135082537e-08, -8.252727493350701e-07, 2.936688030676073e-07, 5.709629675261918e-06, -1.1222015496282597e-05, -2.4399172870686758e-05, 0.00015062169462125237, -0.00019925670474788313, -0.0007577732983635298, 0.005031969979399385, -0.016197734055679282, 0.037167515537377856, -0.06633036581244672, 0.09373283499835361, -0.10103906603629266, 0.06809705425469259, 0.015379652102619523, -0.13962111684056253, 1.2329951186255526});
+      fit = polynomial(
+          t,
+          std::array{1.2868186391484246e-09,  1.9389565991275174e-09,  -1.408922730961662e-08,  -1.8184199806971624e-08,
+                     1.0993980640840464e-07,  7.491789135082537e-08,   -8.252727493350701e-07,  2.936688030676073e-07,
+                     5.709629675261918e-06,   -1.1222015496282597e-05, -2.4399172870686758e-05, 0.00015062169462125237,
+                     -0.00019925670474788313, -0.0007577732983635298,  0.005031969979399385,    -0.016197734055679282,
+                     0.037167515537377856,    -0.06633036581244672,    0.09373283499835361,     -0.10103906603629266,
+                     0.06809705425469259,     0.015379652102619523,    -0.13962111684056253,    1.2329951186255526});
     }
     // a² is split into an exact square and a small rest, since exp would magnify its rounding error.
     const V head = hn::Mul(hn::Floor(hn::Mul(a, all(64))), all(1.0 / 64));
@@ -131,7 +139,8 @@ struct Math {
     store(x, angles.data());
     store(result, results.data());
     for (std::size_t i = 0; i < lanes; ++i) {
-      if (!(std::abs(angles[i]) < limit)) results[i] = function == Angle::sine ? std::sin(angles[i]) : std::cos(angles[i]);
+      if (!(std::abs(angles[i]) < limit))
+        results[i] = function == Angle::sine ? std::sin(angles[i]) : std::cos(angles[i]);
     }
     return load(results.data());
   }

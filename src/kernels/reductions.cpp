@@ -78,10 +78,12 @@ struct Reduce : Math<T> {
     }
   }
 
-  static bool all_finite(const void* values, std::size_t count) { return fold<Term::zero_if_finite>(values, count) == 0; }
+  static bool all_finite(const void* values, std::size_t count) {
+    return fold<Term::zero_if_finite>(values, count) == 0;
+  }
 
-  static constexpr Reductions table{across_lines<false>, across_lines<true>, convert, spread, sum_rows,
-                                    fold<Term::value>, fold<Term::square>, all_finite};
+  static constexpr Reductions table{across_lines<false>, across_lines<true>, convert,   spread, sum_rows,
+                                    fold<Term::value>,   fold<Term::square>, all_finite};
 };
 
 }  // namespace

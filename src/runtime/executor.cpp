@@ -49,7 +49,8 @@ class TiledExecutor final : public Executor {
       while (!accumulators_.empty() && shards_.size() < shards) add_shard();
       threads_.for_each(shards, [&](std::size_t shard, int worker) {
         const FloatMode task_mode(options_.flush_subnormals);
-        run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, accumulators_.empty() ? 0 : shard, worker);
+        run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, accumulators_.empty() ? 0 : shard,
+                  worker);
       });
       add_up(shards);
     }
@@ -62,7 +63,8 @@ class TiledExecutor final : public Executor {
   void* allocate(const Storage& storage) { return buffers_.emplace_back(storage.dtype, storage.size).data(); }
 
   void* address(Slot slot, std::size_t shard = 0) const {
-    return static_cast<std::byte*>(shards_[shard][slot.storage]) + slot.offset * bytes_of(plan_->storages[slot.storage].dtype);
+    return static_cast<std::byte*>(shards_[shard][slot.storage]) +
+           slot.offset * bytes_of(plan_->storages[slot.storage].dtype);
   }
 
   std::size_t count_shards(std::size_t rows, std::size_t tiles) const {
@@ -82,7 +84,8 @@ class TiledExecutor final : public Executor {
     if (!tiles_[worker]) tiles_[worker] = std::make_unique<Tile>(*plan_);
     for (const std::size_t index : accumulators_) {
       const Storage& storage = plan_->storages[index];
-      std::fill_n(static_cast<std::byte*>(shards_[shard][index]), storage.size * bytes_of(storage.dtype) + vector_bytes, std::byte{});
+      std::fill_n(static_cast<std::byte*>(shards_[shard][index]), storage.size * bytes_of(storage.dtype) + vector_bytes,
+                  std::byte{});
     }
     for (std::size_t first = first_tile * tile_rows; first < end_tile * tile_rows; first += tile_rows) {
       tiles_[worker]->run(batch, first, std::min<std::size_t>(tile_rows, batch.rows - first), shards_[shard]);
@@ -127,7 +130,8 @@ class TiledExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> Executor::create(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs, Options options) {
+std::unique_ptr<Executor> Executor::create(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs,
+                                           Options options) {
   return std::make_unique<TiledExecutor>(std::make_shared<Plan>(lower(inputs, outputs)), options);
 }
 

@@ -36,6 +36,8 @@ struct Batch {
   std::uint64_t noise_key = 0;
   /// For each per-row output, where its rows go. A null one is not stored.
   std::span<void* const> results{};
+  /// If not 0, rows this far apart get the same noise.
+  std::size_t noise_period = 0;
 };
 
 /// Computes the outputs of one graph, batch after batch. It reads parameters afresh at each run, and serves one
@@ -49,7 +51,8 @@ class Executor {
   };
 
   /// `inputs` are the per-row leaves, in the order of the feeds. The graph must have been simplified.
-  static std::unique_ptr<Executor> create(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs, Options options);
+  static std::unique_ptr<Executor> create(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs,
+                                          Options options);
 
   virtual ~Executor() = default;
 

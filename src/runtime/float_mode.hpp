@@ -12,7 +12,8 @@ class FloatMode {
  public:
 #if defined(__x86_64__)
   explicit FloatMode(bool flush) : previous_(_mm_getcsr()) {
-    if ((previous_ & flush_bits) != (flush ? flush_bits : 0)) _mm_setcsr(flush ? previous_ | flush_bits : previous_ & ~flush_bits);
+    if ((previous_ & flush_bits) != (flush ? flush_bits : 0))
+      _mm_setcsr(flush ? previous_ | flush_bits : previous_ & ~flush_bits);
   }
   ~FloatMode() {
     if (((_mm_getcsr() ^ previous_) & flush_bits) != 0) _mm_setcsr(previous_);

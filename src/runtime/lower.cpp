@@ -62,7 +62,11 @@ class Lowering {
       const Node& node = outputs[port].node();
       plan_.output_slots.push_back(node.per_row ? Slot{} : slots_.at(&node));
       if (!node.per_row) continue;
-      emit({.kind = Kind::store, .dtype = node.dtype, .inputs = node.size, .port = static_cast<int>(port), .lines = lines_of(node)});
+      emit({.kind = Kind::store,
+            .dtype = node.dtype,
+            .inputs = node.size,
+            .port = static_cast<int>(port),
+            .lines = lines_of(node)});
     }
   }
 
@@ -93,7 +97,8 @@ class Lowering {
 
     SharedStep step{tensor, {}, allocate(Storage::Kind::temporary, node)};
     const auto fills = [&](const Tensor& x) { return x.size() == node.size || is_literal(x); };
-    if (node.op == Op::map && std::ranges::all_of(node.inputs, fills)) step.kernel = map_kernel(*node.attributes.map, node.dtype);
+    if (node.op == Op::map && std::ranges::all_of(node.inputs, fills))
+      step.kernel = map_kernel(*node.attributes.map, node.dtype);
     for (const Tensor& input : node.inputs) {
       const bool widen = step.kernel && input.size() != node.size;
       step.inputs.push_back(widen ? allocate(Storage::Kind::fixed, node, broadcast_to(input, node.shape))
@@ -106,10 +111,18 @@ class Lowering {
     late_.insert(&node);
     const Slot slot = allocate(Storage::Kind::accumulator, node);
     if (node.op == Op::sum_rows) {
-      emit({.kind = Kind::sum_rows, .dtype = node.dtype, .inputs = 1, .slots = {slot}, .lines = lines_of(node.input(0))});
+      emit({.kind = Kind::sum_rows,
+            .dtype = node.dtype,
+            .inputs = 1,
+            .slots = {slot},
+            .lines = lines_of(node.input(0))});
       return slot;
     }
-    Instruction outer{.kind = Kind::outer_rows, .dtype = node.dtype, .inputs = node.shape[0], .outputs = node.shape[1], .slots = {slot}};
+    Instruction outer{.kind = Kind::outer_rows,
+                      .dtype = node.dtype,
+                      .inputs = node.shape[0],
+                      .outputs = node.shape[1],
+                      .slots = {slot}};
     outer.lines = interleave({lines_of(node.input(0)), lines_of(node.input(1))}, node.input(0).size / outer.inputs);
     need_scratch(product_scratch(outer.outputs) * bytes_of(node.dtype));
     emit(std::move(outer));
@@ -119,7 +132,8 @@ class Lowering {
   void lower_per_row(const Node& node) {
     if (node.op == Op::random) return produce(node, {.kind = Kind::random, .stream = streams_.at(&node)});
     if (node.inputs.empty()) {
-      fail<ArgumentError>("the result depends on a per-row tensor of shape {} that is not among the inputs", to_string(node.shape));
+      fail<ArgumentError>("the result depends on a per-row tensor of shape {} that is not among the inputs",
+                          to_string(node.shape));
     }
     if (is_structural(node.op)) {
       lines_.emplace(&node, rename(node));
@@ -128,17 +142,25 @@ class Lowering {
     const int width = node.input(0).last_extent();
     const Reductions& kernels = reductions(node.dtype);
     switch (node.op) {
-      case Op::map: return lower_map(node);
-      case Op::cast: return transform(node, {.inputs = 1, .outputs = 1, .kernel = kernels.convert}, lines_of(node.input(0)));
+      case Op::map:
+        return lower_map(node);
+      case Op::cast:
+        return transform(node, {.inputs = 1, .outputs = 1, .kernel = kernels.convert}, lines_of(node.input(0)));
       case Op::sum:
       case Op::max:
-        return transform(node, {.inputs = width, .outputs = 1, .kernel = node.op == Op::sum ? kernels.sum : kernels.max, .in_place = true},
-                         lines_of(node.input(0)));
-      case Op::matmul: return lower_product(node);
+        return transform(
+            node,
+            {.inputs = width, .outputs = 1, .kernel = node.op == Op::sum ? kernels.sum : kernels.max, .in_place = true},
+            lines_of(node.input(0)));
+      case Op::matmul:
+        return lower_product(node);
       case Op::apply:
-      case Op::partials: return lower_apply(node);
-      case Op::scatter_add: return lower_scatter(node);
-      default: fail<Error>("the graph was not simplified before it was lowered");
+      case Op::partials:
+        return lower_apply(node);
+      case Op::scatter_add:
+        return lower_scatter(node);
+      default:
+        fail<Error>("the graph was not simplified before it was lowered");
     }
   }
 
@@ -162,7 +184,9 @@ class Lowering {
   }
 
   void lower_product(const Node& node) {
-    Instruction dense{.kind = Kind::dense, .inputs = node.input(0).last_extent(), .outputs = node.last_extent(),
+    Instruction dense{.kind = Kind::dense,
+                      .inputs = node.input(0).last_extent(),
+                      .outputs = node.last_extent(),
                       .transposed = node.attributes.transposed};
     if (node.attributes.map) dense.kernel = map_kernel(*node.attributes.map, node.dtype);
     for (std::size_t k = 1; k < node.inputs.size(); ++k) dense.slots.push_back(early_slot(node.input(k)));
@@ -180,7 +204,11 @@ class Lowering {
     }
     if (node.op == Op::partials) partials_.emplace(key, &node);
     need_scratch(arity * vector_bytes);
-    transform(node, {.kind = Kind::apply, .inputs = arity, .outputs = node.op == Op::apply ? 1 : arity + 1, .function = node.attributes.kernel},
+    transform(node,
+              {.kind = Kind::apply,
+               .inputs = arity,
+               .outputs = node.op == Op::apply ? 1 : arity + 1,
+               .function = node.attributes.kernel},
               lines_of(node.input(0)));
   }
 
@@ -196,7 +224,12 @@ class Lowering {
       if (count != 1) lines.push_back(count == 0 ? literal(node.dtype, 0) : new_line(node.dtype));
       result.push_back(lines.back());
       if (count < 2) continue;
-      emit({.dtype = node.dtype, .inputs = count, .outputs = 1, .kernel = reductions(node.dtype).sum, .in_place = true, .lines = lines});
+      emit({.dtype = node.dtype,
+            .inputs = count,
+            .outputs = 1,
+            .kernel = reductions(node.dtype).sum,
+            .in_place = true,
+            .lines = lines});
     }
     lines_.emplace(&node, std::move(result));
   }
@@ -225,7 +258,8 @@ class Lowering {
   }
 
   std::size_t literal(DType dtype, double value) {
-    const auto [entry, is_new] = literals_.try_emplace({dtype, std::bit_cast<std::uint64_t>(value)}, line_types_.size());
+    const auto [entry, is_new] =
+        literals_.try_emplace({dtype, std::bit_cast<std::uint64_t>(value)}, line_types_.size());
     if (is_new) plan_.literals.push_back({new_line(dtype), dtype, value});
     return entry->second;
   }

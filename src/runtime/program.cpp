@@ -37,7 +37,8 @@ std::vector<Tensor> Program::operator()(Batch batch) const {
   batch.results = addresses;
   executor->run(batch);
   for (std::size_t k = 0; k < results.size(); ++k) {
-    if (!results[k].is_per_row()) std::memcpy(addresses[k], executor->shared_output(k), results[k].node().values->bytes());
+    if (!results[k].is_per_row())
+      std::memcpy(addresses[k], executor->shared_output(k), results[k].node().values->bytes());
   }
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(executor));
@@ -62,7 +63,8 @@ std::vector<Tensor> compute(const std::vector<Tensor>& outputs, Draws draws, Exe
   const std::size_t rows = (inputs.empty() ? 1 : inputs[0].node().rows) * draws.count;
   std::vector<std::size_t> order(draws.count > 1 && !inputs.empty() ? rows : 0);
   for (std::size_t row = 0; row < order.size(); ++row) order[row] = row / draws.count;
-  return Program(inputs, outputs, execution)({feeds, rows, order.empty() ? nullptr : order.data(), draws.noise_key});
+  return Program(inputs, outputs, execution)(
+      {feeds, rows, order.empty() ? nullptr : order.data(), draws.noise_key, {}, draws.common ? draws.count : 0});
 }
 
 void check_no_nan(const Tensor& tensor, std::string_view what) {

@@ -29,6 +29,8 @@ struct Draws {
   /// How many rows of output each row of input gives.
   std::size_t count = 1;
   std::uint64_t noise_key = 0;
+  /// Gives every row of input the same noise, so that its result does not depend on its position.
+  bool common = false;
 };
 
 /// Computes tensors whose per-row leaves are deferred rows or noise. Without deferred rows there is one row.

@@ -16,10 +16,13 @@ int lines_read(const Instruction& instruction) {
 }
 
 /// Whether an item depends on nothing but its lines, so that items can be dropped and joined.
-bool has_free_items(const Instruction& instruction) { return instruction.kind == Kind::lines || instruction.kind == Kind::apply; }
+bool has_free_items(const Instruction& instruction) {
+  return instruction.kind == Kind::lines || instruction.kind == Kind::apply;
+}
 
 std::span<std::size_t> item_of(Instruction& instruction, int item) {
-  return std::span(instruction.lines).subspan(static_cast<std::size_t>(item) * instruction.width(), instruction.width());
+  return std::span(instruction.lines)
+      .subspan(static_cast<std::size_t>(item) * instruction.width(), instruction.width());
 }
 
 /// Drops the work whose results nothing reads. Returns how often each line is read.
@@ -101,8 +104,9 @@ void place_lines(Plan& plan, const std::vector<DType>& types, std::vector<int> r
 }
 
 bool are_alike(const Instruction& a, const Instruction& b) {
-  return has_free_items(a) && a.kind == b.kind && a.dtype == b.dtype && a.inputs == b.inputs && a.outputs == b.outputs &&
-         a.kernel == b.kernel && (a.kind != Kind::apply || a.function->name() == b.function->name());
+  return has_free_items(a) && a.kind == b.kind && a.dtype == b.dtype && a.inputs == b.inputs &&
+         a.outputs == b.outputs && a.kernel == b.kernel &&
+         (a.kind != Kind::apply || a.function->name() == b.function->name());
 }
 
 /// Items run in order, so neighbours can be joined even if one reads what the other wrote.
@@ -124,10 +128,14 @@ double cost_of(const Instruction& instruction) {
   const auto lines = static_cast<double>(instruction.lines.size());
   const double outputs = static_cast<double>(instruction.items()) * instruction.outputs;
   switch (instruction.kind) {
-    case Kind::dense: return outputs * (instruction.inputs + (instruction.kernel ? transcendental : 0));
-    case Kind::outer_rows: return outputs * instruction.inputs;
-    case Kind::lines: return lines * pass;
-    default: return lines * transcendental;
+    case Kind::dense:
+      return outputs * (instruction.inputs + (instruction.kernel ? transcendental : 0));
+    case Kind::outer_rows:
+      return outputs * instruction.inputs;
+    case Kind::lines:
+      return lines * pass;
+    default:
+      return lines * transcendental;
   }
 }
 

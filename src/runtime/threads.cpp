@@ -20,7 +20,8 @@ struct Threads::Arena : tbb::task_arena {
 Threads::Threads(int limit) {
   require(limit >= 0, "threads", limit, "positive, or 0 for all cores");
   // An arena larger than the process allows would print a warning.
-  const auto allowed = static_cast<int>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+  const auto allowed =
+      static_cast<int>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
   count_ = limit == 0 ? allowed : std::min(limit, allowed);
 }
 

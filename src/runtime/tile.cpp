@@ -23,7 +23,8 @@ void load(const Batch& batch, const Rows& table, std::size_t first, const Lines&
   const From* data = static_cast<const From*>(table.data());
   const std::size_t rows = lines.rows;
   std::array<std::ptrdiff_t, tile_rows> starts;
-  for (std::size_t r = 0; r < rows; ++r) starts[r] = static_cast<std::ptrdiff_t>(source_row(batch, first + r)) * table.row_stride();
+  for (std::size_t r = 0; r < rows; ++r)
+    starts[r] = static_cast<std::ptrdiff_t>(source_row(batch, first + r)) * table.row_stride();
   for (int column = 0; column < lines.outputs; ++column) {
     const From* from = data + column * table.column_stride();
     To* line = to[column];
@@ -31,16 +32,19 @@ void load(const Batch& batch, const Rows& table, std::size_t first, const Lines&
   }
 }
 
-void load(const Batch& batch, const Instruction& instruction, std::size_t first, const Lines& lines, const Reductions& kernels) {
+void load(const Batch& batch, const Instruction& instruction, std::size_t first, const Lines& lines,
+          const Reductions& kernels) {
   const Feed& feed = batch.feeds[instruction.port];
   with_type(feed.table.dtype(), [&](auto from) {
     with_type(instruction.dtype, [&](auto to) { load<decltype(from), decltype(to)>(batch, feed.table, first, lines); });
   });
   if (feed.accept == Feed::Accept::anything) return;
   bool finite = true;
-  for (int column = 0; column < lines.outputs && finite; ++column) finite = kernels.all_finite(lines.table[column], lines.rows);
+  for (int column = 0; column < lines.outputs && finite; ++column)
+    finite = kernels.all_finite(lines.table[column], lines.rows);
   for (std::size_t r = 0; r < lines.rows && !finite; ++r) {
-    for (int column = 0; column < lines.outputs; ++column) check_value(feed, source_row(batch, first + r), column, instruction.dtype);
+    for (int column = 0; column < lines.outputs; ++column)
+      check_value(feed, source_row(batch, first + r), column, instruction.dtype);
   }
 }
 
@@ -55,11 +59,13 @@ void store(void* result, std::size_t first, const Lines& lines) {
 }
 
 template <class T>
-void draw(std::uint64_t key, std::size_t first, const Lines& lines) {
+void draw(std::uint64_t key, std::size_t first, std::size_t period, const Lines& lines) {
   for (int element = 0; element < lines.outputs; ++element) {
     const std::uint64_t stream = mix(key, element);
     T* line = lines.item<T>(0)[element];
-    for (std::size_t r = 0; r < lines.rows; ++r) line[r] = unit_interval<T>(mix(stream, first + r));
+    for (std::size_t r = 0; r < lines.rows; ++r) {
+      line[r] = unit_interval<T>(mix(stream, period == 0 ? first + r : (first + r) % period));
+    }
   }
 }
 
@@ -67,10 +73,11 @@ void draw(std::uint64_t key, std::size_t first, const Lines& lines) {
 
 void check_value(const Feed& feed, std::size_t row, int column, DType dtype) {
   const double value = feed.table(row, column);
-  if (std::isfinite(dtype == float32 ? static_cast<float>(value) : value) || feed.accept == Feed::Accept::anything) return;
+  if (std::isfinite(dtype == float32 ? static_cast<float>(value) : value) || feed.accept == Feed::Accept::anything)
+    return;
   if (feed.accept == Feed::Accept::numbers && !std::isnan(value)) return;
-  fail<DataError>("{} holds {} at row {}, column {}{}", feed.name, std::isnan(value) ? "NaN" : fmt::format("{}", value), row, column,
-                  std::isfinite(value) ? ", which is too large for float32" : "");
+  fail<DataError>("{} holds {} at row {}, column {}{}", feed.name, std::isnan(value) ? "NaN" : fmt::format("{}", value),
+                  row, column, std::isfinite(value) ? ", which is too large for float32" : "");
 }
 
 void check_values(const Feed& feed, DType dtype) {
@@ -92,8 +99,10 @@ Tile::Tile(const Plan& plan)
   }
   void* const* table = table_.data();
   for (const Instruction& instruction : plan.instructions) {
-    calls_.push_back({&instruction, {table, instruction.items(), instruction.inputs, instruction.outputs, 0},
-                      &products(instruction.dtype), &reductions(instruction.dtype)});
+    calls_.push_back({&instruction,
+                      {table, instruction.items(), instruction.inputs, instruction.outputs, 0},
+                      &products(instruction.dtype),
+                      &reductions(instruction.dtype)});
     table += instruction.lines.size();
   }
 }
@@ -105,21 +114,35 @@ void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::spa
     Lines& lines = call.lines;
     lines.rows = rows;
     switch (instruction.kind) {
-      case Kind::load: load(batch, instruction, first, lines, *call.reductions); break;
+      case Kind::load:
+        load(batch, instruction, first, lines, *call.reductions);
+        break;
       case Kind::store:
         if (void* result = batch.results.empty() ? nullptr : batch.results[instruction.port]) {
           with_type(dtype, [&](auto type) { store<decltype(type)>(result, first, lines); });
         }
         break;
       case Kind::random:
-        with_type(dtype, [&](auto type) { draw<decltype(type)>(mix(instruction.stream, batch.noise_key), first, lines); });
+        with_type(dtype, [&](auto type) {
+          draw<decltype(type)>(mix(instruction.stream, batch.noise_key), first, batch.noise_period, lines);
+        });
         break;
-      case Kind::spread: call.reductions->spread(lines, address(storages, instruction.slots[0], dtype)); break;
-      case Kind::lines: instruction.kernel(lines); break;
-      case Kind::apply: instruction.function->run(dtype, lines, scratch_.data()); break;
-      case Kind::sum_rows: call.reductions->sum_rows(lines, address(storages, instruction.slots[0], dtype)); break;
+      case Kind::spread:
+        call.reductions->spread(lines, address(storages, instruction.slots[0], dtype));
+        break;
+      case Kind::lines:
+        instruction.kernel(lines);
+        break;
+      case Kind::apply:
+        instruction.function->run(dtype, lines, scratch_.data());
+        break;
+      case Kind::sum_rows:
+        call.reductions->sum_rows(lines, address(storages, instruction.slots[0], dtype));
+        break;
       case Kind::dense:
-      case Kind::outer_rows: multiply(call, storages); break;
+      case Kind::outer_rows:
+        multiply(call, storages);
+        break;
     }
   }
 }
@@ -127,7 +150,8 @@ void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::spa
 void Tile::multiply(const Call& call, std::span<void* const> storages) {
   const Instruction& instruction = *call.instruction;
   void* matrix = address(storages, instruction.slots[0], instruction.dtype);
-  const void* bias = instruction.slots.size() > 1 ? address(storages, instruction.slots[1], instruction.dtype) : nullptr;
+  const void* bias =
+      instruction.slots.size() > 1 ? address(storages, instruction.slots[1], instruction.dtype) : nullptr;
   Lines item = call.lines;
   item.items = 1;
   for (int i = 0; i < call.lines.items; ++i, item.table += instruction.width()) {

@@ -1,0 +1,67 @@
+#include "distributions/queries/monte_carlo.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "distributions/queries/answer.hpp"
+#include "distributions/structure.hpp"
+#include "graph/node.hpp"
+#include "runtime/program.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// Sums of powers about the first draw, which is near enough to the mean that little cancels.
+class PowerSums {
+ public:
+  void add(double x) {
+    if (count_++ == 0) origin_ = x;
+    double power = 1;
+    for (double& sum : sums_) sum += power *= x - origin_;
+  }
+
+  /// The mean, the variance, and the standard error of each.
+  std::array<double, 4> estimates() const {
+    const auto n = static_cast<double>(count_);
+    const double m = sums_[0] / n;
+    const double second = std::max(sums_[1] / n - m * m, 0.0);
+    const double fourth = (sums_[3] - 4 * m * sums_[2] + 6 * m * m * sums_[1]) / n - 3 * m * m * m * m;
+    return {origin_ + m, second * n / (n - 1), std::sqrt(second / (n - 1)),
+            std::sqrt(std::max(fourth - second * second, 0.0) / n)};
+  }
+
+ private:
+  std::size_t count_ = 0;
+  double origin_ = 0;
+  std::array<double, 4> sums_{};
+};
+
+}  // namespace
+
+SampleMoments sample_moments(const Distribution& distribution) {
+  if (is_traced(distribution)) {
+    fail<ArgumentError>(
+        "the moments of {} need Monte Carlo, so they are available for predictions but not while tracing",
+        to_string(distribution));
+  }
+  constexpr std::size_t draws_per_pass = 256;
+  const Tensor draw = defer(distribution).sample();
+  const std::size_t rows = distribution.rows();
+  const std::size_t size = draw.size();
+  std::vector<PowerSums> sums(rows * size);
+  for (std::size_t pass = 0; pass < monte_carlo_draws / draws_per_pass; ++pass) {
+    const Tensor draws = compute({draw}, {.count = draws_per_pass, .noise_key = pass, .common = true})[0];
+    const Buffer& values = *draws.node().values;
+    for (std::size_t i = 0; i < values.size(); ++i) sums[i / (size * draws_per_pass) * size + i % size].add(values[i]);
+  }
+  const bool per_row = std::ranges::any_of(free_tensors(distribution), &Tensor::is_per_row);
+  const auto column = [&](std::size_t which) {
+    Buffer values(float64, sums.size());
+    for (std::size_t i = 0; i < sums.size(); ++i) values.set(i, sums[i].estimates()[which]);
+    return make_constant(std::move(values), draw.shape(), per_row ? std::optional(rows) : std::nullopt);
+  };
+  return {{column(0), column(2)}, {column(1), column(3)}};
+}
+
+}  // namespace mixden::detail
