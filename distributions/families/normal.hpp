@@ -1,9 +1,8 @@
 #pragma once
 
-namespace mixden::detail {
+#include "kernels/series.hpp"
 
-/// ½ log 2π.
-inline constexpr double half_log_two_pi = 0.91893853320467274178;
+namespace mixden::detail {
 
 /// Φ⁻¹, which is infinite at 0 and 1.
 double standard_normal_quantile(double probability);

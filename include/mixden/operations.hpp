@@ -39,6 +39,9 @@ Tensor pow(const Tensor& base, const Tensor& exponent);
 Tensor sin(const Tensor& x);
 Tensor cos(const Tensor& x);
 Tensor erfc(const Tensor& x);
+/// log Γ(x) and its derivative, for x that is not negative. `digamma` has no gradient.
+Tensor lgamma(const Tensor& x);
+Tensor digamma(const Tensor& x);
 
 Tensor linear(const Tensor& x);
 Tensor relu(const Tensor& x);

@@ -39,6 +39,14 @@ Tensor through_map(Map map, const std::vector<Tensor>& x, const Tensor& y, const
       return chain(g, -sin(x[0]));
     case Map::erfc:
       return chain(g, -2 * std::numbers::inv_sqrtpi * exp(-square(x[0])));
+    case Map::erfcx:
+      return chain(g, 2.0 * (x[0] * y - std::numbers::inv_sqrtpi));
+    case Map::log1pmx:
+      return chain(g, -x[0] / (1.0 + x[0]));
+    case Map::lgamma:
+      return chain(g, digamma(x[0]));
+    case Map::stirling:
+      return chain(g, make_map(Map::stirling_derivative, {x[0]}));
     case Map::tanh:
       return make_map(Map::tanh_slope, {g, y});
     case Map::sigmoid:

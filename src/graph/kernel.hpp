@@ -16,6 +16,8 @@ class Kernel {
   virtual std::string name() const = 0;
   virtual bool accepts(int arguments) const = 0;
   virtual bool is_differentiable() const = 0;
+  /// The work for each argument and result of one call, in multiply-adds. It decides when threads are worth using.
+  virtual double cost() const { return 24; }
 
   /// An item's inputs are the arguments. Its outputs are the value and then, if there is more than one, the partial
   /// derivative by each argument. No output is also an input. `scratch` holds one vector for each argument.

@@ -41,6 +41,8 @@ Tensor log1p(const Tensor& x) { return make_map(Map::log1p, {x}); }
 Tensor sin(const Tensor& x) { return make_map(Map::sin, {x}); }
 Tensor cos(const Tensor& x) { return make_map(Map::cos, {x}); }
 Tensor erfc(const Tensor& x) { return make_map(Map::erfc, {x}); }
+Tensor lgamma(const Tensor& x) { return make_map(Map::lgamma, {x}); }
+Tensor digamma(const Tensor& x) { return make_map(Map::digamma, {x}); }
 
 Tensor pow(const Tensor& base, const Tensor& exponent) { return exp(make_map(Map::chain, {exponent, log(base)})); }
 

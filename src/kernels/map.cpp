@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
+
+#include "kernels/series.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -15,6 +18,48 @@ struct Description {
 #define MIXDEN_DESCRIBE(name, arguments) Description{#name, arguments},
 constexpr std::array descriptions{MIXDEN_MAPS(MIXDEN_DESCRIBE)};
 #undef MIXDEN_DESCRIBE
+
+template <std::size_t N>
+double polynomial(double x, const std::array<double, N>& coefficients) {
+  double sum = 0;
+  for (const double coefficient : coefficients) sum = sum * x + coefficient;
+  return sum;
+}
+
+double log1pmx(double x) {
+  if (!(std::abs(x) < series::log1pmx_below)) return x == INFINITY ? -x : std::log1p(x) - x;
+  const double s = x / (2 + x);
+  return s * (s * s * polynomial(s * s, series::atanh_rest) - x);
+}
+
+double erfcx(double x) {
+  if (x < 0) return NAN;
+  if (x > series::erfcx_from) return polynomial(1 / x / x, series::erfcx) * std::numbers::inv_sqrtpi / x;
+  const double square = x * x;
+  return std::exp(square) * std::erfc(x) * (1 + std::fma(x, x, -square));
+}
+
+// std::lgamma writes to a global variable.
+double log_gamma(double x) {
+  int sign = 0;
+  return x < 0 ? NAN : lgamma_r(x, &sign);
+}
+
+double stirling(double x) {
+  if (x >= series::stirling_from) return polynomial(1 / x / x, series::stirling) / x;
+  return x == 0 ? INFINITY : log_gamma(x) - ((x - 0.5) * std::log(x) - x + half_log_two_pi);
+}
+
+double stirling_derivative(double x) {
+  if (x >= series::stirling_from) return polynomial(1 / x / x, series::stirling_derivative) / x / x;
+  if (!(x > 0)) return x == 0 ? -INFINITY : NAN;
+  const double z = x + series::stirling_from;
+  double sum = 0.5 / z;
+  for (int i = series::stirling_from - 1; i > 0; --i) sum += 1 / (x + i);
+  return stirling_derivative(z) + (std::log(z) - std::log(x) - sum) - 0.5 / x;
+}
+
+double chain(double g, double slope) { return g == 0 ? 0 : g * slope; }
 
 }  // namespace
 
@@ -54,6 +99,18 @@ double evaluate(Map map, double a, double b, double c) {
       return std::cos(a);
     case Map::erfc:
       return std::erfc(a);
+    case Map::log1pmx:
+      return log1pmx(a);
+    case Map::erfcx:
+      return erfcx(a);
+    case Map::lgamma:
+      return log_gamma(a);
+    case Map::digamma:
+      return std::log(a) - 0.5 / std::abs(a) + stirling_derivative(a);
+    case Map::stirling:
+      return stirling(a);
+    case Map::stirling_derivative:
+      return stirling_derivative(a);
     case Map::tanh:
       return std::tanh(a);
     case Map::sigmoid:
@@ -83,13 +140,13 @@ double evaluate(Map map, double a, double b, double c) {
     case Map::equal:
       return a == b ? 1 : 0;
     case Map::chain:
-      return a == 0 ? 0 : a * b;
+      return chain(a, b);
     case Map::tanh_slope:
-      return a * (1 - b * b);
+      return chain(a, 1 - b * b);
     case Map::sigmoid_slope:
-      return a * (b * (1 - b));
+      return chain(a, b * (1 - b));
     case Map::softplus_slope:
-      return a * -std::expm1(-b);
+      return chain(a, -std::expm1(-b));
     case Map::relu_slope:
       return b > 0 ? a : 0;
     case Map::elu_slope:

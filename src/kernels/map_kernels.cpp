@@ -40,6 +40,18 @@ HWY_INLINE V compute(V a, V b, V c) {
       return M::cos(a);
     case Map::erfc:
       return M::erfc(a);
+    case Map::log1pmx:
+      return M::log1pmx(a);
+    case Map::erfcx:
+      return M::erfcx(a);
+    case Map::lgamma:
+      return M::lgamma(a);
+    case Map::digamma:
+      return M::digamma(a);
+    case Map::stirling:
+      return M::stirling(a);
+    case Map::stirling_derivative:
+      return M::stirling_derivative(a);
     case Map::tanh:
       return M::tanh(a);
     case Map::sigmoid:
@@ -71,11 +83,11 @@ HWY_INLINE V compute(V a, V b, V c) {
     case Map::chain:
       return M::chain(a, b);
     case Map::tanh_slope:
-      return hn::Mul(a, hn::NegMulAdd(b, b, one));
+      return M::chain(a, hn::NegMulAdd(b, b, one));
     case Map::sigmoid_slope:
-      return hn::Mul(a, hn::Mul(b, hn::Sub(one, b)));
+      return M::chain(a, hn::Mul(b, hn::Sub(one, b)));
     case Map::softplus_slope:
-      return hn::Mul(a, hn::Neg(M::expm1(hn::Neg(b))));
+      return M::chain(a, hn::Neg(M::expm1(hn::Neg(b))));
     case Map::relu_slope:
       return hn::IfThenElseZero(hn::Gt(b, zero), a);
     case Map::elu_slope:

@@ -13,6 +13,9 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
+
+#include "kernels/series.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mixden::detail::HWY_NAMESPACE {
@@ -96,9 +99,8 @@ struct Math {
     }
   }
 
-  /// erfc(a) = exp(−a²) P(t) / (1 + 2a) with t = (a − 4) / (a + 4), for a ≥ 0. P is a Chebyshev fit on a ≤ 29.
-  static HWY_INLINE V erfc(V x) {
-    const V a = hn::Min(hn::Abs(x), all(28));
+  /// exp(a²) erfc(a) = P(t) / (1 + 2a) with t = (a − 4) / (a + 4). P is a Chebyshev fit on 0 ≤ a ≤ 29.
+  static HWY_INLINE V fitted_erfcx(V a) {
     const V t = hn::Div(hn::Sub(a, all(4)), hn::Add(a, all(4)));
     V fit;
     if constexpr (single) {
@@ -116,18 +118,79 @@ struct Math {
                      0.037167515537377856,    -0.06633036581244672,    0.09373283499835361,     -0.10103906603629266,
                      0.06809705425469259,     0.015379652102619523,    -0.13962111684056253,    1.2329951186255526});
     }
+    return hn::Div(fit, hn::MulAdd(a, all(2), all(1)));
+  }
+
+  static HWY_INLINE V erfc(V x) {
+    const V a = hn::Min(hn::Abs(x), all(28));
     // a² is split into an exact square and a small rest, since exp would magnify its rounding error.
     const V head = hn::Mul(hn::Floor(hn::Mul(a, all(64))), all(1.0 / 64));
     const V rest = exp_of_negative(hn::Mul(hn::Sub(head, a), hn::Add(head, a)));
-    const V upper = hn::Mul(hn::Div(hn::Mul(fit, rest), hn::MulAdd(a, all(2), all(1))),
-                            exp_of_negative(hn::Neg(hn::Mul(head, head))));
+    const V upper = hn::Mul(hn::Mul(fitted_erfcx(a), rest), exp_of_negative(hn::Neg(hn::Mul(head, head))));
     return keep_nan(x, hn::IfThenElse(hn::Lt(x, all(0)), hn::Sub(all(2), upper), upper));
+  }
+
+  static HWY_INLINE V erfcx(V x) {
+    const V r = hn::Div(all(1), x);
+    const V far = hn::Mul(polynomial(hn::Mul(r, r), series::erfcx), hn::Mul(r, all(std::numbers::inv_sqrtpi)));
+    return nan_below_zero(x, hn::IfThenElse(hn::Gt(x, all(series::erfcx_from)), far, fitted_erfcx(x)));
+  }
+
+  /// With s = x / (2 + x), log(1 + x) = 2 atanh(s), and 2s − x = −xs.
+  static HWY_INLINE V log1pmx(V x) {
+    const V s = hn::Div(x, hn::Add(x, all(2)));
+    const V squared = hn::Mul(s, s);
+    const V near = hn::Mul(s, hn::MulSub(squared, polynomial(squared, series::atanh_rest), x));
+    const V far = hn::Sub(log1p(minimum(x, all(Limits::max()))), x);
+    return hn::IfThenElse(hn::Lt(hn::Abs(x), all(series::log1pmx_below)), near, far);
+  }
+
+  // A small argument is raised to z = x + n by Γ(x + 1) = x Γ(x), where the asymptotic series holds.
+  static HWY_INLINE V stirling(V x) {
+    const auto small = hn::Lt(x, all(gamma_shift));
+    const V z = hn::IfThenElse(small, hn::Add(x, all(gamma_shift)), x);
+    const V r = hn::Div(all(1), z);
+    V product = all(1);
+    for (int i = 1; i < gamma_shift; ++i) product = hn::Mul(product, hn::Div(hn::Add(x, all(i)), z));
+    const V rest = hn::MulSub(hn::Add(x, all(0.5)), log_of_ratio(z, x), hn::Add(hn::Log(d, product), all(gamma_shift)));
+    return hn::MulAdd(polynomial(hn::Mul(r, r), series::stirling), r, hn::IfThenElseZero(small, rest));
+  }
+
+  static HWY_INLINE V stirling_derivative(V x) {
+    const auto small = hn::Lt(x, all(gamma_shift));
+    const V z = hn::IfThenElse(small, hn::Add(x, all(gamma_shift)), x);
+    const V r = hn::Div(all(1), z);
+    V sum = hn::Mul(r, all(0.5));
+    for (int i = gamma_shift - 1; i > 0; --i) sum = hn::Add(sum, hn::Div(all(1), hn::Add(x, all(i))));
+    const V ratio = hn::IfThenZeroElse(hn::Eq(x, all(0)), log_of_ratio(z, x));
+    const V rest = hn::Sub(hn::Sub(ratio, sum), hn::Div(all(0.5), hn::Abs(x)));
+    const V squared = hn::Mul(r, r);
+    return hn::MulAdd(polynomial(squared, series::stirling_derivative), squared, hn::IfThenElseZero(small, rest));
+  }
+
+  static HWY_INLINE V lgamma(V x) {
+    return hn::Add(hn::MulAdd(hn::Sub(x, all(0.5)), hn::Sub(log(x), all(1)), all(half_log_two_pi - 0.5)), stirling(x));
+  }
+
+  static HWY_INLINE V digamma(V x) {
+    return hn::Add(hn::Sub(log(x), hn::Div(all(0.5), hn::Abs(x))), stirling_derivative(x));
   }
 
   static HWY_INLINE V sin(V x) { return mend_large_angles(x, hn::Sin(d, x), Angle::sine); }
   static HWY_INLINE V cos(V x) { return mend_large_angles(x, hn::Cos(d, x), Angle::cosine); }
 
  private:
+  static constexpr int gamma_shift = single ? 3 : series::stirling_from;
+
+  static HWY_INLINE V nan_below_zero(V x, V result) {
+    return hn::IfThenElse(hn::Lt(x, all(0)), all(Limits::quiet_NaN()), result);
+  }
+
+  /// log(z / x), where the quotient could overflow.
+  static HWY_INLINE V log_of_ratio(V z, V x) {
+    return hn::Sub(hn::Log(d, hn::Div(z, hn::Max(x, all(1)))), log(hn::Min(x, all(1))));
+  }
+
   enum class Angle { sine, cosine };
 
   /// Highway's range reduction holds only for moderate angles; the standard library does the others.

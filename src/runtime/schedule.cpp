@@ -134,6 +134,8 @@ double cost_of(const Instruction& instruction) {
       return outputs * instruction.inputs;
     case Kind::lines:
       return lines * pass;
+    case Kind::apply:
+      return lines * instruction.function->cost();
     default:
       return lines * transcendental;
   }

@@ -1,0 +1,367 @@
+#include <fmt/core.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <boost/math/special_functions/digamma.hpp>
+#include <cfloat>
+#include <cmath>
+#include <functional>
+#include <numbers>
+
+#include "core/buffer.hpp"
+#include "distributions/families/normal_mixture_kernel.hpp"
+#include "kernels/map.hpp"
+#include "kernels/products.hpp"
+#include "kernels/reductions.hpp"
+#include "kernels/updates.hpp"
+#include "mixden/random.hpp"
+#include "support/checks.hpp"
+
+namespace mixden::detail {
+namespace {
+
+using test::all_near;
+using Values = std::vector<double>;
+
+constexpr std::array row_counts{1, 2, 3, 5, 16, 17, 37, 63, 64};
+
+/// Runs a check in both precisions on every instruction set that the machine has.
+void on_every_target(const std::function<void(DType dtype, double epsilon)>& check) {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const DType dtype : {float32, float64}) {
+      SCOPED_TRACE(fmt::format("{} {}", hwy::TargetName(target), to_string(dtype)));
+      check(dtype, dtype == float32 ? FLT_EPSILON : DBL_EPSILON);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+double rounded(DType dtype, double x) { return dtype == float32 ? static_cast<float>(x) : x; }
+
+Buffer noise(DType dtype, std::size_t size, std::uint64_t seed) {
+  Generator generator{seed};
+  Buffer buffer(dtype, size);
+  for (std::size_t i = 0; i < size; ++i) buffer.set(i, generator.normal());
+  return buffer;
+}
+
+Values values_of(const Buffer& buffer) {
+  Values values(buffer.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = buffer[i];
+  return values;
+}
+
+/// One item of random lines. The lanes past the last row hold NaN, which must not reach a result.
+class Item {
+ public:
+  Item(DType dtype, int inputs, int outputs, int rows) : memory_(noise(dtype, (inputs + outputs) * tile_rows, rows)) {
+    for (int k = 0; k < inputs + outputs; ++k) {
+      table_.push_back(memory_.data(k * tile_rows));
+      for (int r = rows; r < tile_rows; ++r) set(k, r, NAN);
+    }
+    lines = {table_.data(), 1, inputs, outputs, static_cast<std::size_t>(rows)};
+  }
+
+  double operator()(int line, int row) const { return memory_[line * tile_rows + row]; }
+  void set(int line, int row, double value) { memory_.set(line * tile_rows + row, value); }
+
+  Lines lines{};
+
+ private:
+  Buffer memory_;
+  std::vector<void*> table_;
+};
+
+Values run_map(Map map, DType dtype, const std::vector<Values>& arguments) {
+  const std::size_t count = arguments[0].size();
+  std::vector<Buffer> buffers;
+  std::vector<void*> table;
+  for (int k = 0; k <= arity_of(map); ++k) {
+    table.push_back(buffers.emplace_back(dtype, count).data());
+    for (std::size_t i = 0; k < arity_of(map) && i < count; ++i) buffers[k].set(i, arguments[k][i]);
+  }
+  map_kernel(map, dtype)({table.data(), 1, arity_of(map), 1, count});
+  return values_of(buffers.back());
+}
+
+TEST(Maps, AgreeWithTheirPlainDefinitionsAtOrdinaryAndExtremeValues) {
+  const Values points{NAN,  -INFINITY, INFINITY, 0,   -0.0,  1,   -1,   0.3,  -0.7, 2.5,   -3.25, 17,    -30,
+                      88.5, 89,        -104,     200, 709.5, 711, -750, 1500, 1e10, -1e10, 1e30,  -1e30, 1e-30};
+#define MIXDEN_LIST(name, arguments) Map::name,
+  const std::vector<Map> maps{MIXDEN_MAPS(MIXDEN_LIST)};
+  on_every_target([&](DType dtype, double epsilon) {
+    std::vector<Values> arguments(3);
+    for (const double a : points) {
+      for (const double b : points) {
+        arguments[0].push_back(rounded(dtype, a));
+        arguments[1].push_back(rounded(dtype, b));
+        arguments[2].push_back(7);
+      }
+    }
+    for (const Map map : maps) {
+      // A slope's second argument is an output of its function.
+      std::vector<Values> x = arguments;
+      if (name_of(map).ends_with("_slope")) {
+        const Map function = *map_named(name_of(map).substr(0, name_of(map).size() - 6));
+        for (double& y : x[1]) y = rounded(dtype, evaluate(function, std::clamp(y, -2.0, 1e30), 0, 0));
+      }
+      const Values actual = run_map(map, dtype, x);
+      for (std::size_t i = 0; i < actual.size(); ++i) {
+        ASSERT_TRUE(all_near({actual[i]}, {rounded(dtype, evaluate(map, x[0][i], x[1][i], x[2][i]))}, 32 * epsilon))
+            << name_of(map) << " of " << x[0][i] << ", " << x[1][i];
+      }
+    }
+  });
+}
+
+struct Accuracy {
+  Map map;
+  long double (*exact)(long double);
+  /// The magnitudes tried in float32, and the largest in float64.
+  double least, most, most_in_float64;
+  bool both_signs;
+  /// In units of epsilon · max(|exact|, floor).
+  double bound;
+  double floor = 0;
+};
+
+// Prints the table in docs/numerics.md.
+TEST(Maps, KeepTheirStatedAccuracy) {
+  using L = long double;
+  const std::vector<Accuracy> functions{
+      {Map::exp, expl, 1e-30, 88.72, 709.78, true, 2},
+      {Map::expm1, expm1l, 1e-30, 88.72, 709.78, true, 4},
+      {Map::log, logl, 1e-44, 3e38, 1e308, false, 4},
+      {Map::log1p, log1pl, 1e-30, 3e38, 1e308, true, 4},
+      {Map::log1pmx, [](L x) { return log1pl(x) - x; }, 1e-2, 3e38, 1e308, true, 16},
+      {Map::sin, sinl, 1e-30, 1e6, 1e6, true, 4, 1},
+      {Map::cos, cosl, 1e-30, 1e6, 1e6, true, 4, 1},
+      {Map::tanh, tanhl, 1e-30, 100, 100, true, 4},
+      {Map::sigmoid, [](L x) { return 1 / (1 + expl(-x)); }, 1e-30, 100, 800, true, 4},
+      {Map::softplus, [](L x) { return log1pl(expl(x)); }, 1e-30, 100, 800, true, 4},
+      {Map::erfc, erfcl, 1e-30, 11, 28, true, 8},
+      {Map::erfcx, [](L x) { return expl(x * x) * erfcl(x); }, 1e-30, 40, 40, false, 8},
+      {Map::lgamma, lgammal, 1e-44, 1e36, 1e305, false, 32, 1},
+      {Map::digamma, [](L x) { return boost::math::digamma(x); }, 1e-37, 3e38, 1e308, false, 16, 1},
+      {Map::stirling, [](L x) { return lgammal(x) - ((x - 0.5L) * logl(x) - x + logl(2 * std::numbers::pi_v<L>) / 2); },
+       1e-44, 100, 100, false, 32, 1}};
+  for (const Accuracy& function : functions) {
+    std::array<double, 2> worst{};
+    on_every_target([&](DType dtype, double epsilon) {
+      const double most = dtype == float32 ? function.most : function.most_in_float64;
+      Generator generator{1};
+      Values x(12000);
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const double u = generator.uniform();
+        const double spread = std::exp(std::lerp(std::log(function.least), std::log(most), u));
+        x[i] = std::max(function.least, std::array{spread, u * most, u * std::min(most, 12.0)}[i % 3]);
+        x[i] = rounded(dtype, function.both_signs && i % 2 == 1 ? -x[i] : x[i]);
+      }
+      const Values actual = run_map(function.map, dtype, {x});
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const L exact = function.exact(x[i]);
+        if (std::isnan(exact)) continue;
+        const L unit = epsilon * std::max<L>({std::abs(exact), function.floor, dtype == float32 ? FLT_MIN : DBL_MIN});
+        const auto error = static_cast<double>(std::abs(actual[i] - exact) / unit);
+        ASSERT_LE(error, function.bound) << name_of(function.map) << " of " << x[i];
+        worst[dtype == float64] = std::max(worst[dtype == float64], error);
+      }
+    });
+    fmt::print("{:10} float32 {:4.1f}  float64 {:4.1f}\n", name_of(function.map), worst[0], worst[1]);
+  }
+}
+
+TEST(Reductions, CombineLinesAndKeepNan) {
+  on_every_target([](DType dtype, double epsilon) {
+    for (const int rows : row_counts) {
+      for (const int width : {1, 2, 7}) {
+        Item item(dtype, width, 1, rows);
+        item.set(width / 2, rows / 2, rows % 2 == 0 ? NAN : -INFINITY);
+        for (const Map map : {Map::add, Map::maximum}) {
+          (map == Map::add ? reductions(dtype).sum : reductions(dtype).max)(item.lines);
+          for (int r = 0; r < rows; ++r) {
+            double expected = item(0, r);
+            for (int k = 1; k < width; ++k) expected = evaluate(map, expected, item(k, r), 0);
+            ASSERT_TRUE(all_near({item(width, r)}, {expected}, 8 * epsilon));
+          }
+        }
+      }
+    }
+  });
+}
+
+TEST(Reductions, IgnoreWhatLiesPastTheEnd) {
+  on_every_target([](DType dtype, double epsilon) {
+    const Reductions& kernels = reductions(dtype);
+    for (const std::size_t count : {1, 3, 16, 17, 63, 64, 65, 203}) {
+      Buffer x = noise(dtype, count + 1, count);
+      x.set(count, NAN);
+      double sum = 0;
+      double squares = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        sum += x[i];
+        squares += x[i] * x[i];
+      }
+      Buffer total(dtype, 1);
+      total.set(0, 2);
+      void* line = x.data();
+      kernels.sum_rows({&line, 1, 1, 0, count}, total.data());
+      EXPECT_TRUE(all_near({total[0], kernels.total(line, count), kernels.total_of_squares(line, count)},
+                           {sum + 2, sum, squares}, 32 * epsilon));
+      EXPECT_TRUE(kernels.all_finite(line, count));
+      EXPECT_FALSE(kernels.all_finite(line, count + 1));
+      x.set(count / 2, -INFINITY);
+      EXPECT_FALSE(kernels.all_finite(line, count));
+    }
+  });
+}
+
+TEST(Reductions, SpreadAndConvert) {
+  on_every_target([](DType dtype, double) {
+    for (const int rows : row_counts) {
+      Item item(dtype, 0, 1, rows);
+      const Buffer value = noise(dtype, 1, 5);
+      reductions(dtype).spread(item.lines, value.data());
+      for (int r = 0; r < rows; ++r) ASSERT_EQ(item(0, r), value[0]);
+      Buffer other = noise(dtype == float32 ? float64 : float32, rows, 6);
+      const std::array table{other.data(), item.lines.table[0]};
+      reductions(dtype).convert({table.data(), 1, 1, 1, item.lines.rows});
+      for (int r = 0; r < rows; ++r) ASSERT_EQ(item(0, r), rounded(dtype, other[r]));
+    }
+  });
+}
+
+void check_products(DType dtype, double tolerance, int inputs, int outputs, int rows) {
+  SCOPED_TRACE(fmt::format("{} to {}, {} rows", inputs, outputs, rows));
+  Item item(dtype, inputs, outputs, rows);
+  Buffer scratch(dtype, product_scratch(outputs));
+  Buffer totals = noise(dtype, inputs * outputs, 1);
+  Values expected = values_of(totals);
+  for (int at = 0; at < inputs * outputs; ++at) {
+    for (int r = 0; r < rows; ++r) expected[at] += item(at / outputs, r) * item(inputs + at % outputs, r);
+  }
+  products(dtype).outer_rows(item.lines, totals.data(), scratch.data());
+  ASSERT_TRUE(all_near(values_of(totals), expected, tolerance));
+
+  const Buffer kernel = noise(dtype, inputs * outputs, 2);
+  const Buffer bias = noise(dtype, outputs, 3);
+  for (const bool plain : {false, true}) {
+    const Weights weights{kernel.data(), plain, plain ? nullptr : bias.data(),
+                          plain ? nullptr : map_kernel(Map::elu, dtype)};
+    products(dtype).dense(item.lines, weights, scratch.data());
+    for (int at = 0; at < rows * outputs; ++at) {
+      const int o = at % outputs;
+      double sum = plain ? 0 : bias[o];
+      for (int i = 0; i < inputs; ++i) sum += item(i, at / outputs) * kernel[plain ? o * inputs + i : i * outputs + o];
+      ASSERT_NEAR(item(inputs + o, at / outputs), plain || sum > 0 ? sum : std::expm1(sum), tolerance);
+    }
+  }
+}
+
+TEST(Products, AgreeWithPlainLoops) {
+  on_every_target([](DType dtype, double epsilon) {
+    for (const int rows : row_counts) {
+      for (const auto& [inputs, outputs] : {std::pair{1, 1}, {1, 32}, {7, 5}, {13, 17}, {32, 1}, {5, 131}}) {
+        check_products(dtype, 128 * epsilon, inputs, outputs, rows);
+      }
+    }
+  });
+}
+
+TEST(Updates, FollowTheirRules) {
+  on_every_target([](DType dtype, double epsilon) {
+    const std::array rules{updates(dtype).sgd, updates(dtype).nesterov, updates(dtype).rmsprop, updates(dtype).adam};
+    for (const std::size_t count : {1, 7, 16, 37}) {
+      for (int rule = 0; rule < 4; ++rule) {
+        Buffer weights = noise(dtype, count, 1);
+        Buffer first = noise(dtype, count, 2);
+        Buffer second(dtype, count);
+        const Buffer gradient = noise(dtype, count + 16, 3);
+        Values expected(count);
+        for (std::size_t i = 0; i < count; ++i) {
+          second.set(i, 0.5);
+          const double g = std::clamp(2 * gradient[i], -1.5, 1.5);
+          const double v = 0.75 * 0.5 + 0.25 * g * g;
+          const double momentum = 0.9 * first[i] - 0.1 * g;
+          const std::array changes{momentum, 0.9 * momentum - 0.1 * g, -0.9 * first[i] - 0.1 * g / std::sqrt(v + 0.01),
+                                   -0.1 * (0.9 * first[i] + 0.1 * g) / (std::sqrt(v) + 0.01)};
+          expected[i] = 0.99 * weights[i] + changes[rule];
+        }
+        rules[rule](
+            {weights.data(), gradient.data(), first.data(), second.data(), count, 2, 1.5, 0.99, 0.1, 0.9, 0.75, 0.01});
+        EXPECT_TRUE(all_near(values_of(weights), expected, 8 * epsilon)) << "rule " << rule;
+        EXPECT_EQ(weights[count], 0) << "the padding changed";
+      }
+    }
+  });
+}
+
+long double plain_mixture(const std::vector<long double>& x, int count, int size) {
+  long double density = 0;
+  long double weights = 0;
+  for (int k = 0; k < count; ++k) {
+    long double term = std::exp(x[k]);
+    weights += term;
+    for (int i = 0; i < size; ++i) {
+      const long double scale = x[count + (count + k) * size + i];
+      const long double z = (x[count + 2 * count * size + i] - x[count + k * size + i]) / scale;
+      term *= std::exp(-z * z / 2) / (scale * std::sqrt(2 * std::numbers::pi_v<long double>));
+    }
+    density += term;
+  }
+  return std::log(density / weights);
+}
+
+void check_mixture(DType dtype, int count, int size, int rows) {
+  const int arity = count + 2 * count * size + size;
+  Item item(dtype, arity, arity + 1, rows);
+  for (int k = count + count * size; k < arity - size; ++k) {
+    for (int r = 0; r < rows; ++r) item.set(k, r, 0.5 + std::abs(item(k, r)));
+  }
+  if (count > 1) item.set(0, 0, -INFINITY);
+  Buffer scratch(float64, arity * vector_bytes / sizeof(double));
+  normal_mixture_kernel(size)->run(dtype, item.lines, scratch.data());
+  for (int r = 0; r < rows; ++r) {
+    std::vector<long double> x(arity);
+    for (int k = 0; k < arity; ++k) x[k] = item(k, r);
+    Values actual{item(arity, r)};
+    Values expected{static_cast<double>(plain_mixture(x, count, size))};
+    for (int k = 0; k < arity; ++k) {
+      auto up = x;
+      auto down = x;
+      up[k] += 1e-6L;
+      down[k] -= 1e-6L;
+      actual.push_back(item(arity + 1 + k, r));
+      expected.push_back(
+          static_cast<double>((plain_mixture(up, count, size) - plain_mixture(down, count, size)) / 2e-6L));
+    }
+    ASSERT_TRUE(all_near(actual, expected, dtype == float32 ? 1e-5 : 1e-9)) << count << " x " << size << ", row " << r;
+  }
+}
+
+TEST(NormalMixtureKernel, GivesTheDensityAndItsDerivatives) {
+  on_every_target([](DType dtype, double) {
+    for (const int rows : {1, 5, 17}) {
+      for (const auto& [count, size] : {std::pair{1, 1}, {2, 1}, {5, 1}, {3, 3}})
+        check_mixture(dtype, count, size, rows);
+    }
+  });
+}
+
+TEST(NormalMixtureKernel, KeepsNanAndGivesMinusInfinityAtInfinity) {
+  on_every_target([](DType dtype, double) {
+    Item item(dtype, 7, 1, 9);
+    for (int k = 0; k < 7; ++k) {
+      for (int r = 0; r < 9; ++r) item.set(k, r, k == r ? NAN : 1);
+    }
+    item.set(6, 7, INFINITY);
+    item.set(6, 8, -INFINITY);
+    Buffer scratch(float64, 7 * vector_bytes / sizeof(double));
+    normal_mixture_kernel(1)->run(dtype, item.lines, scratch.data());
+    for (int r = 0; r < 9; ++r) EXPECT_TRUE(all_near({item(7, r)}, {r < 7 ? NAN : -INFINITY}, 0)) << "row " << r;
+  });
+}
+
+}  // namespace
+}  // namespace mixden::detail

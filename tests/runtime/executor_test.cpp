@@ -1,0 +1,128 @@
+#include "runtime/executor.hpp"
+
+#include <cmath>
+
+#include "graph/gradient.hpp"
+#include "graph/node.hpp"
+#include "graph/simplify.hpp"
+#include "mixden/heads.hpp"
+#include "mixden/operations.hpp"
+#include "runtime/program.hpp"
+#include "support/checks.hpp"
+
+namespace mixden::detail {
+namespace {
+
+using test::all_near;
+using test::throws;
+using Values = std::vector<double>;
+
+Values noise(std::size_t count, double scale = 1) {
+  Generator generator{count};
+  Values values(count);
+  for (double& value : values) value = scale * generator.normal();
+  return values;
+}
+
+/// Two dense layers and a mixture, with widths that fill no vector.
+struct Network {
+  explicit Network(DType dtype) : x(Input(7, dtype)), y(Input(Shape{}, dtype)) {
+    for (const Shape& shape : {Shape{7, 67}, {67}, {67, 15}, {15}}) {
+      weights.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape), 0.1)), dtype));
+    }
+  }
+
+  Tensor log_prob(const Tensor& features, const Tensor& target) const {
+    const Tensor hidden = elu(matmul(features, weights[0]) + weights[1]);
+    return heads::mixture(5, heads::normal()).build(matmul(hidden, weights[2]) + weights[3]).log_prob(target);
+  }
+
+  /// The loss under input noise, and all its gradients.
+  Values step(std::size_t rows, int threads, bool fusion) const {
+    const Tensor terms = log_prob(x + 0.1 * random_normal({7}, x.dtype()), y) / static_cast<double>(rows);
+    const Tensor loss = make_node(Op::sum_rows, simplify({terms}, {true, fusion}));
+    std::vector<Tensor> outputs = gradients(loss, weights);
+    outputs.push_back(loss);
+    const Values features = noise(rows * 7);
+    const Values targets = noise(rows);
+    const std::vector<Feed> feeds{{Rows(features, 7)}, {targets}};
+    const auto executor = Executor::create({x, y}, outputs, {.threads = threads});
+    // The second run shows that nothing is left over from the first.
+    executor->run({feeds, rows, nullptr, 1});
+    executor->run({feeds, rows, nullptr, 2});
+    Values result;
+    for (std::size_t k = 0; k < outputs.size(); ++k) {
+      for (int i = 0; i < outputs[k].size(); ++i) result.push_back(read(x.dtype(), executor->shared_output(k), i));
+    }
+    return result;
+  }
+
+  Tensor x;
+  Tensor y;
+  std::vector<Tensor> weights;
+};
+
+TEST(Executor, AgreesWithTheInterpreterAndTreatsRowsAlike) {
+  const Values features = noise(1000 * 7);
+  const Values targets = noise(1000);
+  const std::vector<Feed> feeds{{Rows(features, 7)}, {targets}};
+  for (const DType dtype : {float32, float64}) {
+    const Network network(dtype);
+    const Values expected = network.log_prob(Tensor::per_row(feeds[0].table), Tensor::per_row(targets, {})).values();
+    const Program program({network.x, network.y}, {network.log_prob(network.x, network.y)}, {});
+    const Values all = program({feeds, 1000})[0].values();
+    EXPECT_TRUE(all_near(all, expected, dtype == float32 ? 1e-5 : 1e-13));
+    for (const std::size_t rows : {0, 1, 2, 3, 17, 64, 65, 129}) {
+      EXPECT_EQ(program({feeds, rows})[0].values(), Values(all.begin(), all.begin() + rows));
+    }
+    const std::vector<std::size_t> order{999, 0, 999};
+    EXPECT_EQ(program({feeds, 3, order.data()})[0].values(), (Values{all[999], all[0], all[999]}));
+  }
+}
+
+TEST(Executor, GivesTheSameBitsOnAnyNumberOfThreads) {
+  for (const DType dtype : {float32, float64}) {
+    const Network network(dtype);
+    for (const std::size_t rows : {33, 2500, 20011}) {
+      const Values expected = network.step(rows, 1, true);
+      for (const int threads : {2, 7}) EXPECT_EQ(network.step(rows, threads, true), expected);
+    }
+  }
+}
+
+TEST(Executor, FusionChangesOnlyRounding) {
+  const Network network(float64);
+  for (const std::size_t rows : {1, 70, 5000}) {
+    EXPECT_TRUE(all_near(network.step(rows, 0, true), network.step(rows, 0, false), 1e-12));
+  }
+}
+
+TEST(Executor, SumsEveryRowOnceAcrossShards) {
+  constexpr std::size_t rows = 400001;
+  Values data(rows);
+  for (std::size_t i = 0; i < rows; ++i) data[i] = static_cast<double>(i);
+  const Tensor x = defer(Tensor::per_row(data)) * Tensor{1, 2, 3};
+  EXPECT_EQ(compute({make_node(Op::sum_rows, {x})})[0].values(), (Values{80000200000, 160000400000, 240000600000}));
+}
+
+TEST(Executor, NamesThePlaceOfBadData) {
+  const Tensor x = Input(2);
+  const Program program({x}, {exp(x)}, {});
+  Values data(400);
+  const std::vector<Feed> feeds{{Rows(data, 2), "the features"}};
+  data[2 * 130 + 1] = NAN;
+  EXPECT_TRUE(throws<DataError>([&] { program({feeds, 200}); }, {"the features", "NaN", "row 130, column 1"}));
+  data[2] = 1e300;
+  EXPECT_TRUE(throws<DataError>([&] { program({feeds, 200}); }, {"row 1, column 0", "too large for float32"}));
+}
+
+TEST(Executor, DrawsIndependentNoise) {
+  const Tensor z = concatenate({random_normal({2}), random_normal({1})});
+  constexpr double count = 100000;
+  const Tensor products = make_node(Op::sum_rows, {cast(expand_dims(z, -1) * z, float64) / count});
+  EXPECT_TRUE(all_near(compute({products}, {.count = 100000})[0].values(), {1, 0, 0, 0, 1, 0, 0, 0, 1},
+                       5 * std::sqrt(2 / count)));
+}
+
+}  // namespace
+}  // namespace mixden::detail
