@@ -4,6 +4,7 @@
 
 // The one list of what a file can name.
 
+// clang-format off
 /// For each kind, its own file defines `make_<kind>`.
 #define MIXDEN_DISTRIBUTIONS(X)                                                                                     \
   X(affine)                                                                                                         \
@@ -12,6 +13,7 @@
 
 /// For each law, `read_<law>_law` reads what follows its first word.
 #define MIXDEN_LAWS(X) X(affine) X(categorical) X(mixture) X(normal)
+// clang-format on
 
 namespace mixden::detail {
 
