@@ -65,6 +65,8 @@ struct Variable {
   Initializer initializer{};
   /// Whether the initializer has yet to run.
   bool pending = false;
+  /// The stream that the initializer last drew from.
+  std::uint64_t key = 0;
 };
 
 struct Node {

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "mixden/execution.hpp"
+#include "mixden/layers.hpp"
+
+namespace mixden {
+
+namespace detail {
+class ModelImpl;
+}
+
+struct ModelOptions {
+  std::string name{};
+  /// With each parameter's path, it decides the first weights.
+  std::uint64_t seed = 0;
+  /// Names for parameters that lambdas use and that belong to no layer.
+  std::map<std::string, Parameter> parameters{};
+};
+
+/// A network from inputs to outputs. It is a layer too, so it can be part of a larger one.
+///
+///     md::Tensor x = md::Input(3);
+///     md::Model model(x, head(hidden(x)));
+class Model : public Layer {
+ public:
+  Model(const Tensor& input, const Outputs& outputs, const ModelOptions& options = {});
+  Model(const std::vector<Tensor>& inputs, const Outputs& outputs, const ModelOptions& options = {});
+
+  const std::vector<Tensor>& inputs() const;
+  /// Traced.
+  const Outputs& outputs() const;
+
+  /// Each row's distribution. These three may be called from many threads at once, and a row's result does not
+  /// depend on the other rows.
+  Distribution predict(const Feeds& x) const { return run(x).distribution(); }
+  /// All outputs. `seed` matters only to a model that draws samples.
+  Outputs run(const Feeds& x, std::uint64_t seed = 0) const;
+  /// Each row's log-likelihood, in one pass. `y` has a table for each output that is a distribution.
+  Tensor log_prob(const Feeds& x, const Feeds& y) const;
+  void set_execution(Execution execution);
+
+  /// A model or function within this one, by its path. The two share their parameters. In a loaded model every
+  /// layer is a part, for its parameters' sake, though only models and exposed functions can be called.
+  Model part(const std::string& path) const;
+
+  /// A table of the layers.
+  std::string summary() const;
+
+  /// A model with the same structure and state, and nothing shared.
+  Model clone() const;
+  /// Drops the optimizer's state, the history and the rest of what `fit` left, so that a saved file is smaller.
+  void forget_training();
+
+  explicit Model(const std::shared_ptr<detail::ModelImpl>& impl);
+  detail::ModelImpl& body() const;
+};
+
+/// An Input, then layers that each take the one before.
+class Sequential final : public Model {
+ public:
+  using Step = std::variant<Tensor, Layer>;
+
+  Sequential(std::initializer_list<Step> steps);
+  explicit Sequential(const std::vector<Step>& steps, const ModelOptions& options = {});
+};
+
+/// Called from a module's `track`, saves one of its functions, so that `load(file).part(name)` can call it.
+///
+///     md::expose(tracker, "encode", {md::Input(784)}, [this](const md::Tensor& x) { return encode(x); });
+void expose(Tracker& tracker, const std::string& name, const std::vector<Tensor>& inputs,
+            const detail::TensorFunction<Outputs>& function);
+
+}  // namespace mixden

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/fail.hpp"
+#include "mixden/layers.hpp"
+#include "mixden/tracker.hpp"
+
+namespace mixden::detail {
+
+class LayerImpl {
+ public:
+  LayerImpl(std::string kind_name, std::string own_name) : kind(std::move(kind_name)), name(std::move(own_name)) {}
+  LayerImpl(const LayerImpl&) = delete;
+  LayerImpl& operator=(const LayerImpl&) = delete;
+  virtual ~LayerImpl() = default;
+
+  virtual Outputs call(const std::vector<Tensor>& inputs) = 0;
+  virtual void track(Tracker&) {}
+
+  const std::string kind;
+  const std::string name;
+  /// Whether `freeze` came before the parameters did.
+  bool frozen = false;
+};
+
+/// Throws unless there are `count` inputs; 0 means at least one.
+void expect_inputs(const std::vector<Tensor>& inputs, std::size_t count);
+
+/// The tensors that outputs are made of: each tensor, and what each distribution takes from outside.
+std::vector<Tensor> tensors_of(const Outputs& outputs);
+/// The same outputs around other tensors, given in the order of `tensors_of`.
+Outputs with_tensors(const Outputs& outputs, const std::vector<Tensor>& tensors);
+
+/// A shape, or a distribution in words.
+std::string describe(const Outputs& outputs);
+
+}  // namespace mixden::detail

@@ -1,0 +1,94 @@
+#include "core/shapes.hpp"
+#include "graph/node.hpp"
+#include "layers/model.hpp"
+
+namespace mixden {
+
+using namespace detail;
+
+void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std::string_view role,
+                     Feed::Accept accept) {
+  if (tables.tables().size() != inputs.size()) {
+    fail<ShapeError>("{} table(s) were given for {} {}(s)", tables.tables().size(), inputs.size(), role);
+  }
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    const std::string& own = inputs[k].node().attributes.name;
+    const std::string& name =
+        *names_.emplace_back(std::make_unique<std::string>(!own.empty()         ? fmt::format("{} \"{}\"", role, own)
+                                                           : inputs.size() == 1 ? fmt::format("the {}", role)
+                                                                                : fmt::format("{} {}", role, k)));
+    const Rows& table = tables.tables()[k];
+    if (table.width() != inputs[k].size()) {
+      fail<ShapeError>("{} has {} column(s), but its shape {} needs {}", name, table.width(),
+                       to_string(inputs[k].shape()), inputs[k].size());
+    }
+    if (!feeds_.empty() && table.rows() != rows())
+      fail<ShapeError>("{} has {} rows, but {} has {}", name, table.rows(), feeds_[0].name, rows());
+    feeds_.push_back({table, name, accept});
+  }
+}
+
+namespace {
+
+template <class Compile>
+std::shared_ptr<const Program> compiled(ModelImpl::Programs& programs, std::shared_ptr<const Program>& slot,
+                                        Compile compile) {
+  const std::lock_guard lock(programs.mutex);
+  if (!slot) slot = compile(programs.execution);
+  return slot;
+}
+
+std::vector<Tensor> target_inputs(const Outputs& outputs) {
+  std::vector<Tensor> targets;
+  for (const auto& [name, value] : outputs.items()) {
+    if (!value.is_distribution()) continue;
+    const Distribution distribution = value.distribution();
+    targets.push_back(Input(join(distribution.batch_shape(), distribution.event_shape()), distribution.dtype(),
+                            outputs.items().size() > 1 ? name : ""));
+  }
+  if (targets.empty())
+    fail<ArgumentError>("log_prob needs an output that is a distribution, but the model gives {}", describe(outputs));
+  return targets;
+}
+
+}  // namespace
+
+Outputs Model::run(const Feeds& x, std::uint64_t seed) const {
+  NamedFeeds feeds;
+  feeds.add(inputs(), x, "input");
+  const auto program = compiled(body().programs, body().programs.outputs, [&](Execution execution) {
+    return std::make_shared<Program>(inputs(), tensors_of(outputs()), execution);
+  });
+  const std::vector<Tensor> results = (*program)({.feeds = feeds.feeds(), .rows = feeds.rows(), .noise_key = seed});
+  for (const Tensor& result : results) check_no_nan(result, "the model's output");
+  return with_tensors(outputs(), results);
+}
+
+Tensor Model::log_prob(const Feeds& x, const Feeds& y) const {
+  const std::vector<Tensor> targets = target_inputs(outputs());
+  NamedFeeds feeds;
+  feeds.add(inputs(), x, "input");
+  feeds.add(targets, y, "target", Feed::Accept::numbers);
+  const auto program = compiled(body().programs, body().programs.log_prob, [&](Execution execution) {
+    std::vector<Tensor> terms;
+    for (const auto& [name, value] : outputs().items()) {
+      if (value.is_distribution()) terms.push_back(sum_all(value.distribution().log_prob(targets[terms.size()])));
+    }
+    std::vector<Tensor> leaves = inputs();
+    leaves.insert(leaves.end(), targets.begin(), targets.end());
+    return std::make_shared<Program>(leaves, std::vector<Tensor>(1, sum_all(stack(terms))), execution);
+  });
+  Tensor result = (*program)({.feeds = feeds.feeds(), .rows = feeds.rows()})[0];
+  check_no_nan(result, "log_prob");
+  return result;
+}
+
+void Model::set_execution(Execution execution) {
+  require(execution.threads >= 0, "threads", execution.threads, "positive, or 0 for all cores");
+  ModelImpl::Programs& programs = body().programs;
+  const std::lock_guard lock(programs.mutex);
+  programs.execution = execution;
+  programs.outputs = programs.log_prob = nullptr;
+}
+
+}  // namespace mixden

@@ -1,0 +1,33 @@
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+namespace mixden::detail {
+
+std::string list_names(const std::vector<std::string>& names, std::size_t most) {
+  if (names.empty()) return "none";
+  std::string text;
+  for (std::size_t k = 0; k < names.size() && k < most; ++k)
+    text += fmt::format("{}\"{}\"", k == 0 ? "" : ", ", printable(names[k]));
+  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
+}
+
+std::string printable(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  std::string shown;
+  for (const char c : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(c);
+    shown += byte < 0x20 || byte == 0x7F ? fmt::format("\\x{:02X}", byte) : std::string(1, c);
+  }
+  return text.size() > longest ? shown + "…" : shown;
+}
+
+std::string csv_field(std::string_view text) {
+  const bool is_formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+  std::string field = is_formula ? "'" : "";
+  if (text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return field += text;
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return '"' + field + '"';
+}
+
+}  // namespace mixden::detail

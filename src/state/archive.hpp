@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/json.hpp"
+#include "state/walk.hpp"
+
+namespace mixden::detail {
+
+/// What a file holds, in memory.
+struct Archive {
+  Entries entries;
+  PathMap<std::string> aliases;
+  /// What each module says of itself. It is an empty object for most.
+  PathMap<Json> modules;
+  /// If so, there are only parameters and buffers, and aliases.
+  bool weights_only = false;
+
+  /// The entries strictly below a path, with paths from there.
+  Entries entries_below(const std::string& path) const;
+};
+
+/// The archive shares the modules' parameters.
+Archive pack(const std::vector<Root>& roots, bool weights_only = false);
+
+/// Gives the archive parameters of its own.
+void detach(Archive& archive);
+
+/// Everything in a tree that lies strictly below a path, with paths from there.
+Entries entries_below(const Tree& tree, const std::string& path);
+
+}  // namespace mixden::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <unordered_map>
+
+#include "state/store.hpp"
+
+namespace mixden::detail {
+
+/// What a module says of itself in a file, given the path of each parameter.
+using Describer = std::function<nlohmann::json(const std::function<std::string(const Variable&)>& path_of)>;
+
+struct Root {
+  std::string path;
+  const Module* module;
+};
+
+/// All that some modules hold, by path. It points into them, so it is valid until they change.
+struct Tree {
+  struct Member {
+    Field field;
+    bool is_setting;
+  };
+  struct Branch {
+    Module* module;
+    Describer describe{};
+  };
+
+  PathMap<Parameter> parameters;
+  PathMap<Member> fields;
+  PathMap<Branch> modules;
+  /// From a further path of a parameter or module to its first.
+  PathMap<std::string> aliases;
+  PathMap<Store*> stores;
+  std::unordered_map<const void*, std::string> paths;
+  std::vector<std::shared_ptr<Module>> temporaries;
+
+  /// Every parameter that can be reached through a path, aliases included.
+  PathMap<Parameter> reached_from(std::string_view path) const;
+};
+
+enum class Stores {
+  entered,
+  /// They are listed, but not what they hold.
+  closed
+};
+
+/// Goes breadth first and in the order of the paths, so the result does not depend on the order of declarations,
+/// on addresses, or on a hash table's order. Stores come last, so that they hold only aliases of a model's own.
+class Walker {
+ public:
+  explicit Walker(Stores stores) : stores_(stores) {}
+
+  /// Adds roots. What earlier calls reached keeps its path.
+  void walk(const std::vector<Root>& roots);
+  Tree& tree() { return tree_; }
+  bool enters_stores() const { return stores_ == Stores::entered; }
+
+  void add_parameter(const std::string& path, const Parameter& parameter);
+  void add_module(const std::string& path, Module& module);
+  void add_field(const std::string& path, Field field, bool is_setting);
+  /// For the module at `path`, while it is tracked.
+  void describe(const std::string& path, Describer describer) {
+    tree_.modules.at(path).describe = std::move(describer);
+  }
+
+ private:
+  void claim(const std::string& path, bool is_leaf);
+  void settle();
+
+  Stores stores_;
+  Tree tree_;
+  /// For each path in use, whether nothing may lie below it.
+  std::unordered_map<std::string, bool> claimed_;
+  /// Paths that have something below them.
+  std::unordered_map<std::string, std::string> parents_;
+  PathMap<std::variant<Parameter, Module*>> found_;
+  std::deque<std::string> queue_;
+  std::deque<std::string> late_queue_;
+};
+
+Tree walk(const std::vector<Root>& roots, Stores stores);
+/// With paths from the module itself.
+inline Tree walk(const Module& module, Stores stores = Stores::closed) { return walk({{"", &module}}, stores); }
+
+/// Runs the initializers that have not run yet.
+void initialize_pending(const Tree& tree, std::uint64_t seed);
+
+}  // namespace mixden::detail
