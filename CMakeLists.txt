@@ -19,13 +19,11 @@ target_link_libraries(mixden PRIVATE $<BUILD_INTERFACE:mixden_internal> Boost::h
 mixden_configure(mixden)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-if(cli_sources)
 add_executable(mixden-cli ${cli_sources})
 target_link_libraries(mixden-cli PRIVATE mixden mixden_internal CLI11::CLI11)
 target_compile_definitions(mixden-cli PRIVATE MIXDEN_VERSION="${PROJECT_VERSION}")
 set_target_properties(mixden-cli PROPERTIES OUTPUT_NAME mixden)
 mixden_configure(mixden-cli)
-endif()
 
 add_subdirectory(benchmarks)
 if(MIXDEN_BUILD_TESTS)

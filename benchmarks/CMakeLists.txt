@@ -1,0 +1,4 @@
+add_executable(mixden-bench workloads.cpp)
+target_link_libraries(mixden-bench PRIVATE mixden mixden_internal)
+set_target_properties(mixden-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+mixden_configure(mixden-bench)

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <optional>
 
 #include "layers/dense.hpp"
+#include "layers/standardize.hpp"
+#include "mixden/combinators.hpp"
 
 namespace mixden {
 namespace {
@@ -19,18 +22,40 @@ DenseOptions with_first_bias(DenseOptions options, const Head& head) {
 
 class HeadImpl final : public detail::DenseImpl {
  public:
-  HeadImpl(const Head& head, DenseOptions options)
-      : DenseImpl("distribution", head.width, linear, with_first_bias(std::move(options), head)), build_(head.build) {}
+  HeadImpl(const Head& head, std::optional<detail::ScalingBuffers> units, DenseOptions options)
+      : DenseImpl("distribution", head.width, linear, with_first_bias(std::move(options), head)),
+        build_(head.build),
+        units_(std::move(units)) {}
 
-  Outputs call(const std::vector<Tensor>& inputs) override { return build_(DenseImpl::call(inputs).tensor()); }
+  Outputs call(const std::vector<Tensor>& inputs) override {
+    const Distribution standard = build_(DenseImpl::call(inputs).tensor());
+    if (!units_) return standard;
+    const Shape& event = standard.event_shape();
+    if (units_->mean.size() != size_of(event)) {
+      detail::fail<ShapeError>("the scaling has {} column(s), but the head's event shape is {}", units_->mean.size(),
+                               to_string(event));
+    }
+    return Affine(standard, reshape(units_->mean, event), reshape(units_->deviation, event));
+  }
+
+  void track(Tracker& tracker) override {
+    DenseImpl::track(tracker);
+    if (!units_) return;
+    tracker("target_mean", units_->mean);
+    tracker("target_deviation", units_->deviation);
+  }
 
  private:
   decltype(Head::build) build_;
+  std::optional<detail::ScalingBuffers> units_;
 };
 
 }  // namespace
 
 DistributionLayer::DistributionLayer(const Head& head, DenseOptions options)
-    : Layer(std::make_shared<HeadImpl>(head, std::move(options))) {}
+    : Layer(std::make_shared<HeadImpl>(head, std::nullopt, std::move(options))) {}
+
+DistributionLayer::DistributionLayer(const Head& head, const Scaling& target, DenseOptions options)
+    : Layer(std::make_shared<HeadImpl>(head, detail::ScalingBuffers(target), std::move(options))) {}
 
 }  // namespace mixden

@@ -1,9 +1,7 @@
 #include "layers/layer.hpp"
 
-#include "core/json.hpp"
 #include "distributions/structure.hpp"
 #include "graph/node.hpp"
-#include "state/walk.hpp"
 
 namespace mixden {
 namespace detail {
@@ -71,7 +69,7 @@ Outputs Layer::call(const std::vector<Tensor>& inputs) const {
 }
 
 void Layer::track(Tracker& tracker) {
-  tracker.walker().describe(tracker.prefix(), [kind = kind()](const auto&) { return Json{{"kind", kind}}; });
+  tracker.label(kind());
   impl_->track(tracker);
 }
 

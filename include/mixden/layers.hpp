@@ -133,6 +133,22 @@ class LayerNorm final : public TensorLayer {
   explicit LayerNorm(double epsilon = 1e-3, std::string name = {});
 };
 
+/// The mean and standard deviation of each column.
+struct Scaling {
+  std::vector<double> mean;
+  std::vector<double> deviation;
+
+  /// A column that is constant, up to rounding, gets the deviation 1.
+  static Scaling of(const Rows& table);
+};
+
+/// (x − mean) / deviation in float64, and only then `dtype`, so that timestamps and map coordinates keep their
+/// digits. Give it a float64 Input.
+class Standardize final : public TensorLayer {
+ public:
+  explicit Standardize(const Scaling& scaling, DType dtype = float32, std::string name = {});
+};
+
 /// Any function of tensors. It runs once, on traced values, and what it did is saved.
 class Lambda final : public TensorLayer {
  public:
@@ -145,6 +161,8 @@ class DistributionLayer final : public Layer {
   /// A dense layer as wide as the head needs, and then the head. The options are the dense layer's, except that the
   /// head gives the first bias.
   explicit DistributionLayer(const Head& head, DenseOptions options = {});
+  /// The head describes the standardised target, and the layer gives the distribution in the target's own units.
+  DistributionLayer(const Head& head, const Scaling& target, DenseOptions options = {});
   /// Any function of tensors. It runs once, on traced values, and a saved model does not need it.
   explicit DistributionLayer(detail::TensorFunction<Distribution> function, std::string name = {});
 

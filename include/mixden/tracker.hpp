@@ -66,6 +66,9 @@ class Tracker {
     is_setting_ = false;
   }
 
+  /// Records what kind of module this is, for whoever reads the file.
+  void label(const std::string& kind);
+
   /// A module that exists only to be tracked.
   void temporary(std::string_view name, std::shared_ptr<Module> module);
 

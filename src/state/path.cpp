@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 namespace mixden::detail {
 namespace {
@@ -24,6 +25,20 @@ std::string spell(std::string_view name) {
     }
   }
   return spelt;
+}
+
+std::string unspell(std::string_view spelt) {
+  std::string name;
+  for (std::size_t at = 0; at < spelt.size(); ++at) {
+    if (spelt[at] != '%') {
+      name += spelt[at];
+    } else if (unsigned byte = 0; at + 2 < spelt.size()) {
+      std::from_chars(&spelt[at + 1], &spelt[at + 1] + 2, byte, 16);
+      name += static_cast<char>(byte);
+      at += 2;
+    }
+  }
+  return name;
 }
 
 bool is_valid_path(std::string_view path) {

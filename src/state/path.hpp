@@ -13,6 +13,7 @@ inline constexpr std::size_t max_path_bytes = 4096;
 
 /// A name as one component of a path. Different names get different spellings.
 std::string spell(std::string_view name);
+std::string unspell(std::string_view spelt);
 
 /// Whether it is a path that could have been written: not the root, and of spelt or reserved names.
 bool is_valid_path(std::string_view path);

@@ -3,12 +3,14 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "core/json.hpp"
 #include "graph/node.hpp"
 
 namespace mixden {
 namespace detail {
 
-void Walker::walk(const std::vector<Root>& roots) {
+void Walker::walk(const std::vector<Root>& roots, Stores stores) {
+  stores_ = stores;
   // `track` only names members; it takes them as references so that restoring can use the same function.
   for (const Root& root : roots) add_module(root.path, const_cast<Module&>(*root.module));
   settle();
@@ -74,8 +76,8 @@ void Walker::settle() {
 }
 
 Tree walk(const std::vector<Root>& roots, Stores stores) {
-  Walker walker(stores);
-  walker.walk(roots);
+  Walker walker;
+  walker.walk(roots, stores);
   return std::move(walker.tree());
 }
 
@@ -103,6 +105,10 @@ void Tracker::add_field(detail::Field field) { walker_.add_field(prefix_, std::m
 
 void Tracker::add_parameter(const Parameter& parameter) {
   if (parameter.defined()) walker_.add_parameter(prefix_, parameter);
+}
+
+void Tracker::label(const std::string& kind) {
+  walker_.describe(prefix_, [kind](const auto&) { return detail::Json{{"kind", kind}}; });
 }
 
 void Tracker::temporary(std::string_view name, std::shared_ptr<Module> module) {

@@ -51,10 +51,8 @@ enum class Stores {
 /// on addresses, or on a hash table's order. Stores come last, so that they hold only aliases of a model's own.
 class Walker {
  public:
-  explicit Walker(Stores stores) : stores_(stores) {}
-
   /// Adds roots. What earlier calls reached keeps its path.
-  void walk(const std::vector<Root>& roots);
+  void walk(const std::vector<Root>& roots, Stores stores);
   Tree& tree() { return tree_; }
   bool enters_stores() const { return stores_ == Stores::entered; }
 
@@ -70,7 +68,7 @@ class Walker {
   void claim(const std::string& path, bool is_leaf);
   void settle();
 
-  Stores stores_;
+  Stores stores_ = Stores::closed;
   Tree tree_;
   /// For each path in use, whether nothing may lie below it.
   std::unordered_map<std::string, bool> claimed_;

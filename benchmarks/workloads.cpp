@@ -1,0 +1,135 @@
+// mixden-bench WORKLOADS.json [WORKLOAD...]: times each workload through the public API, as the peers' script does.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdio>
+
+#include "core/fail.hpp"
+#include "core/files.hpp"
+#include "core/json.hpp"
+#include "mixden/mixden.hpp"
+#include "timing.hpp"
+
+namespace mixden::bench {
+namespace {
+
+using detail::Json;
+
+class Workload {
+ public:
+  Workload(std::string name, const Json& json) : name_(std::move(name)), json_(json) {}
+
+  int count(const std::string& key) const {
+    const int value = detail::as_int(detail::member(json_, key, name_), key);
+    detail::require(value > 0, key, value, "positive");
+    return value;
+  }
+  const std::string& text(const std::string& key) const {
+    return detail::as_string(detail::member(json_, key, name_), key);
+  }
+
+  Model model() const {
+    const std::map<std::string, Activation> activations{{"tanh", mixden::tanh}, {"elu", elu}, {"relu", relu}};
+    const auto activation = activations.find(text("activation"));
+    detail::require(activation != activations.end(), "activation", text("activation"), "tanh, elu or relu");
+    const Tensor x = Input(count("inputs"));
+    Tensor h = x;
+    for (const int units : detail::as_ints(detail::member(json_, "hidden", name_), "hidden"))
+      h = Dense(units, activation->second)(h);
+    return {x, head(h)};
+  }
+
+ private:
+  Distribution head(const Tensor& h) const {
+    const int targets = count("targets");
+    const int components = count("components");
+    if (text("covariance") == "full")
+      return DistributionLayer(heads::mixture(components, heads::multivariate_normal(targets)))(h);
+    detail::require(text("covariance") == "independent", "covariance", text("covariance"), "independent or full");
+    if (targets == 1) return DistributionLayer(heads::mixture(components, heads::normal()))(h);
+    // As a user would write it, with no head made for the purpose.
+    const DistributionLayer joint([=](const Tensor& logits, const Tensor& locs, const Tensor& scales) {
+      std::vector<Distribution> parts(targets);
+      for (int d = 0; d < targets; ++d)
+        parts[d] = MixtureSameFamily(Categorical::from_logits(logits[d]), Normal(locs[d], scales[d] + 1e-6));
+      return Blockwise(JointSequential(parts));
+    });
+    const auto branch = [&](const Activation& activation) {
+      return Reshape({targets, components})(Dense(targets * components, activation)(h));
+    };
+    return joint(branch(linear), branch(linear), branch(softplus));
+  }
+
+  std::string name_;
+  const Json& json_;
+};
+
+/// The first epoch is the warm-up, and is not counted.
+struct EpochTimer final : Callback {
+  void on_epoch_end(Training&) override {
+    const double now = seconds_now();
+    if (last != 0) times.push_back(now - last);
+    last = now;
+  }
+
+  double last = 0;
+  std::vector<double> times;
+};
+
+std::vector<float> noise(std::size_t count, Generator& generator) {
+  std::vector<float> values(count);
+  for (float& value : values) value = static_cast<float>(generator.normal());
+  return values;
+}
+
+void measure(const std::string& name, const Workload& workload) {
+  const std::size_t rows = workload.count("rows");
+  Generator generator{1};
+  const std::vector<float> inputs = noise(rows * workload.count("inputs"), generator);
+  const std::vector<float> targets = noise(rows * workload.count("targets"), generator);
+  const Rows x(inputs, workload.count("inputs"));
+  const Rows y(targets, workload.count("targets"));
+  Model model = workload.model();
+
+  EpochTimer timer;
+  fit(model, x, y,
+      {.epochs = 4,
+       .batch_size = workload.count("batch"),
+       .optimizer = Adam(1e-3),
+       .callbacks = {timer},
+       .progress = false});
+  const double scoring = median_seconds([&] { model.log_prob(x, y); });
+  constexpr int calls = 200;
+  const double latency = median_seconds([&] {
+    for (int call = 0; call < calls; ++call) model.log_prob(x.slice(0, 1), y.slice(0, 1));
+  });
+  const auto rate = [&](double seconds) { return std::llround(static_cast<double>(rows) / seconds); };
+  fmt::print("{}\n", detail::dump_json({{"peer", "mixden"},
+                                        {"workload", name},
+                                        {"train_rows_per_s", rate(median(timer.times))},
+                                        {"score_rows_per_s", rate(scoring)},
+                                        {"latency_us", std::round(latency / calls * 1e8) / 100}}));
+  std::fflush(stdout);
+}
+
+}  // namespace
+}  // namespace mixden::bench
+
+int main(int argc, char** argv) {
+  using namespace mixden;
+  if (argc < 2) {
+    std::fputs("usage: mixden-bench WORKLOADS.json [WORKLOAD...]\n", stderr);
+    return 2;
+  }
+  try {
+    const detail::Json workloads = detail::parse_json(detail::read_all(argv[1]), argv[1]);
+    std::vector<std::string> names(argv + 2, argv + argc);
+    if (names.empty()) {
+      for (const auto& item : workloads.items()) names.push_back(item.key());
+    }
+    for (const std::string& name : names) bench::measure(name, {name, detail::member(workloads, name, argv[1])});
+  } catch (const Error& error) {
+    fmt::print(stderr, "mixden-bench: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "mixden/callback.hpp"
+#include "mixden/losses.hpp"
+
+namespace mixden {
+
+struct Validation {
+  Feeds x{};
+  Feeds y{};
+  Rows sample_weights{};
+};
+
+struct FitOptions {
+  /// How many more epochs to train. When resuming, how many the run has in all.
+  int epochs = 100;
+  int batch_size = 32;
+  /// The share of the rows that is held out: a seeded random one, or the tail.
+  double validation_split = 0;
+  bool validate_on_tail = false;
+  /// Tables to validate on instead.
+  std::optional<Validation> validation{};
+  /// One for each row. Only their ratios matter: the loss is the weighted mean.
+  Rows sample_weights{};
+  Loss loss{};
+  /// It is copied. If there is none, the model's last one carries on, or else Adam starts.
+  std::optional<Optimizer> optimizer{};
+  /// They are called in this order.
+  std::vector<AnyCallback> callbacks{};
+  /// If not, rows keep their order, and validation takes the tail.
+  bool shuffle = true;
+  /// For the order of rows, the validation share, dropout and samples. The first weights have the model's seed.
+  std::uint64_t seed = 0;
+  /// Goes on with the run that the model was saved in, to the same bits as if it had never stopped. The data, model,
+  /// loss and callbacks must be that run's. A model that has not trained starts afresh.
+  bool resume = false;
+  /// Whether to show a progress bar on standard error. By default, only on a terminal.
+  std::optional<bool> progress{};
+  Execution execution{};
+};
+
+/// Trains a model. `x` has a table for each input, and `y` one for each loss that takes a target.
+///
+/// The optimizer, the history and the position in the data stay with the model and are saved with it. If the loss or
+/// a gradient is not finite, it throws NumericError and the model has the weights from before that step.
+History fit(Model& model, const Feeds& x, const Feeds& y, const FitOptions& options = {});
+
+/// What `fit` left with a model. The optimizer is a copy, and absent if the model has not trained.
+History history_of(const Model& model);
+std::optional<Optimizer> optimizer_of(const Model& model);
+
+}  // namespace mixden

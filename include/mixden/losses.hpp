@@ -1,0 +1,73 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "mixden/layers.hpp"
+
+namespace mixden {
+
+/// Each row's loss, from a model's traced outputs and the row's target. Elements within a row are summed.
+///
+///     md::Loss absolute = [](const md::Outputs& y, const md::Tensor& target) { return md::abs(y.tensor() - target); };
+class Loss {
+ public:
+  /// The target has the shape `{columns}` and the element type of its table.
+  using Function = std::function<Tensor(const Outputs& outputs, const Tensor& target)>;
+
+  struct Term {
+    /// Empty for all outputs.
+    std::string output;
+    Function function;
+    bool takes_target = true;
+    Tensor weight = 1.0;
+  };
+
+  /// The negative log-likelihood of each output that is a distribution.
+  Loss() = default;
+
+  template <std::convertible_to<Function> F>
+  Loss(F function) : terms_{{"", std::move(function)}} {}
+
+  /// A loss that needs no target.
+  template <std::invocable<const Outputs&> F>
+  Loss(F function)
+      : terms_{{"", [function](const Outputs& outputs, const Tensor&) -> Tensor { return function(outputs); }, false}} {
+  }
+
+  explicit Loss(std::vector<Term> terms) : terms_(std::move(terms)) {}
+  const std::vector<Term>& terms() const { return terms_; }
+
+ private:
+  std::vector<Term> terms_;
+};
+
+namespace losses {
+
+/// For a model that ends in a distribution.
+Loss negative_log_likelihood();
+/// For a plain model: the loss builds the distribution, from the model's only output or from all of them in order.
+Loss negative_log_likelihood(const Head& head);
+Loss negative_log_likelihood(const detail::TensorFunction<Distribution>& distribution);
+
+/// The mean over a row's elements, as in Keras.
+Loss squared_error();
+/// The output is logits. The target is a class, or a probability for each class.
+Loss cross_entropy();
+/// The outputs are logits and the targets probabilities. It is the mean over a row's elements, as in Keras.
+Loss binary_cross_entropy();
+
+struct Weighted {
+  std::string output;
+  Loss loss;
+  /// A buffer serves for a weight that a callback changes.
+  Tensor weight = 1.0;
+};
+
+/// The weighted sum of losses on named outputs. They take the target tables in this order.
+Loss weighted(const std::vector<Weighted>& terms);
+
+}  // namespace losses
+}  // namespace mixden

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mixden/execution.hpp"
+#include "mixden/module.hpp"
+
+namespace mixden {
+
+namespace detail {
+class GradientProgram;
+}
+
+/// The loss of one batch, and its gradient by each trainable parameter. It is a view, which the objective's next
+/// call overwrites. It is never part of anything saved.
+class Gradients {
+ public:
+  /// The mean over the rows, plus the penalties.
+  double loss() const;
+  /// A copy. It is zero for a parameter that the loss does not depend on.
+  Tensor operator[](const std::string& path) const;
+
+  explicit Gradients(std::shared_ptr<const detail::GradientProgram> program) : program_(std::move(program)) {}
+  const detail::GradientProgram& program() const { return *program_; }
+
+ private:
+  std::shared_ptr<const detail::GradientProgram> program_;
+};
+
+/// A loss that is traced once and then computed batch after batch, for a training loop of your own.
+///
+///     md::Tensor x = md::Input(10);
+///     md::Objective objective(network, {x}, md::square(network.decode(network.encode(x)) - x));
+///     for (const md::Rows& batch : batches) optimizer.step(objective(batch, generator));
+class Objective {
+ public:
+  /// `loss` is each row's loss; elements within a row are summed. `module` holds the parameters, and must outlive
+  /// this. Those without values get them from seed 0; call `module.initialize` after this for another.
+  Objective(const Module& module, const std::vector<Tensor>& inputs, const Tensor& loss, Execution execution = {});
+
+  /// Throws NumericError, which names the row or parameter, if the loss or a gradient is not finite.
+  /// Dropout and samples take their noise from the generator.
+  Gradients operator()(const Feeds& batch, Generator& generator);
+  /// For a loss without noise.
+  Gradients operator()(const Feeds& batch);
+
+ private:
+  std::shared_ptr<detail::GradientProgram> program_;
+};
+
+}  // namespace mixden

@@ -1,0 +1,39 @@
+#include "checkpoint/hdf5.hpp"
+
+#include <string>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+
+namespace mixden::detail::hdf5 {
+namespace {
+
+std::mutex& library_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* reason) {
+  if (depth == 0 && error->desc) *static_cast<std::string*>(reason) = error->desc;
+  return 0;
+}
+
+}  // namespace
+
+void failed(std::string_view what) {
+  std::string reason = "no reason given";
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &reason);
+  H5Eclear2(H5E_DEFAULT);
+  fail<DataError>("{} (HDF5: {})", what, printable(reason));
+}
+
+Session::Session() : lock_(library_mutex()) {
+  H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Session::~Session() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+
+Id properties(hid_t list_class) { return {H5Pcreate(list_class), "cannot make a property list"}; }
+
+}  // namespace mixden::detail::hdf5

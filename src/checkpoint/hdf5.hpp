@@ -1,0 +1,53 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <mutex>
+#include <string_view>
+#include <utility>
+
+// HDF5's C interface, made safe to use. Failures are DataErrors, to which callers add the file's name.
+namespace mixden::detail::hdf5 {
+
+[[noreturn]] void failed(std::string_view what);
+
+template <class Status>
+Status check(Status status, std::string_view what) {
+  if (status < 0) failed(what);
+  return status;
+}
+
+/// Any identifier.
+class Id {
+ public:
+  Id(hid_t id, std::string_view what) : id_(check(id, what)) {}
+  Id(Id&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
+  Id& operator=(Id&&) = delete;
+  ~Id() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+  /// Where closing can fail.
+  void close(std::string_view what) { check(H5Idec_ref(std::exchange(id_, -1)), what); }
+
+ private:
+  hid_t id_;
+};
+
+/// While it lives, this thread alone uses HDF5 on our behalf, since not every build is thread-safe; and HDF5 prints
+/// nothing.
+class Session {
+ public:
+  Session();
+  ~Session();
+
+ private:
+  std::lock_guard<std::mutex> lock_;
+  H5E_auto2_t printer_ = nullptr;
+  void* printer_data_ = nullptr;
+};
+
+Id properties(hid_t list_class);
+
+}  // namespace mixden::detail::hdf5

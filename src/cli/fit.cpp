@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <csignal>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "mixden/callbacks.hpp"
+#include "mixden/checkpoint.hpp"
+#include "training/run_state.hpp"
+
+namespace mixden::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+/// A second signal ends the process at once.
+void catch_once(int number) {
+  caught_signal = number;
+  std::signal(number, SIG_DFL);
+}
+
+/// Saves now and then, and stops on a signal. It has no state, so runs with and without checkpoints save alike.
+class Guard final : public Callback {
+ public:
+  Guard(fs::path path, bool saves_always) : path_(std::move(path)), saves_always_(saves_always) {}
+
+  void on_begin(Training&) override {
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, catch_once);
+  }
+
+  void on_step_end(Training& training) override {
+    if (caught_signal != 0) training.stop();
+    if (saves_always_ && Clock::now() >= due_) write(training);
+  }
+
+  void on_end(Training& training) override {
+    was_interrupted = !training.is_complete();
+    if (saves_always_ || was_interrupted) write(training);
+  }
+
+  bool was_interrupted = false;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// Saving takes at most a twentieth of the time.
+  void write(Training& training) {
+    const Clock::time_point start = Clock::now();
+    detail::check_weights(training.model());
+    save(path_, training.model());
+    due_ = start + std::max<Clock::duration>(20 * (Clock::now() - start), std::chrono::milliseconds(250));
+  }
+
+  fs::path path_;
+  bool saves_always_;
+  Clock::time_point due_;
+};
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  if (a.empty() || b.empty()) return false;
+  std::error_code error;
+  return fs::equivalent(a == "-" ? "/dev/stdin" : a, b, error) ||
+         fs::weakly_canonical(fs::absolute(a), error) == fs::weakly_canonical(fs::absolute(b), error);
+}
+
+void check_paths(const FitArguments& arguments, const fs::path& checkpoint) {
+  if (arguments.output == "-" || arguments.checkpoint == "-")
+    throw UsageError("a model cannot go to standard output; name a file");
+  if (arguments.resume && arguments.checkpoint.empty()) throw UsageError("--resume needs --checkpoint");
+  for (const fs::path& written : {fs::path(arguments.output), checkpoint}) {
+    detail::check_replaceable(written);
+    for (const std::string& read : {arguments.data, arguments.config}) {
+      if (is_same_file(read, written))
+        throw UsageError(fmt::format("writing {} would overwrite the input {}", written.string(), read));
+    }
+  }
+  if (is_same_file(arguments.output, checkpoint)) throw UsageError("--checkpoint and --output must be different files");
+}
+
+Estimator checked_estimator(const EstimatorOptions& options) {
+  try {
+    return Estimator(options);
+  } catch (const ArgumentError& error) {
+    throw UsageError(error.what());
+  }
+}
+
+void report(const Estimator& estimator, const History& history, std::size_t rows, const std::string& output) {
+  const bool validated = history.series.contains("val_loss");
+  const std::vector<double>& losses = history[validated ? "val_loss" : "loss"];
+  const auto best = std::ranges::min_element(losses);
+  tell(fmt::format("Fitted {} from {} on {} rows.", detail::list_names(estimator.options().targets),
+                   detail::list_names(estimator.options().features), rows));
+  tell(fmt::format("Saved epoch {} of {} to {}; its {} NLL is {:.4f}.", best - losses.begin() + 1, losses.size(),
+                   output, validated ? "validation" : "training", *best));
+}
+
+}  // namespace
+
+int fit(const FitArguments& arguments) {
+  Estimator estimator = checked_estimator(arguments.estimator);
+  const fs::path checkpoint = arguments.checkpoint.empty() ? arguments.output + ".interrupted" : arguments.checkpoint;
+  check_paths(arguments, checkpoint);
+  const Table table = read_table(arguments.data);
+
+  Guard guard(checkpoint, !arguments.checkpoint.empty());
+  EstimatorRun run{.progress = !arguments.quiet};
+  if (!arguments.log_dir.empty()) run.callbacks.emplace_back(TensorBoard(arguments.log_dir));
+  run.callbacks.emplace_back(guard);
+  if (arguments.resume && fs::exists(checkpoint)) run.resume_from = checkpoint;
+  const History history = estimator.fit(table, run);
+  if (guard.was_interrupted) {
+    tell(fmt::format(
+        "Interrupted. The run is saved in {0}; to go on, run the same command with --checkpoint {0} --resume.",
+        checkpoint.string()));
+    return 128 + caught_signal;
+  }
+  estimator.save(arguments.output);
+  for (const std::string& warning : estimator.warnings()) tell(fmt::format("warning: {}", warning));
+  if (!arguments.quiet) report(estimator, history, table.rows(), arguments.output);
+  return 0;
+}
+
+}  // namespace mixden::cli

@@ -1,0 +1,75 @@
+#include "checkpoint/archive_file.hpp"
+#include "checkpoint/structure.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "core/text.hpp"
+#include "estimator/options.hpp"
+#include "graph/node.hpp"
+#include "layers/model_archive.hpp"
+#include "mixden/fit.hpp"
+
+namespace mixden::cli {
+
+using namespace detail;
+
+namespace {
+
+/// Adds what only a whole model can say, to both forms of the answer.
+void describe_root(const Model& model, Json& json, std::string& text) {
+  if (const auto options = attached_options(model)) {
+    json.update({{"targets", options->targets},
+                 {"features", options->features},
+                 {"family", options->family},
+                 {"components", options->components}});
+    text += fmt::format("Targets:  {}\nFeatures: {}\n", list_names(options->targets, 100),
+                        list_names(options->features, 100));
+  }
+  json["parameters"] = model.parameter_count();
+  if (model.body().signature) json["output"] = describe(model.outputs());
+  text += model.summary();
+
+  const History history = history_of(model);
+  json["epochs"] = history.epochs();
+  if (history.epochs() == 0) return;
+  text += fmt::format("Trained for {} epochs; the last had", history.epochs());
+  for (const auto& [name, values] : history.series) {
+    for (const double value : values) json["history"][name].push_back(number_to_json(value));
+    text += fmt::format(" {} {:.4g}", printable(name), values.back());
+  }
+  text += "\n";
+}
+
+}  // namespace
+
+int inspect(const InspectArguments& arguments) {
+  const Archive archive = read_archive(arguments.model);
+  Json json{{"format_version", format_version},
+            {"weights_only", archive.weights_only},
+            {"entries", Json::object()},
+            {"aliases", archive.aliases}};
+  std::string text = fmt::format("Format version {}{}\n", format_version, archive.weights_only ? ", weights only" : "");
+  try {
+    if (!archive.weights_only && archive.modules.contains("model"))
+      describe_root(unpack_model(archive, "model"), json, text);
+  } catch (const Error& error) {
+    fail<FileError>("cannot load {}: {}", arguments.model, error.what());
+  }
+
+  text += "\n";
+  std::size_t internal = 0;
+  for (const auto& [path, entry] : archive.entries) {
+    const Array array = array_of(entry);
+    json["entries"][path] = {{"type", name_of(array.type)}, {"shape", array.shape}};
+    if (path.find("/.") == std::string::npos) {
+      text += fmt::format("{}  {}\n", path, describe(entry));
+    } else {
+      ++internal;
+    }
+  }
+  for (const auto& [alias, target] : archive.aliases) text += fmt::format("{}  is {}\n", alias, target);
+  if (internal > 0) text += fmt::format("and {} entries of training state and settings; --json lists them\n", internal);
+  print(arguments.json ? dump_json(json) + "\n" : text);
+  return 0;
+}
+
+}  // namespace mixden::cli

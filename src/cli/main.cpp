@@ -1,0 +1,181 @@
+// The only file that includes CLI11, which is slow to compile.
+#include <fmt/core.h>
+#include <tbb/global_control.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <csignal>
+#include <optional>
+
+#include "cli/commands.hpp"
+#include "cli/config.hpp"
+#include "cli/output.hpp"
+#include "core/text.hpp"
+#include "mixden/error.hpp"
+
+namespace mixden::cli {
+namespace {
+
+constexpr int bad_input = 1;
+constexpr int bad_usage = 2;
+
+/// CLI11 alone would read 010 as 8, and wrap −1 round in an unsigned type.
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most = std::numeric_limits<int>::max()) {
+  const auto check = [=](std::string& text) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+      return fmt::format("\"{}\" is not a whole number from {} to {}", detail::printable(text), least, most);
+    }
+    text = std::to_string(value);
+    return std::string();
+  };
+  return {check, ""};
+}
+
+template <class T>
+CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<T>& values, const std::string& help) {
+  return command.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
+}
+
+void add_seed(CLI::App& command, std::uint64_t& seed) {
+  command.add_option("--seed", seed, "The same seed gives the same result")
+      ->transform(whole_number(0, UINT64_MAX))
+      ->capture_default_str();
+}
+
+void add_model_and_data(CLI::App& command, ModelAndData& files) {
+  command.add_option("MODEL", files.model, "A file from mixden fit")->required();
+  command.add_option("DATA", files.data, "A CSV or TSV file with a header, or - for standard input")->required();
+}
+
+void add_fit_options(CLI::App& command, FitArguments& arguments) {
+  EstimatorOptions& options = arguments.estimator;
+  command.add_option("DATA", arguments.data, "A CSV or TSV file with a header, or - for standard input")->required();
+  add_list(command, "--target", options.targets, "The columns to predict (required)");
+  command.add_option("--output", arguments.output, "The model file to write (required)");
+  add_list(command, "--features", options.features, "The columns to predict from; by default all others");
+  add_list(command, "--ignore", options.ignore, "Columns to leave out");
+  command.add_option("--family", options.family, "The components' family")->capture_default_str();
+  command.add_option("--components", options.components, "How many the mixture has")
+      ->transform(whole_number(1))
+      ->capture_default_str();
+  add_list(command, "--hidden", options.hidden, "The hidden layers' widths")
+      ->transform(whole_number(1))
+      ->default_str("64,64");
+  command.add_option("--epochs", options.epochs, "The most epochs; by default it follows the table's size")
+      ->transform(whole_number(1));
+  command.add_option("--batch-size", options.batch_size, "By default it follows the table's size")
+      ->transform(whole_number(1));
+  command.add_option("--learning-rate", options.learning_rate, "Adam's first rate")->capture_default_str();
+  command.add_option("--validation-split", options.validation_split, "The share of rows that decides when to stop")
+      ->capture_default_str();
+  command.add_flag("--validate-on-tail", options.validate_on_tail, "Validate on the last rows, as for a time series");
+  add_seed(command, options.seed);
+  command.add_option("--checkpoint", arguments.checkpoint, "A file to keep the run's state in");
+  command.add_flag("--resume", arguments.resume, "Go on from --checkpoint, if it exists");
+  command.add_option("--log-dir", arguments.log_dir, "A folder for TensorBoard");
+  command.add_option("--config", arguments.config, "A JSON object of these options; the command line wins");
+  command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
+}
+
+void apply_config(CLI::App& command, const std::string& path) {
+  for (const auto& [name, values] : read_config(path)) {
+    CLI::Option* option =
+        name == "config" || name == "help" ? nullptr : command.get_option_no_throw(fmt::format("--{}", name));
+    if (!option)
+      throw UsageError(fmt::format("{}: \"{}\" is not an option of mixden fit", path, detail::printable(name)));
+    if (option->count() > 0 || values.empty()) continue;
+    try {
+      option->add_result(values)->run_callback();
+    } catch (const CLI::Error& error) {
+      throw UsageError(fmt::format("{}: {}", path, error.what()));
+    }
+  }
+}
+
+void complete(CLI::App& command, FitArguments& arguments) {
+  if (!arguments.config.empty()) apply_config(command, arguments.config);
+  if (arguments.estimator.targets.empty()) throw UsageError("--target is required");
+  if (arguments.output.empty()) throw UsageError("--output is required");
+  if (!arguments.estimator.features.empty() && !arguments.estimator.ignore.empty())
+    throw UsageError("give --features or --ignore, not both");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Mixture density networks: predict a whole distribution from a table.", "mixden");
+  app.set_version_flag("--version", "mixden " MIXDEN_VERSION);
+  app.require_subcommand(0, 1);
+  int threads = 0;
+  std::function<int()> chosen;
+  const auto add_command = [&](const std::string& name, const std::string& help,
+                               const std::function<int()>& action) -> CLI::App& {
+    CLI::App* command = app.add_subcommand(name, help)->callback([&chosen, action] { chosen = action; });
+    command->add_option("--threads", threads, "By default all cores; results do not depend on it")
+        ->transform(whole_number(0, 1024));
+    return *command;
+  };
+
+  FitArguments fitting;
+  CLI::App& fit_command = add_command("fit", "Train a model on a table", [&] { return fit(fitting); });
+  add_fit_options(fit_command, fitting);
+
+  PredictArguments predicting;
+  CLI::App& predict_command = add_command("predict", "Write each row's mean, deviation and quantiles as CSV",
+                                          [&] { return predict(predicting); });
+  add_model_and_data(predict_command, predicting);
+  add_list(predict_command, "--quantiles", predicting.quantiles, "Probabilities")->default_str("0.05,0.5,0.95");
+  predict_command.add_flag("--log-prob", predicting.log_prob, "Add the log-density of each row's targets");
+
+  SampleArguments sampling;
+  CLI::App& sample_command = add_command("sample", "Write draws for each row as CSV", [&] { return sample(sampling); });
+  add_model_and_data(sample_command, sampling);
+  sample_command.add_option("--draws", sampling.draws, "How many for each row")->transform(whole_number(1))->required();
+  add_seed(sample_command, sampling.seed);
+
+  EvaluateArguments evaluating;
+  CLI::App& evaluate_command =
+      add_command("evaluate", "Score a model on rows with known targets", [&] { return evaluate(evaluating); });
+  add_model_and_data(evaluate_command, evaluating);
+  evaluate_command.add_flag("--json", evaluating.json, "Write one JSON object");
+
+  InspectArguments inspecting;
+  CLI::App& inspect_command =
+      add_command("inspect", "Show what a model file holds", [&] { return inspect(inspecting); });
+  inspect_command.add_option("MODEL", inspecting.model, "Any file that mixden saved")->required();
+  inspect_command.add_flag("--json", inspecting.json, "Write one JSON object");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_usage;
+  }
+  if (!chosen) {
+    tell(app.help());
+    return bad_usage;
+  }
+  if (fit_command.parsed()) complete(fit_command, fitting);
+  std::optional<tbb::global_control> limit;
+  if (threads > 0) limit.emplace(tbb::global_control::max_allowed_parallelism, threads);
+  return chosen();
+}
+
+}  // namespace
+}  // namespace mixden::cli
+
+int main(int argc, char** argv) {
+  using namespace mixden::cli;
+  // A write past the file size limit should fail with a message, not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run(argc, argv);
+  } catch (const UsageError& error) {
+    tell(fmt::format("mixden: {}\nRun with --help for more information.", error.what()));
+    return bad_usage;
+  } catch (const std::bad_alloc&) {
+    tell("mixden: there is not enough memory");
+  } catch (const std::exception& error) {
+    tell(fmt::format("mixden: {}", error.what()));
+  }
+  return bad_input;
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// Every failure is a FileError that names the file and the system's reason.
+namespace mixden::detail {
+
+/// An open file descriptor.
+class File {
+ public:
+  File() = default;
+  /// `flags` are those of open(2).
+  File(const std::filesystem::path& path, int flags);
+  File(int descriptor, std::filesystem::path name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept { *this = std::move(other); }
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  int descriptor() const { return descriptor_; }
+  void write(std::string_view bytes) const;
+  /// Returns once the content is on the disk.
+  void sync() const;
+
+ private:
+  int descriptor_ = -1;
+  std::filesystem::path name_;
+};
+
+/// "-" is standard input.
+std::string read_all(const std::filesystem::path& path);
+
+/// Whatever happens, the path holds the old content or the new, whole. On return the new one is on the disk.
+void replace_file(const std::filesystem::path& path, std::string_view content);
+
+/// Throws if `replace_file` plainly could not work, so that a long job can fail before it starts.
+void check_replaceable(const std::filesystem::path& path);
+
+}  // namespace mixden::detail

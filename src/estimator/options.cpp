@@ -1,0 +1,108 @@
+#include "estimator/options.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "estimator/families.hpp"
+#include "layers/model.hpp"
+
+namespace mixden::detail {
+namespace {
+
+constexpr std::string_view entry_name = ".estimator";
+
+/// Column names are bytes, and JSON takes only UTF-8.
+std::vector<std::string> convert(std::vector<std::string> names, std::string (*spelling)(std::string_view)) {
+  for (std::string& name : names) name = spelling(name);
+  return names;
+}
+
+bool holds(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace
+
+void check(const EstimatorOptions& options) {
+  if (options.targets.empty()) fail<ArgumentError>("no target column is named");
+  std::set<std::string> seen;
+  for (const auto* names : {&options.targets, &options.features, &options.ignore}) {
+    for (const std::string& name : *names) {
+      if (!seen.insert(name).second)
+        fail<ArgumentError>("the column \"{}\" is named twice among the targets, features and ignored columns",
+                            printable(name));
+    }
+  }
+  family_named(options.family);
+  require(options.components > 0 && options.components <= 10'000, "components", options.components,
+          "between 1 and 10000");
+  for (const int units : options.hidden)
+    require(units > 0 && units <= 16'384, "a hidden layer's width", units, "between 1 and 16384");
+  require(options.epochs >= 0, "epochs", options.epochs, "positive, or 0 to have it chosen");
+  require(options.batch_size >= 0, "batch_size", options.batch_size, "positive, or 0 to have it chosen");
+  require(options.learning_rate > 0 && std::isfinite(options.learning_rate), "learning_rate", options.learning_rate,
+          "positive and finite");
+  require(options.validation_split >= 0 && options.validation_split < 1, "validation_split", options.validation_split,
+          "at least 0 and below 1");
+}
+
+std::vector<std::string> choose_features(const EstimatorOptions& options, const Table& table) {
+  for (const std::string& name : options.targets) table.column(name);
+  if (!options.features.empty()) return options.features;
+  std::vector<std::string> features = table.names();
+  for (const std::string& name : options.ignore) {
+    if (!holds(features, name)) table.column(name);
+  }
+  // A column without a name is a row number that pandas or R wrote, or the trace of a trailing separator.
+  std::erase_if(features, [&](const std::string& name) {
+    return name.empty() || holds(options.targets, name) || holds(options.ignore, name);
+  });
+  if (features.empty())
+    fail<DataError>("{} has no column left to predict from; its columns are {}", table.source(),
+                    list_names(table.names()));
+  return features;
+}
+
+void attach_options(Model& model, const EstimatorOptions& options) {
+  const Json json{{"targets", convert(options.targets, spell)},
+                  {"features", convert(options.features, spell)},
+                  {"family", options.family},
+                  {"components", options.components},
+                  {"hidden", options.hidden},
+                  {"epochs", options.epochs},
+                  {"batch_size", options.batch_size},
+                  {"learning_rate", options.learning_rate},
+                  {"validation_split", options.validation_split},
+                  {"validate_on_tail", options.validate_on_tail},
+                  {"seed", options.seed}};
+  model.body().entries.insert_or_assign(std::string(entry_name), Entry{dump_json(json), true});
+}
+
+std::optional<EstimatorOptions> attached_options(const Model& model) {
+  const auto found = model.body().entries.find(entry_name);
+  const std::string* text =
+      found == model.body().entries.end() ? nullptr : std::get_if<std::string>(found->second.datum());
+  if (!text) return std::nullopt;
+  const Json json = parse_json(*text, "the estimator");
+  const auto read = [&](const char* key, auto as) { return as(member(json, key, "the estimator"), key); };
+  EstimatorOptions options{.targets = convert(read("targets", as_strings), unspell),
+                           .features = convert(read("features", as_strings), unspell),
+                           .family = read("family", as_string),
+                           .components = read("components", as_int),
+                           .hidden = read("hidden", as_ints),
+                           .epochs = read("epochs", as_int),
+                           .batch_size = read("batch_size", as_int),
+                           .learning_rate = read("learning_rate", as_number),
+                           .validation_split = read("validation_split", as_number),
+                           .validate_on_tail = read("validate_on_tail", as_bool),
+                           .seed = read("seed", as_unsigned)};
+  const Distribution output = model.outputs().distribution();
+  if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(options.targets))
+    fail<DataError>("its targets do not suit its model");
+  return options;
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,162 @@
+#include "mixden/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "training/progress_bar.hpp"
+#include "training/run_state.hpp"
+
+namespace mixden {
+
+using namespace detail;
+
+namespace {
+
+/// Every change of position is made before the callbacks hear of it, so a save from any of them can be resumed.
+class Run final : public Training {
+ public:
+  Run(Model& model, Problem& problem, const FitOptions& options)
+      : model_(model),
+        problem_(problem),
+        state_(model, problem, options),
+        at_(state_.position),
+        last_epoch_(at_.first_epoch + options.epochs) {
+    if (options.progress.value_or(ProgressBar::has_terminal())) bar_.emplace(*this, at_.first_epoch, last_epoch_);
+  }
+
+  void train() {
+    for (const AnyCallback& callback : state_.callbacks) callback->on_begin(*this);
+    // What is tracked wrongly should fail now, not at the first save.
+    state_.snapshot();
+    model_.body().live_training = [this] { return state_.snapshot(); };
+    const auto leave = [&] {
+      model_.body().live_training = nullptr;
+      if (has_trained_ || state_.is_resumed) model_.body().training.replace(state_.snapshot());
+    };
+    try {
+      loop();
+      for (const AnyCallback& callback : state_.callbacks) callback->on_end(*this);
+    } catch (...) {
+      leave();
+      throw;
+    }
+    leave();
+  }
+
+  Model& model() override { return model_; }
+  Optimizer& optimizer() override { return state_.optimizer; }
+  const History& history() const override { return state_.history; }
+  std::int64_t epoch() const override { return at_.epoch; }
+  std::int64_t step() const override { return at_.step; }
+  double batch_loss() const override { return at_.batch_loss; }
+  bool is_resumed() const override { return state_.is_resumed; }
+  void stop() override { is_stopped_ = true; }
+  void finish() override { at_.finished = true; }
+  bool is_complete() const override { return at_.finished || at_.epoch >= last_epoch_; }
+
+ private:
+  void loop() {
+    for (;;) {
+      tell_callbacks();
+      // An epoch whose last batch is done is closed first, also when the run is to stop.
+      const bool epoch_is_done = at_.batch == problem_.batches();
+      if (!epoch_is_done && (is_complete() || is_stopped_)) return;
+      try {
+        epoch_is_done ? close_epoch() : take_step();
+      } catch (const NumericError& error) {
+        fail<NumericError>("training failed in epoch {}, {}: {}", at_.epoch + 1,
+                           epoch_is_done ? "at its end" : fmt::format("step {}", at_.step + 1), error.what());
+      }
+      if (bar_) bar_->update(static_cast<double>(at_.batch) / static_cast<double>(problem_.batches()));
+    }
+  }
+
+  void take_step() {
+    sums_ = at_.sums;
+    const Gradients gradients = problem_.run_batch(at_.epoch, at_.batch, at_.step, sums_);
+    if (gradients.program().items()->empty()) fail<ArgumentError>("the loss depends on no trainable parameter");
+    state_.optimizer.step(gradients);
+    at_.sums.swap(sums_);
+    at_.batch_loss = gradients.loss();
+    ++at_.batch;
+    ++at_.step;
+    at_.event = Position::Event::step_end;
+    has_trained_ = true;
+  }
+
+  void close_epoch() {
+    check_weights(model_);
+    const std::vector<double> validation = problem_.validates() ? problem_.validate() : std::vector<double>();
+    auto& series = state_.history.series;
+    const auto record = [&](const std::string& name, double value) {
+      series[name].resize(at_.epoch, NAN);
+      series[name].push_back(value);
+    };
+    for (std::size_t k = 0; k < at_.sums.size(); ++k) {
+      record(problem_.series()[k], std::exchange(at_.sums[k], 0) / static_cast<double>(problem_.training_rows()));
+      if (!validation.empty()) record("val_" + problem_.series()[k], validation[k]);
+    }
+    record("rate", state_.optimizer.rate());
+    ++at_.epoch;
+    for (auto& [name, values] : series) values.resize(at_.epoch, NAN);
+    at_.batch = 0;
+    at_.event = Position::Event::epoch_end;
+    has_trained_ = true;
+  }
+
+  void tell_callbacks() {
+    if (at_.event == Position::Event::none) return;
+    while (at_.told < std::ssize(state_.callbacks)) {
+      Callback& callback = *state_.callbacks[at_.told++];
+      at_.event == Position::Event::step_end ? callback.on_step_end(*this) : callback.on_epoch_end(*this);
+    }
+    at_.event = Position::Event::none;
+    at_.told = 0;
+  }
+
+  Model& model_;
+  Problem& problem_;
+  RunState state_;
+  Position& at_;
+  std::int64_t last_epoch_;
+  /// The epoch's sums with the present batch, which count only once its step is taken.
+  std::vector<double> sums_;
+  bool is_stopped_ = false;
+  bool has_trained_ = false;
+  std::optional<ProgressBar> bar_;
+};
+
+}  // namespace
+
+History fit(Model& model, const Feeds& x, const Feeds& y, const FitOptions& options) {
+  require(options.epochs > 0, "epochs", options.epochs, "positive");
+  if (model.body().live_training) fail<ArgumentError>("the model is already being trained");
+  Problem problem(model, x, y, options);
+  Run run(model, problem, options);
+  run.train();
+  return run.history();
+}
+
+const std::vector<double>& History::operator[](const std::string& name) const {
+  const auto found = series.find(name);
+  if (found == series.end()) fail<ArgumentError>("the history has no \"{}\"; it has {}", name, list_keys(series));
+  return found->second;
+}
+
+double Training::latest(const std::string& name) const {
+  if (history().epochs() == 0) fail<ArgumentError>("no epoch has ended yet");
+  const auto validation = history().series.find("val_loss");
+  const bool validates = validation != history().series.end() && !std::isnan(validation->second.back());
+  const double value = history()[!name.empty() ? name : validates ? "val_loss" : "loss"].back();
+  if (std::isnan(value)) fail<ArgumentError>("this run does not measure \"{}\"", name);
+  return value;
+}
+
+AnyCallback AnyCallback::clone() const {
+  AnyCallback result = *this;
+  if (copy_) result.callback_ = copy_(*callback_);
+  return result;
+}
+
+}  // namespace mixden

@@ -1,0 +1,138 @@
+#include "training/gradient_program.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/digest.hpp"
+#include "core/fail.hpp"
+#include "graph/gradient.hpp"
+#include "graph/graph_json.hpp"
+#include "graph/simplify.hpp"
+#include "kernels/reductions.hpp"
+#include "mixden/operations.hpp"
+
+namespace mixden::detail {
+namespace {
+
+Tensor sum_rows(const Tensor& tensor) { return make_node(Op::sum_rows, {tensor}); }
+
+std::string spelt(double value) { return std::isnan(value) ? "NaN" : fmt::format("{}", value); }
+
+}  // namespace
+
+GradientProgram::GradientProgram(const Module& module, std::vector<Tensor> inputs, std::vector<Tensor> terms,
+                                 Execution execution)
+    : module_(module), inputs_(std::move(inputs)), terms_(std::move(terms)), execution_(execution) {
+  for (Tensor& term : terms_) term = with_rows(sum_all(term));
+  const Tree tree = walk(module);
+  PathMap<Parameter> used;
+  // Each variable gets one node, so that it gets one gradient.
+  terms_ = rewrite(terms_, [&](const Tensor& old, const std::vector<Tensor>&) -> Tensor {
+    has_noise_ |= old.node().op == Op::random;
+    const Variable* variable = old.node().variable.get();
+    if (!variable) return {};
+    if (const auto path = tree.paths.find(variable); path != tree.paths.end())
+      return used[path->second] = tree.parameters.at(path->second);
+    if (variable->is_buffer || variable->frozen) return old;
+    fail<ArgumentError>("the loss uses a trainable parameter of shape {} that the model does not track",
+                        to_string(old.shape()));
+  });
+  initialize_pending(tree, 0);
+  for (const auto& [path, parameter] : used) {
+    used_.push_back({path, parameter});
+    const auto [l1, l2] = parameter.variable().penalty;
+    if (l1 > 0) penalty_ = penalty_ + l1 * sum_all(abs(parameter));
+    if (l2 > 0) penalty_ = penalty_ + l2 * sum_all(square(parameter));
+  }
+  share_ = Parameter::buffer(1.0, terms_[0].dtype());
+  compile();
+}
+
+void GradientProgram::compile() {
+  std::vector<Tensor> outputs = simplify(terms_, {.training = true, .fusion = execution_.fusion});
+  for (Tensor& output : outputs) output = sum_rows(output);
+  outputs.push_back(penalty_);
+
+  std::vector<Tensor> sources;
+  for (Used& each : used_) {
+    each.was_trainable = each.parameter.is_trainable();
+    if (each.was_trainable) sources.push_back(each.parameter);
+  }
+  const std::vector<Tensor> slopes = gradients(outputs[0] * share_ + penalty_, sources);
+  std::vector<Item> items;
+  auto slope = slopes.begin();
+  for (const Used& each : used_) {
+    if (!each.was_trainable || !(slope++)->defined()) continue;
+    outputs.push_back(slope[-1]);
+    items.push_back({each.path, each.parameter, nullptr});
+  }
+  trainer_ = Executor::create(inputs_, outputs, {.threads = execution_.threads, .flush_subnormals = true});
+  for (std::size_t k = 0; k < items.size(); ++k) items[k].gradient = trainer_->shared_output(terms_.size() + 1 + k);
+  items_ = std::make_shared<const std::vector<Item>>(std::move(items));
+}
+
+void GradientProgram::run(const Batch& batch) {
+  if (std::ranges::any_of(used_, [](const Used& each) { return each.was_trainable != each.parameter.is_trainable(); }))
+    compile();
+  const double share = 1 / static_cast<double>(batch.rows);
+  share_.variable().values.set(0, share);
+  trainer_->run(batch);
+  penalty_value_ = read(penalty_.dtype(), trainer_->shared_output(terms_.size()), 0);
+  loss_ = sum(0) * share + penalty_value_;
+  if (!std::isfinite(loss_)) blame_loss(batch, true);
+  for (const Item& item : *items_) {
+    if (reductions(item.parameter.dtype()).all_finite(item.gradient, item.parameter.size())) continue;
+    fail<NumericError>("the gradient of \"{}\" is not finite, though the loss is {}", item.path, loss_);
+  }
+}
+
+double GradientProgram::sum(std::size_t term) const {
+  return read(terms_[term].dtype(), trainer_->shared_output(term), 0);
+}
+
+void GradientProgram::measure(const Batch& batch, std::vector<double>& sums) {
+  if (!measurer_) {
+    std::vector<Tensor> outputs = simplify(terms_, {.fusion = execution_.fusion});
+    for (Tensor& output : outputs) output = sum_rows(cast(output, float64));
+    outputs.push_back(penalty_);
+    measurer_ = Executor::create(inputs_, outputs, {.threads = execution_.threads, .flush_subnormals = true});
+  }
+  measurer_->run(batch);
+  penalty_value_ = read(penalty_.dtype(), measurer_->shared_output(terms_.size()), 0);
+  for (std::size_t k = 0; k < terms_.size(); ++k) sums[k] += read(float64, measurer_->shared_output(k), 0);
+  if (!std::isfinite(sums[0])) blame_loss(batch, false);
+}
+
+void GradientProgram::blame_loss(const Batch& batch, bool training) const {
+  for (const Used& each : used_) {
+    const Buffer& values = each.parameter.variable().values;
+    if (each.parameter.is_trainable() && !reductions(values.dtype()).all_finite(values.data(), values.size())) {
+      fail<NumericError>("the loss is not finite, because \"{}\" is not; try a lower learning rate", each.path);
+    }
+  }
+  const std::vector<Tensor> loss = simplify({terms_[0]}, {.training = training, .fusion = execution_.fusion});
+  Buffer losses(loss[0].dtype(), batch.rows);
+  void* const result = losses.data();
+  Batch stored = batch;
+  stored.results = {&result, 1};
+  Executor::create(inputs_, loss, {.threads = 1, .flush_subnormals = true})->run(stored);
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    if (std::isfinite(losses[row])) continue;
+    fail<NumericError>(
+        "the loss of row {} is {}; its target may lie outside the distribution's support, or the learning rate be too "
+        "high",
+        batch.order ? batch.order[row] : row, spelt(losses[row]));
+  }
+  fail<NumericError>("the loss overflows, with a penalty of {}; try a lower learning rate", spelt(penalty_value_));
+}
+
+std::uint64_t GradientProgram::fingerprint() const {
+  std::unordered_map<const Variable*, std::string_view> paths;
+  for (const Used& each : used_) paths.emplace(&each.parameter.variable(), each.path);
+  GraphWriter writer([&](const Variable& variable) { return std::string(paths[&variable]); });
+  writer.add(terms_);
+  writer.add({penalty_});
+  return digest(dump_json(writer.nodes()));
+}
+
+}  // namespace mixden::detail

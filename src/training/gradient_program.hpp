@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mixden/execution.hpp"
+#include "runtime/executor.hpp"
+#include "state/walk.hpp"
+
+namespace mixden::detail {
+
+/// A compiled loss with its gradients, and the results of its last batch.
+class GradientProgram {
+ public:
+  struct Item {
+    std::string path;
+    Parameter parameter;
+    /// Valid after a run.
+    const void* gradient;
+  };
+
+  /// The trainable parameters that the loss depends on, in the order of their paths. It is a new object whenever
+  /// they change, so that optimizers can keep what they work out from it.
+  using Items = std::shared_ptr<const std::vector<Item>>;
+
+  /// `terms[0]` is each row's loss. The others are only measured.
+  GradientProgram(const Module& module, std::vector<Tensor> inputs, std::vector<Tensor> terms, Execution execution);
+
+  /// Throws NumericError, with the cause, if the loss or a gradient is not finite.
+  void run(const Batch& batch);
+  /// Adds each term's sum over the rows to `sums`, as in inference and without gradients.
+  void measure(const Batch& batch, std::vector<double>& sums);
+
+  /// After `run`.
+  double loss() const { return loss_; }
+  double sum(std::size_t term) const;
+  /// After either.
+  double penalty() const { return penalty_value_; }
+
+  const Module& module() const { return module_; }
+  const std::vector<Tensor>& inputs() const { return inputs_; }
+  const Items& items() const { return items_; }
+  bool has_noise() const { return has_noise_; }
+  /// Differs if the loss is computed in another way, whatever the parameters' values.
+  std::uint64_t fingerprint() const;
+
+ private:
+  struct Used {
+    std::string path;
+    Parameter parameter;
+    bool was_trainable = false;
+  };
+
+  void compile();
+  [[noreturn]] void blame_loss(const Batch& batch, bool training) const;
+
+  const Module& module_;
+  std::vector<Tensor> inputs_;
+  std::vector<Tensor> terms_;
+  Execution execution_;
+  std::vector<Used> used_;
+  Tensor penalty_ = 0.0;
+  /// 1 / rows.
+  Parameter share_;
+  std::unique_ptr<Executor> trainer_;
+  std::unique_ptr<Executor> measurer_;
+  Items items_;
+  bool has_noise_ = false;
+  double loss_ = 0;
+  double penalty_value_ = 0;
+};
+
+}  // namespace mixden::detail

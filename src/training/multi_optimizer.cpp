@@ -1,0 +1,75 @@
+#include <set>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "training/optimizer_state.hpp"
+
+namespace mixden {
+namespace detail {
+namespace {
+
+std::string path_of(const std::variant<std::string, Layer>& claim, const Tree& tree, const std::string& claimant) {
+  if (const auto* path = std::get_if<std::string>(&claim)) return *path;
+  const auto& layer = std::get<Layer>(claim);
+  const auto found = tree.paths.find(layer.identity());
+  if (found == tree.paths.end()) {
+    fail<ArgumentError>("the optimizer \"{}\" claims a {} layer{} that is not part of the model", claimant,
+                        layer.kind(), layer.name().empty() ? "" : fmt::format(" \"{}\"", layer.name()));
+  }
+  return found->second;
+}
+
+}  // namespace
+
+std::vector<GradientProgram::Items> share_out(std::vector<MultiOptimizer::Part>& parts, const Module& module,
+                                              const GradientProgram::Items& items) {
+  const Tree tree = walk(module);
+  PathMap<std::size_t> owners;
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    for (auto& claim : parts[k].claims) {
+      const std::string prefix = path_of(claim, tree, parts[k].name);
+      const PathMap<Parameter> reached = tree.reached_from(prefix);
+      if (reached.empty() && !tree.modules.contains(resolve(prefix, tree.aliases))) {
+        fail<ArgumentError>("the optimizer \"{}\" claims \"{}\", which is no path of the model; its parameters are {}",
+                            parts[k].name, prefix, list_keys(tree.parameters));
+      }
+      for (const auto& [path, parameter] : reached) {
+        const std::size_t owner = owners.emplace(path, k).first->second;
+        if (owner != k)
+          fail<ArgumentError>("\"{}\" is claimed by two optimizers, \"{}\" and \"{}\"", path, parts[owner].name,
+                              parts[k].name);
+      }
+      claim = prefix;
+    }
+  }
+  std::vector<std::vector<GradientProgram::Item>> shares(parts.size());
+  std::vector<std::string> unclaimed;
+  for (const GradientProgram::Item& item : *items) {
+    if (const auto owner = owners.find(item.path); owner != owners.end()) {
+      shares[owner->second].push_back(item);
+    } else {
+      unclaimed.push_back(item.path);
+    }
+  }
+  if (!unclaimed.empty())
+    fail<ArgumentError>("no optimizer claims {}; give each one to a part, or freeze it", list_names(unclaimed));
+  std::vector<GradientProgram::Items> result;
+  result.reserve(shares.size());
+  for (auto& share : shares)
+    result.push_back(std::make_shared<const std::vector<GradientProgram::Item>>(std::move(share)));
+  return result;
+}
+
+}  // namespace detail
+
+MultiOptimizer::MultiOptimizer(const std::vector<Part>& parts)
+    : Optimizer(detail::OptimizerState{detail::UpdateRule{"multi"}}) {
+  state().parts = parts;
+  if (parts.empty()) detail::fail<ArgumentError>("a MultiOptimizer needs at least one part");
+  std::set<std::string> names;
+  for (const Part& each : parts) {
+    if (!names.insert(each.name).second) detail::fail<ArgumentError>("two optimizers are named \"{}\"", each.name);
+  }
+}
+
+}  // namespace mixden

@@ -1,0 +1,171 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "graph/node.hpp"
+#include "kernels/reductions.hpp"
+#include "runtime/float_mode.hpp"
+#include "training/optimizer_state.hpp"
+
+namespace mixden {
+
+using namespace detail;
+
+namespace {
+
+using Items = GradientProgram::Items;
+
+void* slot(Store& slots, const GradientProgram::Item& item, std::string_view name) {
+  const std::string path = join_path(item.path, name);
+  const Parameter& owner = item.parameter;
+  if (!slots.find<Parameter>(path)) {
+    slots.put(path, {Parameter(std::make_shared<Variable>(Variable{
+                        .shape = owner.shape(), .values = Buffer(owner.dtype(), owner.size()), .is_buffer = true}))});
+  }
+  const Parameter& found = *slots.find<Parameter>(path);
+  if (found.shape() != owner.shape() || found.dtype() != owner.dtype()) {
+    fail<ShapeError>("the optimizer's state for \"{}\" is {}, but the parameter is {}; it belongs to another model",
+                     item.path, describe({found}), describe({owner}));
+  }
+  return found.variable().values.data();
+}
+
+/// Does all that can fail, so that a step is taken whole or not at all.
+void prepare(OptimizerState& state, const Module& module, const Items& items) {
+  Binding& binding = state.binding;
+  if (state.rule.kind == "multi") {
+    if (binding.items != items) binding.shares = share_out(state.parts, module, items);
+    for (std::size_t k = 0; k < state.parts.size(); ++k)
+      prepare(state.parts[k].optimizer.state(), module, binding.shares[k]);
+  } else if (binding.items != items || binding.slots_version != state.slots.version()) {
+    binding.items = nullptr;
+    binding.updates.clear();
+    const bool has_second = state.rule.kind == "adam" || state.rule.kind == "rmsprop";
+    for (const GradientProgram::Item& item : *items) {
+      binding.updates.push_back({.weights = item.parameter.variable().values.data(),
+                                 .gradient = item.gradient,
+                                 .first = slot(state.slots, item, "m"),
+                                 .second = has_second ? slot(state.slots, item, "v") : nullptr,
+                                 .count = static_cast<std::size_t>(item.parameter.size())});
+    }
+    binding.slots_version = state.slots.version();
+  }
+  binding.items = items;
+}
+
+double clipping_scale(const Items& items, double limit) {
+  if (limit == 0) return 1;
+  double squares = 0;
+  for (const auto& [path, parameter, gradient] : *items) {
+    const double quick = reductions(parameter.dtype()).total_of_squares(gradient, parameter.size());
+    if (std::isfinite(quick)) {
+      squares += quick;
+      continue;
+    }
+    // The squares overflow float32, which is when clipping is needed most.
+    for (int i = 0; i < parameter.size(); ++i) squares += std::pow(read(parameter.dtype(), gradient, i), 2);
+  }
+  return limit / std::max(std::sqrt(squares), limit);
+}
+
+void take_step(OptimizerState& state) {
+  const UpdateRule& rule = state.rule;
+  const double rate = rule.rate(state.steps++) * state.rate_factor;
+  for (MultiOptimizer::Part& part : state.parts) take_step(part.optimizer.state());
+  if (!state.parts.empty()) return;
+
+  const std::string_view kind = rule.kind;
+  const auto kernel = kind == "adam"      ? &Updates::adam
+                      : kind == "rmsprop" ? &Updates::rmsprop
+                      : kind == "sgd"     ? &Updates::sgd
+                                          : &Updates::nesterov;
+  const auto t = static_cast<double>(state.steps);
+  const double correction =
+      kind == "adam" ? std::sqrt(1 - std::pow(rule.second_decay, t)) / (1 - std::pow(rule.first_decay, t)) : 1;
+  const double scale = clipping_scale(state.binding.items, rule.clip.norm);
+  auto item = state.binding.items->begin();
+  for (Update& update : state.binding.updates) {
+    update.gradient_scale = scale;
+    update.gradient_limit = rule.clip.value > 0 ? rule.clip.value : INFINITY;
+    update.shrink = 1 - rate * rule.weight_decay;
+    update.rate = rate * correction;
+    update.first_decay = rule.first_decay;
+    update.second_decay = rule.second_decay;
+    update.epsilon = rule.epsilon;
+    (updates((item++)->parameter.dtype()).*kernel)(update);
+  }
+}
+
+}  // namespace
+
+Optimizer::Optimizer(OptimizerState state) : state_(std::make_unique<OptimizerState>(std::move(state))) {
+  check(state_->rule);
+}
+Optimizer::Optimizer(const Optimizer& other) : Module(other), state_(std::make_unique<OptimizerState>(*other.state_)) {}
+Optimizer::Optimizer(Optimizer&& other) noexcept = default;
+Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
+Optimizer::~Optimizer() = default;
+
+Optimizer& Optimizer::operator=(const Optimizer& other) {
+  if (this != &other) *this = Optimizer(other);
+  return *this;
+}
+
+void Optimizer::step(const Gradients& gradients) {
+  prepare(*state_, gradients.program().module(), gradients.program().items());
+  // The averages of small gradients decay into subnormal numbers, which are slow.
+  const FloatMode mode(true);
+  take_step(*state_);
+}
+
+std::int64_t Optimizer::steps() const { return state_->steps; }
+
+double Optimizer::rate() const {
+  return state_->parts.empty() ? state_->rule.rate(state_->steps) * state_->rate_factor
+                               : state_->parts[0].optimizer.rate();
+}
+
+void Optimizer::scale_rate(double factor, double least) {
+  require(factor > 0 && std::isfinite(factor), "the rate's factor", factor, "positive and finite");
+  for (MultiOptimizer::Part& part : state_->parts) part.optimizer.scale_rate(factor, least);
+  if (state_->parts.empty())
+    state_->rate_factor *= least > 0 ? std::max(factor, std::min(1.0, least / rate())) : factor;
+}
+
+const Optimizer& Optimizer::part(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const MultiOptimizer::Part& each : state_->parts) {
+    if (each.name == name) return each.optimizer;
+    names.push_back(each.name);
+  }
+  fail<ArgumentError>("the optimizer has no part \"{}\"; its parts are {}", name, list_names(names));
+}
+
+void Optimizer::track(Tracker& tracker) {
+  state_->config = write_config(*state_);
+  tracker.setting("config", state_->config);
+  tracker("steps", state_->steps);
+  for (MultiOptimizer::Part& each : state_->parts) tracker(std::pair("parts", each.name), each.optimizer);
+  if (!state_->parts.empty()) return;
+  tracker("rate_factor", state_->rate_factor);
+  tracker("slots", state_->slots);
+}
+
+SGD::SGD(const SGDOptions& options)
+    : Optimizer(OptimizerState{{.kind = options.nesterov ? "nesterov" : "sgd",
+                                .rate = options.rate,
+                                .first_decay = options.momentum,
+                                .clip = options.clip}}) {}
+
+RMSprop::RMSprop(const RMSpropOptions& options)
+    : Optimizer(
+          OptimizerState{{"rmsprop", options.rate, options.momentum, options.rho, options.epsilon, 0, options.clip}}) {}
+
+Adam::Adam(const AdamOptions& options) : Optimizer(AdamW(options, 0)) {}
+
+AdamW::AdamW(const AdamOptions& options, double weight_decay)
+    : Optimizer(OptimizerState{
+          {"adam", options.rate, options.beta_1, options.beta_2, options.epsilon, weight_decay, options.clip}}) {}
+
+}  // namespace mixden

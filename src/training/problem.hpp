@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "data/split.hpp"
+#include "layers/model.hpp"
+#include "mixden/fit.hpp"
+#include "training/gradient_program.hpp"
+
+namespace mixden::detail {
+
+/// What `fit` works on: a model's compiled loss and the checked tables. It holds no position in them.
+class Problem {
+ public:
+  Problem(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options);
+
+  /// The names in the history of the loss and of its terms, where it has several.
+  const std::vector<std::string>& series() const { return series_; }
+  std::size_t training_rows() const { return split_.training_rows(); }
+  std::int64_t batches() const { return static_cast<std::int64_t>((training_rows() + batch_size_ - 1) / batch_size_); }
+  bool validates() const { return validation_rows_ > 0; }
+
+  /// Adds each series' sum over the batch's rows to `sums`.
+  Gradients run_batch(std::int64_t epoch, std::int64_t batch, std::int64_t step, std::vector<double>& sums);
+  /// The mean of each series.
+  std::vector<double> validate();
+
+  /// A resumed run must have the same of each.
+  struct Identity {
+    std::string data;
+    std::string model;
+    std::string options;
+  };
+  const Identity& identity() const { return identity_; }
+
+ private:
+  /// The tables of training or of validation.
+  struct Side {
+    std::vector<Feed> feeds;
+    /// Makes the mean of the sample weights 1.
+    double weight_scale = 1;
+  };
+
+  void trace(const Model& model, const Feeds& y, const FitOptions& options);
+  Side take(const Validation& tables, NamedFeeds& named, std::string_view role, std::uint64_t& hash) const;
+  void use(const Side& side);
+
+  std::size_t batch_size_;
+  std::uint64_t seed_;
+  bool shuffles_;
+  bool is_weighted_;
+  Split split_;
+  std::vector<Tensor> inputs_;
+  std::vector<Tensor> targets_;
+  Tensor weight_;
+  Parameter weight_scale_ = Parameter::buffer(1.0, float64);
+  std::vector<std::string> series_{"loss"};
+  std::shared_ptr<GradientProgram> program_;
+
+  NamedFeeds named_training_;
+  NamedFeeds named_validation_;
+  Side training_;
+  Side validation_;
+  std::size_t validation_rows_ = 0;
+  Identity identity_;
+
+  std::int64_t shuffled_epoch_ = -1;
+  Permutation shuffle_;
+  std::vector<std::size_t> order_;
+};
+
+}  // namespace mixden::detail

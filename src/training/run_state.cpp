@@ -1,0 +1,160 @@
+#include "training/run_state.hpp"
+
+#include "core/text.hpp"
+#include "graph/node.hpp"
+#include "kernels/reductions.hpp"
+#include "state/fill.hpp"
+#include "training/optimizer_state.hpp"
+
+namespace mixden {
+namespace detail {
+namespace {
+
+Entries kept_below(const Model& model, const std::string& path) {
+  Entries entries;
+  for (const auto& [full, entry] : below(model.body().training.entries(), path))
+    entries.emplace(relative_path(full, path), entry);
+  return entries;
+}
+
+/// It shares its slots with the model's entries.
+std::optional<Optimizer> kept_optimizer(const Model& model) {
+  const auto* config = model.body().training.find<std::string>("optimizer/config");
+  if (!config) return std::nullopt;
+  Optimizer optimizer = read_config(*config);
+  fill(optimizer, kept_below(model, "optimizer"), Settings::kept, "the model's optimizer is damaged");
+  return optimizer;
+}
+
+Optimizer choose_optimizer(const Model& model, const FitOptions& options) {
+  if (options.optimizer) return *options.optimizer;
+  std::optional<Optimizer> kept = kept_optimizer(model);
+  return kept ? std::move(*kept) : Adam();
+}
+
+void expect_same(const std::string& saved, const std::string& present, std::string_view what) {
+  if (saved != present)
+    fail<ArgumentError>("cannot resume: the run was saved with {} ({}; now {})", what, printable(saved), present);
+}
+
+std::string kinds_of(const Optimizer& optimizer) {
+  std::string kinds = optimizer.state().rule.kind;
+  for (const MultiOptimizer::Part& part : optimizer.state().parts)
+    kinds += fmt::format(" {}", kinds_of(part.optimizer));
+  return kinds;
+}
+
+}  // namespace
+
+void Position::track(Tracker& tracker) {
+  tracker("epoch", epoch);
+  tracker("step", step);
+  tracker("batch", batch);
+  tracker("first_epoch", first_epoch);
+  tracker("sums", sums);
+  tracker("batch_loss", batch_loss);
+  tracker("event", event);
+  tracker("told", told);
+  tracker("finished", finished);
+  tracker("data", identity.data);
+  tracker("model", identity.model);
+  tracker("options", identity.options);
+}
+
+RunState::RunState(const Model& model, const Problem& problem, const FitOptions& options)
+    : optimizer(choose_optimizer(model, options)),
+      history(history_of(model)),
+      callbacks(options.callbacks),
+      model_(model) {
+  for (const AnyCallback& callback : callbacks) {
+    if (!callback) fail<ArgumentError>("a callback is a null pointer");
+  }
+  const Entries kept = kept_below(model, "position");
+  if (!kept.empty()) fill(position, kept, Settings::kept, "the model's training position is damaged");
+  const Problem::Identity& now = problem.identity();
+  const Problem::Identity& then = position.identity;
+  if (options.resume && !kept.empty()) {
+    resume(problem);
+  } else {
+    // An epoch that was cut short goes on if it can.
+    if (then.data != now.data || then.model != now.model || then.options != now.options) {
+      position.batch = 0;
+      position.sums.assign(problem.series().size(), 0);
+    }
+    position.first_epoch = position.epoch;
+    position.event = Position::Event::none;
+    position.told = 0;
+    position.finished = false;
+    position.identity = now;
+  }
+  constexpr std::int64_t most = std::int64_t{1} << 60U;
+  const auto within = [](std::int64_t value, std::int64_t limit) { return value >= 0 && value <= limit; };
+  if (position.epoch != static_cast<std::int64_t>(history.epochs()) || !within(position.first_epoch, position.epoch) ||
+      !within(position.step, most) || !within(optimizer.steps(), most) || !within(position.batch, problem.batches()) ||
+      !within(position.told, most) || position.sums.size() != problem.series().size()) {
+    fail<FileError>("the model's training position is damaged");
+  }
+}
+
+void RunState::resume(const Problem& problem) {
+  expect_same(position.identity.data, problem.identity().data, "other data");
+  expect_same(position.identity.model, problem.identity().model, "another model or loss");
+  expect_same(position.identity.options, problem.identity().options, "other options");
+  if (const auto kept = kept_optimizer(model_)) expect_same(kinds_of(*kept), kinds_of(optimizer), "another optimizer");
+  Archive archive;
+  for (const auto& [path, entry] : model_.body().training.entries()) {
+    if (!is_within(path, "history")) archive.entries.emplace(join_path("training", path), entry);
+  }
+  const RestoreReport report = fill(walk_after_model(Stores::closed).tree(), {"training"}, archive);
+  if (!report.is_complete())
+    fail<ArgumentError>("cannot resume: the run was saved with other callbacks or optimizers:{}", differences(report));
+  is_resumed = true;
+}
+
+void RunState::track(Tracker& tracker) {
+  tracker("position", position);
+  tracker("optimizer", optimizer);
+  tracker("callbacks", callbacks);
+}
+
+Walker RunState::walk_after_model(Stores stores) {
+  Walker walker;
+  walker.walk({{"model", &model_}}, Stores::closed);
+  walker.walk({{"training", this}}, stores);
+  return walker;
+}
+
+Entries RunState::snapshot() {
+  Entries entries = entries_below(walk_after_model(Stores::entered).tree(), "training");
+  for (const auto& [name, values] : history.series) entries.emplace(join_path("history", spell(name)), Entry{values});
+  return entries;
+}
+
+void check_weights(const Model& model) {
+  for (const auto& [path, parameter] : model.parameters()) {
+    const Buffer& values = parameter.variable().values;
+    if (parameter.is_trainable() && !reductions(values.dtype()).all_finite(values.data(), values.size())) {
+      fail<NumericError>("\"{}\" is no longer finite; try a lower learning rate", path);
+    }
+  }
+}
+
+}  // namespace detail
+
+History history_of(const Model& model) {
+  History history;
+  for (const auto& [name, entry] : detail::kept_below(model, "history")) {
+    const auto* values = std::get_if<std::vector<double>>(entry.datum());
+    if (!values || (!history.series.empty() && values->size() != history.epochs()))
+      detail::fail<FileError>("the model's history of \"{}\" is damaged", name);
+    history.series.emplace(detail::unspell(name), *values);
+  }
+  return history;
+}
+
+std::optional<Optimizer> optimizer_of(const Model& model) {
+  const std::optional<Optimizer> shared = detail::kept_optimizer(model);
+  return shared ? std::optional<Optimizer>(Optimizer(*shared)) : std::nullopt;
+}
+
+}  // namespace mixden
