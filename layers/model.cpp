@@ -49,11 +49,14 @@ std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tens
   }
   std::vector<const Attributes*> calls;
   std::unordered_set<const void*> seen;
-  for (const Tensor& tensor : graph) {
-    const Attributes& mark = tensor.node().attributes;
-    if (!mark.layer || !seen.insert(mark.layer->identity()).second) continue;
-    if (!mark.layer->name().empty()) namer.reserve(mark.layer->name());
-    calls.push_back(&mark);
+  // A layer's shared outputs can come at any point of the order, so they count only if it has no others.
+  for (const bool traced : {true, false}) {
+    for (const Tensor& tensor : graph) {
+      const Attributes& mark = tensor.node().attributes;
+      if (!mark.layer || tensor.is_traced() != traced || !seen.insert(mark.layer->identity()).second) continue;
+      if (!mark.layer->name().empty()) namer.reserve(mark.layer->name());
+      calls.push_back(&mark);
+    }
   }
   const auto unmark = [](const Tensor& old, const std::vector<Tensor>& sources) {
     return old.node().op == Op::call ? sources[0] : Tensor();
