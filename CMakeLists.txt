@@ -27,6 +27,7 @@ mixden_configure(mixden-cli)
 
 add_subdirectory(benchmarks)
 if(MIXDEN_BUILD_TESTS)
+  find_package(Eigen3 REQUIRED NO_MODULE)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)

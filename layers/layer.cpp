@@ -5,23 +5,22 @@
 
 namespace mixden {
 namespace detail {
+namespace {
 
-void expect_inputs(const std::vector<Tensor>& inputs, std::size_t count) {
-  if (count == 0 ? !inputs.empty() : inputs.size() == count) return;
-  fail<ShapeError>("it takes {} input(s), not {}", count == 0 ? "1 or more" : std::to_string(count), inputs.size());
-}
+using Lister = std::vector<Tensor> (*)(const Distribution&);
 
-std::vector<Tensor> tensors_of(const Outputs& outputs) {
+std::vector<Tensor> collect(const Outputs& outputs, Lister list) {
   std::vector<Tensor> tensors;
   for (const auto& [name, value] : outputs.items()) {
     const std::vector<Tensor> own =
-        value.is_distribution() ? free_tensors(value.distribution()) : std::vector<Tensor>(1, value.tensor());
+        value.is_distribution() ? list(value.distribution()) : std::vector<Tensor>(1, value.tensor());
     tensors.insert(tensors.end(), own.begin(), own.end());
   }
   return tensors;
 }
 
-Outputs with_tensors(const Outputs& outputs, const std::vector<Tensor>& tensors) {
+template <class Replace>
+Outputs rebuild(const Outputs& outputs, const std::vector<Tensor>& tensors, Lister list, Replace replace_in) {
   std::vector<Outputs::Named> items = outputs.items();
   auto next = tensors.begin();
   for (auto& [name, value] : items) {
@@ -29,11 +28,31 @@ Outputs with_tensors(const Outputs& outputs, const std::vector<Tensor>& tensors)
       value = *next++;
       continue;
     }
-    const std::vector<Tensor> own = free_tensors(value.distribution());
-    value = replace(value.distribution(), own, std::vector<Tensor>(next, next + std::ssize(own)));
+    const std::vector<Tensor> own = list(value.distribution());
+    value = replace_in(value.distribution(), own, std::vector<Tensor>(next, next + std::ssize(own)));
     next += std::ssize(own);
   }
   return Outputs(std::move(items));
+}
+
+}  // namespace
+
+void expect_inputs(const std::vector<Tensor>& inputs, std::size_t count) {
+  if (count == 0 ? !inputs.empty() : inputs.size() == count) return;
+  fail<ShapeError>("it takes {} input(s), not {}", count == 0 ? "1 or more" : std::to_string(count), inputs.size());
+}
+
+std::vector<Tensor> tensors_of(const Outputs& outputs) { return collect(outputs, free_tensors); }
+std::vector<Tensor> all_tensors_of(const Outputs& outputs) { return collect(outputs, all_tensors); }
+
+Outputs with_tensors(const Outputs& outputs, const std::vector<Tensor>& tensors) {
+  return rebuild(outputs, tensors, free_tensors,
+                 [](const Distribution& old, const auto& from, const auto& to) { return replace(old, from, to); });
+}
+
+Outputs with_all_tensors_of(const Outputs& outputs, const std::vector<Tensor>& tensors) {
+  return rebuild(outputs, tensors, all_tensors,
+                 [](const Distribution& old, const auto&, const auto& to) { return with_all_tensors(old, to); });
 }
 
 std::string describe(const Outputs& outputs) {

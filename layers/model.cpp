@@ -37,9 +37,9 @@ enum class Strays { refused, named };
 
 std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tensor>& inputs, const Outputs& outputs,
                                  const ModelOptions& options, Strays strays) {
-  const std::vector<Tensor> results = tensors_of(outputs);
+  check_leaves(inputs, sorted(tensors_of(outputs)));
+  const std::vector<Tensor> results = all_tensors_of(outputs);
   const std::vector<Tensor> graph = sorted(results);
-  check_leaves(inputs, graph);
 
   auto model = std::make_shared<ModelImpl>(kind, options.name);
   Namer namer;
@@ -61,7 +61,7 @@ std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tens
   const auto unmark = [](const Tensor& old, const std::vector<Tensor>& sources) {
     return old.node().op == Op::call ? sources[0] : Tensor();
   };
-  model->signature = {inputs, with_tensors(outputs, rewrite(results, unmark)), {}};
+  model->signature = {inputs, with_all_tensors_of(outputs, rewrite(results, unmark)), {}};
   for (const Attributes* mark : calls) {
     const std::string path = spell(mark->layer->name().empty() ? namer.next(mark->layer->kind()) : mark->layer->name());
     model->children.emplace(path, *mark->layer);
@@ -151,6 +151,7 @@ Outputs ModelImpl::call(const std::vector<Tensor>& inputs) {
 
 void ModelImpl::track(Tracker& tracker) {
   Walker& walker = tracker.walker();
+  if (kind == "function" && walker.postpone(tracker.prefix())) return;
   walker.describe(tracker.prefix(), [this](const auto& path_of) { return describe_model(*this, path_of); });
   track_entries(tracker, entries);
   for (auto& [path, child] : children) walker.add_module(join_path(tracker.prefix(), path), child);

@@ -29,6 +29,9 @@ struct FitOptions {
   Loss loss{};
   /// It is copied. If there is none, the model's last one carries on, or else Adam starts.
   std::optional<Optimizer> optimizer{};
+  /// If not 0, the decay of a moving average of the weights, such as 0.99. From an epoch's end to the next step the
+  /// model holds the average, so that is what validation, callbacks and the caller see.
+  double weight_averaging = 0;
   /// They are called in this order.
   std::vector<AnyCallback> callbacks{};
   /// If not, rows keep their order, and validation takes the tail.

@@ -1,5 +1,6 @@
 #include "checkpoint/hdf5.hpp"
 
+#include <cstdlib>
 #include <string>
 
 #include "core/fail.hpp"
@@ -24,6 +25,8 @@ void failed(std::string_view what) {
   std::string reason = "no reason given";
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &reason);
   H5Eclear2(H5E_DEFAULT);
+  // HDF5 1.10 leaks a little when it meets a damaged record, and at exit prints a page about that unless silenced.
+  [[maybe_unused]] static const int once = std::atexit([] { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); });
   fail<DataError>("{} (HDF5: {})", what, printable(reason));
 }
 

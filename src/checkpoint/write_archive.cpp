@@ -109,6 +109,9 @@ std::size_t build(Image& image, const std::filesystem::path& path, const Archive
   check(H5Pset_fapl_core(access, growth, false), "cannot set up the file");
   // From 1.10's format on, all of HDF5's own records have checksums.
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110), "cannot set up the file");
+  // Blocks that are reserved ahead would leave unused bytes in the file.
+  check(H5Pset_meta_block_size(access, 0), "cannot set up the file");
+  check(H5Pset_small_data_block_size(access, 0), "cannot set up the file");
   image.attach(access);
   // The driver tries to open its name, so it gets one that cannot exist.
   Id file(H5Fcreate((path / "in memory").c_str(), H5F_ACC_TRUNC, untimed(H5P_FILE_CREATE), access),

@@ -96,7 +96,7 @@ History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRu
 
   FitOptions plan = plan_training(options, table.rows());
   plan.epochs = epochs;
-  plan.validation_split = 0;
+  plan.validation_split = plan.weight_averaging = 0;
   plan.callbacks.clear();
   add_run(plan, callbacks_, run);
   if (model_ && optimizer_of(*model_)) plan.optimizer.reset();

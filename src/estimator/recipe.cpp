@@ -65,6 +65,7 @@ FitOptions plan_training(const EstimatorOptions& options, std::size_t rows) {
   FitOptions plan{.validation_split = rows < fewest_to_split ? 0 : options.validation_split,
                   .validate_on_tail = options.validate_on_tail,
                   .optimizer = Adam({.rate = options.learning_rate, .clip = {.norm = 10}}),
+                  .weight_averaging = 0.995,
                   .seed = options.seed};
   plan.batch_size = options.batch_size != 0
                         ? options.batch_size

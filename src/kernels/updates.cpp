@@ -56,8 +56,18 @@ void update(const Update& step) {
 }
 
 template <class T>
+void approach(void* average, const void* values, std::size_t count, double gain) {
+  using M = Math<T>;
+  for (std::size_t i = 0; i < count; i += M::lanes) {
+    T* to = static_cast<T*>(average) + i;
+    M::store(hn::MulAdd(hn::Sub(M::load(static_cast<const T*>(values) + i), M::load(to)), M::all(gain), M::load(to)),
+             to);
+  }
+}
+
+template <class T>
 constexpr Updates update_table{update<T, Rule::sgd>, update<T, Rule::nesterov>, update<T, Rule::rmsprop>,
-                               update<T, Rule::adam>};
+                               update<T, Rule::adam>, approach<T>};
 
 }  // namespace
 

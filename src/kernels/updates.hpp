@@ -32,6 +32,8 @@ struct Updates {
   void (*rmsprop)(const Update&);
   /// first averages g and second g²; weights −= rate · first / (√second + ε).
   void (*adam)(const Update&);
+  /// average += gain · (values − average).
+  void (*approach)(void* average, const void* values, std::size_t count, double gain);
 };
 
 const Updates& updates(DType dtype);

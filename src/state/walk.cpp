@@ -1,5 +1,6 @@
 #include "state/walk.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "core/fail.hpp"
@@ -14,13 +15,20 @@ void Walker::walk(const std::vector<Root>& roots, Stores stores) {
   // `track` only names members; it takes them as references so that restoring can use the same function.
   for (const Root& root : roots) add_module(root.path, const_cast<Module&>(*root.module));
   settle();
-  while (!queue_.empty() || !late_queue_.empty()) {
-    std::deque<std::string>& queue = queue_.empty() ? late_queue_ : queue_;
+  for (;;) {
+    present_queue_ = std::ranges::find_if(queues_, [](const auto& queue) { return !queue.empty(); }) - queues_.begin();
+    if (present_queue_ == queues_.size()) return;
+    std::deque<std::string>& queue = queues_[present_queue_];
     Tracker tracker(*this, std::move(queue.front()));
     queue.pop_front();
     tree_.modules.at(tracker.prefix()).module->track(tracker);
     settle();
   }
+}
+
+bool Walker::postpone(const std::string& path) {
+  if (present_queue_ == 0) queues_[1].push_back(path);
+  return present_queue_ == 0;
 }
 
 void Walker::claim(const std::string& path, bool is_leaf) {
@@ -66,10 +74,10 @@ void Walker::settle() {
     } else if (auto* store = dynamic_cast<Store*>(module)) {
       tree_.modules.emplace(path, Tree::Branch{module});
       tree_.stores.emplace(path, store);
-      if (enters_stores()) late_queue_.push_back(path);
+      if (enters_stores()) queues_[2].push_back(path);
     } else {
       tree_.modules.emplace(path, Tree::Branch{module});
-      queue_.push_back(path);
+      queues_[0].push_back(path);
     }
   }
   found_.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <nlohmann/json_fwd.hpp>
@@ -59,6 +60,9 @@ class Walker {
   void add_parameter(const std::string& path, const Parameter& parameter);
   void add_module(const std::string& path, Module& module);
   void add_field(const std::string& path, Field field, bool is_setting);
+  /// Lets a module that only offers a view of others wait for them, so that it holds aliases. If true, it will be
+  /// tracked again.
+  bool postpone(const std::string& path);
   /// For the module at `path`, while it is tracked.
   void describe(const std::string& path, Describer describer) {
     tree_.modules.at(path).describe = std::move(describer);
@@ -75,8 +79,9 @@ class Walker {
   /// Paths that have something below them.
   std::unordered_map<std::string, std::string> parents_;
   PathMap<std::variant<Parameter, Module*>> found_;
-  std::deque<std::string> queue_;
-  std::deque<std::string> late_queue_;
+  /// Modules, then those that postponed, then stores.
+  std::array<std::deque<std::string>, 3> queues_;
+  std::size_t present_queue_ = 0;
 };
 
 Tree walk(const std::vector<Root>& roots, Stores stores);

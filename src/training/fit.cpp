@@ -73,10 +73,12 @@ class Run final : public Training {
   }
 
   void take_step() {
+    if (state_.average) state_.average->show(false);
     sums_ = at_.sums;
     const Gradients gradients = problem_.run_batch(at_.epoch, at_.batch, at_.step, sums_);
     if (gradients.program().items()->empty()) fail<ArgumentError>("the loss depends on no trainable parameter");
     state_.optimizer.step(gradients);
+    if (state_.average) state_.average->update();
     at_.sums.swap(sums_);
     at_.batch_loss = gradients.loss();
     ++at_.batch;
@@ -86,6 +88,7 @@ class Run final : public Training {
   }
 
   void close_epoch() {
+    if (state_.average) state_.average->show(true);
     check_weights(model_);
     const std::vector<double> validation = problem_.validates() ? problem_.validate() : std::vector<double>();
     auto& series = state_.history.series;

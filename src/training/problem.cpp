@@ -82,9 +82,11 @@ Problem::Problem(const Model& model, const Feeds& x, const Feeds& y, const FitOp
     if (validates())
       validation_.weight_scale = weight_scale(validation_.feeds.back(), validation_rows_, validation_row, "validation");
   }
-  identity_ = {fmt::format("{} rows with digest {}", rows_of(x), to_hex(hash)), to_hex(program_->fingerprint()),
-               fmt::format("batch_size {}, seed {}, shuffle {}, validation_split {}, validate_on_tail {}", batch_size_,
-                           seed_, shuffles_, options.validation_split, options.validate_on_tail)};
+  identity_ = {
+      fmt::format("{} rows with digest {}", rows_of(x), to_hex(hash)), to_hex(program_->fingerprint()),
+      fmt::format("batch_size {}, seed {}, shuffle {}, validation_split {}, validate_on_tail {}, weight_averaging {}",
+                  batch_size_, seed_, shuffles_, options.validation_split, options.validate_on_tail,
+                  options.weight_averaging)};
 }
 
 void Problem::trace(const Model& model, const Feeds& y, const FitOptions& options) {

@@ -69,6 +69,7 @@ RunState::RunState(const Model& model, const Problem& problem, const FitOptions&
   for (const AnyCallback& callback : callbacks) {
     if (!callback) fail<ArgumentError>("a callback is a null pointer");
   }
+  if (options.weight_averaging != 0) average.emplace(model, options.weight_averaging);
   const Entries kept = kept_below(model, "position");
   if (!kept.empty()) fill(position, kept, Settings::kept, "the model's training position is damaged");
   const Problem::Identity& now = problem.identity();
@@ -114,6 +115,7 @@ void RunState::resume(const Problem& problem) {
 void RunState::track(Tracker& tracker) {
   tracker("position", position);
   tracker("optimizer", optimizer);
+  tracker("average", average);
   tracker("callbacks", callbacks);
 }
 

@@ -5,6 +5,7 @@
 #include "mixden/fit.hpp"
 #include "state/store.hpp"
 #include "training/problem.hpp"
+#include "training/weight_average.hpp"
 
 namespace mixden::detail {
 
@@ -42,6 +43,7 @@ class RunState final : public Module {
 
   Position position;
   Optimizer optimizer;
+  std::optional<WeightAverage> average;
   History history;
   std::vector<AnyCallback> callbacks;
   bool is_resumed = false;

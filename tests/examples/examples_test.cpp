@@ -1,0 +1,167 @@
+// Each example trains and saves in a process of its own. This one, which has none of their code, loads the files.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <sstream>
+
+#include "checkpoint/archive_file.hpp"
+#include "support/checks.hpp"
+#include "support/models.hpp"
+#include "support/process.hpp"
+
+namespace mixden::test {
+namespace {
+
+class Examples : public ::testing::Test {
+ protected:
+  /// The names and numbers that the example printed.
+  std::map<std::string, double> run_example(const std::string& name, const std::string& argument = {}) const {
+    std::vector<std::string> command{built_file("examples/" + name), folder.path()};
+    if (!argument.empty()) command.push_back(argument);
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    std::map<std::string, double> printed;
+    std::istringstream lines(outcome.out);
+    for (std::string key; lines >> key;) lines >> printed[key];
+    return printed;
+  }
+
+  Folder folder;
+};
+
+TEST_F(Examples, TheJointOfMixturesPredictsTheSameBitsAndTrainsOn) {
+  const auto printed = run_example("joint_of_mixtures");
+  Model model = load(folder / "joint.h5");
+  const std::vector<float> x{0.25F};
+  EXPECT_EQ(model.predict(x).quantile(0.75).at(0, 7), printed.at("upper_quartile"));
+  EXPECT_NEAR(printed.at("upper_quartile"), 1.25, 0.1);
+  EXPECT_EQ(history_of(model)["val_loss"].back(), printed.at("val_loss"));
+
+  const std::vector<float> y(20, 0.25F);
+  const double before = model.log_prob(x, Rows(y, 20)).item();
+  EXPECT_EQ(fit(model, x, Rows(y, 20), {.epochs = 20}).epochs(), 60);
+  EXPECT_GT(model.log_prob(x, Rows(y, 20)).item(), before + 20);
+}
+
+TEST_F(Examples, ChildrenInAnyContainerHaveStablePaths) {
+  const auto printed = run_example("own_containers");
+  const Model network = load(folder / "containers.h5");
+  const std::vector<std::string> paths = paths_of(network);
+  for (const char* path : {"gains/%", "gains/in%2Fout", "heads/-1/0/kernel", "heads/7/2/bias"})
+    EXPECT_EQ(std::ranges::count(paths, path), 1) << path;
+  EXPECT_EQ(std::ranges::count(paths, "trunk/blocks/1/0/kernel"), 1);
+  EXPECT_EQ(network.part("trunk/parent").identity(), network.identity());
+  const std::vector<float> y{1, -1, 0, 0, -1, 1, -2, 2};
+  const Tensor log_prob = network.part("forecast").log_prob(std::vector<float>{-1, 0, 1, 2}, Rows(y, 2));
+  EXPECT_NEAR(-Scaling::of(log_prob).mean[0], printed.at("loss"), 1e-5);
+  EXPECT_TRUE(throws([&] { network.predict(y); }, {"part(name)", "\"forecast\""}));
+
+  const std::string first_run = read_file(folder / "containers.h5");
+  run_example("own_containers");
+  EXPECT_TRUE(read_file(folder / "containers.h5") == first_run);
+}
+
+TEST_F(Examples, ALoadedEstimatorsLoggerCarriesOnInTheSameRun) {
+  const auto printed = run_example("estimator_with_logger");
+  Estimator estimator = Estimator::load(folder / "estimator.h5");
+  EXPECT_EQ(estimator.predict(Table({{"hour", {12.0}}})).mean().item(), printed.at("mean_at_noon"));
+  EXPECT_EQ(printed.at("epochs"), 7);
+  const History history = estimator.partial_fit(Table({{"hour", {3.0}}, {"load", {560.0}}}), 3);
+
+  if (!python()) GTEST_SKIP() << "run scripts/python-tools";
+  const Outcome read = run({*python(), source_file("tests/python/read_events.py"), folder / "logs"});
+  ASSERT_EQ(read.status, 0) << read.err;
+  // Five epochs of six batches, then three of one.
+  const std::array steps{6, 12, 18, 24, 30, 31, 32, 33};
+  detail::Json expected;
+  for (std::size_t epoch = 0; epoch < steps.size(); ++epoch)
+    expected.push_back({steps[epoch], static_cast<float>(history["loss"].at(epoch))});
+  EXPECT_EQ(detail::Json::parse(read.out)["loss"], expected);
+}
+
+TEST_F(Examples, SeveralOptimizersAreSavedWithAllTheirStateAndNoGradients) {
+  const auto printed = run_example("several_optimizers");
+  std::vector<std::string> arrays;
+  for (const auto& [path, entry] : detail::read_archive(folder / "optimizers.h5").entries) {
+    if (entry.parameter() && path.ends_with("kernel") != (path.find("kernel/") != std::string::npos))
+      arrays.push_back(path);
+  }
+  const std::string parts = "model/.training/optimizer/parts/";
+  EXPECT_EQ(arrays,
+            (std::vector<std::string>{parts + "fast/slots/head/kernel/m", parts + "fast/slots/head/kernel/v",
+                                      parts + "slow/slots/trunk/kernel/m", "model/head/kernel", "model/trunk/kernel"}));
+
+  Model model = load(folder / "optimizers.h5");
+  EXPECT_EQ(optimizer_of(model)->part("slow").steps(), 12);
+  std::vector<float> x;
+  std::vector<float> y;
+  for (int i = 0; i < 100; ++i) {
+    x.push_back(static_cast<float>(i) / 64);
+    y.push_back(static_cast<float>(i % 7) / 8);
+  }
+  EXPECT_EQ(fit(model, x, y, {.epochs = 2})["loss"].back(), printed.at("loss_after_5_epochs"));
+}
+
+/// The example's curve, at points between those that it trained on.
+std::vector<double> curve(int count) {
+  std::vector<double> points;
+  for (int i = 0; i < count; ++i) {
+    for (int turns = 1; turns <= 4; ++turns) {
+      const double angle = 2 * std::numbers::pi * turns * (i + 0.5) / count;
+      points.insert(points.end(), {std::cos(angle), std::sin(angle)});
+    }
+  }
+  return points;
+}
+
+/// The share of each point's ten nearest in the embedding that are among its ten nearest along the curve.
+double neighbours_kept(const Tensor& embedding) {
+  const Rows z(embedding);
+  const int count = static_cast<int>(z.rows());
+  int kept = 0;
+  for (int i = 0; i < count; ++i) {
+    std::vector<std::pair<double, int>> others;
+    for (int ahead = 1; ahead < count; ++ahead) {
+      const int j = (i + ahead) % count;
+      others.emplace_back(std::hypot(z(i, 0) - z(j, 0), z(i, 1) - z(j, 1)), std::min(ahead, count - ahead));
+    }
+    std::ranges::sort(others);
+    for (int k = 0; k < 10; ++k) kept += others[k].second <= 5 ? 1 : 0;
+  }
+  return kept / (10.0 * count);
+}
+
+TEST_F(Examples, TheEmbeddingKeepsNeighboursTogetherAndItsPartsStayShared) {
+  const auto printed = run_example("parametric_embedding");
+  Model whole = load(folder / "whole.h5");
+  const Model encoder = load(folder / "encoder.h5");
+  const std::vector<double> values = curve(200);
+  const Rows points(values, 8);
+  const Tensor embedding = encoder.run(points).tensor();
+  Model untrained = Sequential{Input(8), Dense(64, elu), Dense(2)};
+  EXPECT_GT(neighbours_kept(embedding), 0.85);
+  EXPECT_LT(neighbours_kept(untrained.run(points).tensor()), 0.75);
+
+  EXPECT_EQ(whole.part("encoder").run(points).tensor().values(), embedding.values());
+  EXPECT_EQ(whole.run({points, points})["reconstruction"].tensor().values(),
+            load(folder / "decoder.h5").run(embedding).tensor().values());
+  EXPECT_EQ(history_of(whole)["loss"].back(), printed.at("last_loss"));
+  EXPECT_EQ(history_of(whole)["edge_loss"].size(), 200);
+
+  fit(whole, {points, points}, points,
+      {.epochs = 1, .loss = losses::weighted({{"reconstruction", losses::squared_error()}})});
+  const Tensor moved = whole.part("encoder").run(points).tensor();
+  EXPECT_NE(moved.values(), embedding.values());
+  EXPECT_EQ(whole.run({points, points})["reconstruction"].tensor().values(),
+            whole.part("decoder").run(moved).tensor().values());
+}
+
+TEST_F(Examples, TheEmbeddingTrainsOnTenRows) {
+  // Five points give ten pairs, and a batch has 64.
+  const auto printed = run_example("parametric_embedding", "5");
+  EXPECT_EQ(optimizer_of(load(folder / "whole.h5"))->steps(), 200);
+  EXPECT_LT(printed.at("last_loss"), 0.6 * printed.at("first_loss"));
+}
+
+}  // namespace
+}  // namespace mixden::test
