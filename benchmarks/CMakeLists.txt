@@ -2,3 +2,7 @@ add_executable(mixden-bench workloads.cpp)
 target_link_libraries(mixden-bench PRIVATE mixden mixden_internal)
 set_target_properties(mixden-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 mixden_configure(mixden-bench)
+
+add_executable(bench-checkpoint checkpoint.cpp)
+target_link_libraries(bench-checkpoint PRIVATE mixden)
+mixden_configure(bench-checkpoint)

@@ -22,3 +22,12 @@ foreach(part IN LISTS parts)
   mixden_configure(${part}_test)
   add_test(NAME ${part} COMMAND ${part}_test --gtest_brief=1)
 endforeach()
+
+# Every build compiles the fuzzer, so that it stays current. scripts/fuzz links and runs it.
+add_library(structure_fuzzer OBJECT fuzz/structure_fuzzer.cpp)
+target_link_libraries(structure_fuzzer PRIVATE mixden mixden_internal)
+mixden_configure(structure_fuzzer)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzz-structure $<TARGET_OBJECTS:structure_fuzzer>)
+  target_link_libraries(fuzz-structure PRIVATE mixden -fsanitize=fuzzer)
+endif()

@@ -113,9 +113,11 @@ Archive read_archive(const std::filesystem::path& path) {
     const Reader reader(path);
     reader.check_version();
     const std::size_t size = reader.size();
-    return read_structure(reader.structure(size), size, [&](const std::string& name, const Array& expected, void* to) {
+    const auto read_array = [&](const std::string& name, const Array& expected, const std::string& stated, void* to) {
       reader.dataset(name, expected, to);
-    });
+      if (to_hex(digest(to, expected.bytes)) != stated) fail<DataError>("its content does not match its digest");
+    };
+    return read_structure(reader.structure(size), size, read_array);
   } catch (const DataError& error) {
     fail<FileError>("cannot load {}: {}", path.string(), error.what());
   }

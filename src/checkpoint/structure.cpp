@@ -96,9 +96,7 @@ Entry read_entry(const std::string& path, const Json& json, const Array& declare
     fail<DataError>("its role \"{}\" is not known", printable(role));
   }
   const Array array = array_of(entry);
-  read_array(path, array, const_cast<void*>(array.data));
-  if (to_hex(digest(array.data, array.bytes)) != as_string(member(json, "digest", "it"), "its digest"))
-    fail<DataError>("its content does not match its digest");
+  read_array(path, array, as_string(member(json, "digest", "it"), "its digest"), const_cast<void*>(array.data));
   return entry;
 }
 

@@ -32,8 +32,9 @@ Array array_of(const Entry& entry);
 
 std::string write_structure(const Archive& archive);
 
-/// Fills `to` with the dataset at a path, which must be as `expected` says.
-using ArrayReader = std::function<void(const std::string& path, const Array& expected, void* to)>;
+/// Fills `to` with the dataset at a path, which must be as `expected` says and have the digest.
+using ArrayReader =
+    std::function<void(const std::string& path, const Array& expected, const std::string& digest, void* to)>;
 
 /// The text is not trusted: DataError tells what is wrong with it. All entries together may take `most_bytes`.
 Archive read_structure(std::string_view text, std::size_t most_bytes, const ArrayReader& read_array);

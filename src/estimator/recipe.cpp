@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <unordered_map>
 
 #include "core/text.hpp"
 #include "data/split.hpp"
@@ -40,22 +41,22 @@ DistributionLayer head_layer(const EstimatorOptions& options, Scaling target) {
   return {head, target, dense};
 }
 
-/// Whether a component that matters is close to the floor, in any row.
-bool reaches_floor(const Distribution& marginal) {
+/// The least scale of a component that matters, in any row, as a multiple of the floor.
+double least_scale(const Distribution& marginal) {
   const Distribution mixture = marginal.kind() == "affine" ? marginal.parts()[0] : marginal;
   if (mixture.kind() != "mixture_same_family" || !mixture.parts()[1].impl().spec().parameters.contains("scale"))
-    return false;
+    return INFINITY;
   const Tensor weights = softmax(mixture.parts()[0].parameter("logits"));
-  const std::vector<double> close =
-      where(weights > 0.01, mixture.parts()[1].parameter("scale") < 2 * estimator_scale_floor, 0.0).values();
-  return std::ranges::find(close, 1) != close.end();
+  return std::ranges::min(where(weights > 0.01, mixture.parts()[1].parameter("scale"), INFINITY).values()) /
+         estimator_scale_floor;
 }
 
-bool is_constant(const Rows& table, int column) {
-  for (std::size_t row = 1; row < table.rows(); ++row) {
-    if (table(row, column) != table(0, column)) return false;
-  }
-  return true;
+/// The share of the rows that hold a column's most common value.
+double tied_share(const Rows& table, int column) {
+  std::unordered_map<double, std::size_t> counts;
+  std::size_t most = 0;
+  for (std::size_t row = 0; row < table.rows(); ++row) most = std::max(most, ++counts[table(row, column)]);
+  return static_cast<double>(most) / static_cast<double>(table.rows());
 }
 
 }  // namespace
@@ -97,19 +98,20 @@ Model build_model(const EstimatorOptions& options, const FitOptions& plan, const
 std::vector<std::string> find_warnings(const EstimatorOptions& options, const Model& model, const Rows& x,
                                        const Rows& y) {
   constexpr std::size_t rows_seen = 4096;
-  const Distribution prediction = model.predict(x.slice(0, std::min(x.rows(), rows_seen)));
+  const std::size_t rows = std::min(x.rows(), rows_seen);
+  const Distribution prediction = model.predict(x.slice(0, rows));
   std::vector<std::string> warnings;
   for (int k = 0; k < y.width(); ++k) {
-    const std::string name = printable(options.targets[k]);
-    if (is_constant(y, k))
-      warnings.push_back(
-          fmt::format("the target \"{}\" is constant, so only the scale floor bounds its density", name));
-    if (reaches_floor(prediction.marginal(k))) {
-      warnings.push_back(fmt::format(
-          "a component of \"{}\" reached the scale floor ({} of the target's deviation); exact ties cause this, "
-          "and the log-likelihood then reflects the floor",
-          name, estimator_scale_floor));
-    }
+    const double scale = least_scale(prediction.marginal(k));
+    const double tied = tied_share(y.slice(0, rows), k);
+    // Training may stop while a component is still shrinking onto tied values.
+    const bool is_shrinking = tied > 0.05 && scale < (tied == 1 ? INFINITY : 30);
+    if (scale >= 2 && !is_shrinking) continue;
+    warnings.push_back(
+        fmt::format("a component of \"{}\" {} the scale floor of {} standard deviations, and {:.0f}% of the values are "
+                    "one number; with ties, the log-likelihood reflects the floor and not the fit",
+                    printable(options.targets[k]), scale < 2 ? "reached" : "was shrinking towards",
+                    estimator_scale_floor, 100 * tied));
   }
   return warnings;
 }

@@ -26,7 +26,6 @@ class Run final : public Training {
   }
 
   void train() {
-    for (const AnyCallback& callback : state_.callbacks) callback->on_begin(*this);
     // What is tracked wrongly should fail now, not at the first save.
     state_.snapshot();
     model_.body().live_training = [this] { return state_.snapshot(); };
@@ -35,6 +34,7 @@ class Run final : public Training {
       if (has_trained_ || state_.is_resumed) model_.body().training.replace(state_.snapshot());
     };
     try {
+      for (const AnyCallback& callback : state_.callbacks) callback->on_begin(*this);
       loop();
       for (const AnyCallback& callback : state_.callbacks) callback->on_end(*this);
     } catch (...) {

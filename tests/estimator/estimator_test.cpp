@@ -41,7 +41,8 @@ TEST(Estimator, TiedTargetsReachTheScaleFloorAndGetAWarning) {
     Estimator estimator({.targets = {"y"}});
     estimator.fit(table_of(data));
     ASSERT_FALSE(estimator.warnings().empty());
-    EXPECT_TRUE(contains(estimator.warnings().back(), {"\"y\"", "reached the scale floor"}));
+    EXPECT_TRUE(contains(estimator.warnings().back(),
+                         {"\"y\"", every == 1 ? "reached the scale floor" : "50% of the values", "scale floor"}));
     const double floor = 1e-3 * estimator.model().parameter("head/target_deviation").item();
     EXPECT_LE(estimator.log_prob(table_of(data)).at(0), Normal(0.0, floor).log_prob(0.0).item() + 1e-6);
   }
