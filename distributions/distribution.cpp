@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "distributions/queries/answer.hpp"
-#include "distributions/queries/monte_carlo.hpp"
 #include "distributions/structure.hpp"
 #include "graph/node.hpp"
+#include "mixden/combinators.hpp"
 #include "runtime/program.hpp"
 
 namespace mixden {
@@ -14,35 +14,19 @@ using namespace detail;
 
 namespace {
 
-Shape value_shape(const Distribution& distribution) {
-  return join(distribution.batch_shape(), distribution.event_shape());
-}
-
-void check_value(const Distribution& distribution, const Tensor& value, std::string_view query) {
-  const Shape& event = distribution.event_shape();
-  if (value.shape().size() < event.size() || take_last(value.shape(), event.size()) != event) {
-    fail<ShapeError>("{}: the value has shape {}, which must end in the event shape {}", query,
-                     to_string(value.shape()), to_string(event));
+void check_coordinates(const Distribution& distribution, const std::vector<int>& coordinates) {
+  for (std::size_t k = 0; k < coordinates.size(); ++k) {
+    if (coordinates[k] < 0 || coordinates[k] >= distribution.impl().event_size()) {
+      fail<ShapeError>("coordinate {} is outside the event shape {}", coordinates[k],
+                       to_string(distribution.event_shape()));
+    }
+    if (k > 0 && coordinates[k] <= coordinates[k - 1])
+      fail<ArgumentError>("the coordinates {} must ascend", to_string(coordinates));
   }
-  broadcast_shapes(drop_last(value.shape(), event.size()), distribution.batch_shape(),
-                   fmt::format("{} (the value and the batch)", query));
-  check_domain(value, domains::number, fmt::format("{}: the value", query));
 }
 
-Tensor exact_moment(const Distribution& distribution, std::string_view what, Tensor (DistributionImpl::*moment)() const,
-                    bool root = false) {
-  return answer(distribution, 0.0, what, [&](const Distribution& d, const Tensor&) {
-    const Tensor value = (d.impl().*moment)();
-    return broadcast_to(root ? sqrt(value) : value, value_shape(d));
-  });
-}
-
-Tensor scalar_quantile(const Distribution& distribution, const Tensor& probability) {
-  const PackedLaw packed = distribution.impl().law();
-  const Tensor levels =
-      broadcast_to(probability, broadcast_shapes(probability.shape(), distribution.batch_shape(), "quantile"));
-  return make_apply(quantile_kernel(packed.law),
-                    concatenate({packed.parameters, expand_dims(cast(levels, float64), -1)}));
+Distribution as_vector(const Distribution& distribution) {
+  return distribution.event_shape().size() == 1 ? distribution : Blockwise::batched({distribution});
 }
 
 }  // namespace
@@ -76,63 +60,46 @@ Tensor Distribution::as_values(const Rows& table) const {
   return Tensor::per_row(table, table.width() == size_of(event_shape()) ? event_shape() : value_shape(*this));
 }
 
-Tensor Distribution::log_prob(const Tensor& value) const {
-  check_value(*this, value, "log_prob");
-  return answer(*this, value, "log_prob", [](const Distribution& d, const Tensor& y) { return d.impl().log_prob(y); });
-}
-
-Tensor Distribution::cdf(const Tensor& value) const {
-  if (!event_shape().empty()) {
-    fail<ShapeError>("cdf needs a scalar event, but the event shape is {}; ask marginal(i) for it",
-                     to_string(event_shape()));
-  }
-  check_value(*this, value, "cdf");
-  return answer(*this, value, "cdf", [](const Distribution& d, const Tensor& y) { return d.impl().cdf(y); });
-}
-
-Tensor Distribution::quantile(const Tensor& probability) const {
-  check_domain(probability, domains::probability, "quantile: the probability");
-  return answer(*this, probability, "quantile", [](const Distribution& d, const Tensor& p) {
-    std::vector<Tensor> coordinates(size_of(d.event_shape()));
-    const Shape batch = broadcast_shapes(p.shape(), d.batch_shape(), "quantile");
-    for (int i = 0; i < std::ssize(coordinates); ++i)
-      coordinates[i] = broadcast_to(scalar_quantile(d.marginal(i), p), batch);
-    return reshape(stack(coordinates), join(batch, d.event_shape()));
-  });
-}
-
-Estimate Distribution::mean() const {
-  if (!impl().has_exact_moments()) return sample_moments(*this).mean;
-  return {exact_moment(*this, "the mean", &DistributionImpl::mean)};
-}
-
-Estimate Distribution::variance() const {
-  if (!impl().has_exact_moments()) return sample_moments(*this).variance;
-  return {exact_moment(*this, "the variance", &DistributionImpl::variance)};
-}
-
-Estimate Distribution::stddev() const {
-  if (impl().has_exact_moments())
-    return {exact_moment(*this, "the standard deviation", &DistributionImpl::variance, true)};
-  const Estimate squared = variance();
-  const Tensor root = sqrt(squared);
-  return {root, where(root > 0.0, squared.standard_error / (2.0 * root), 0.0)};
-}
-
 Distribution Distribution::marginal(int coordinate) const {
-  if (coordinate < 0 || coordinate >= size_of(event_shape())) {
-    fail<ShapeError>("coordinate {} is outside the event shape {}", coordinate, to_string(event_shape()));
-  }
+  check_coordinates(*this, {coordinate});
   return event_shape().empty() ? *this : impl().marginal(coordinate);
 }
 
-Tensor Distribution::sample() const { return impl().sample(batch_shape()); }
+Distribution Distribution::marginal_of(const std::vector<int>& coordinates) const {
+  if (coordinates.empty()) fail<ArgumentError>("marginal_of needs at least one coordinate");
+  check_coordinates(*this, coordinates);
+  if (std::ssize(coordinates) == impl().event_size()) return as_vector(*this);
+  return coordinates.size() == 1 ? as_vector(marginal(coordinates[0])) : impl().marginal_of(coordinates);
+}
+
+Distribution Distribution::conditional(const std::vector<int>& coordinates, const Tensor& values) const {
+  check_coordinates(*this, coordinates);
+  const int count = static_cast<int>(coordinates.size());
+  require(count > 0 && count < impl().event_size(), "the number of given coordinates", count,
+          fmt::format("at least 1, and less than the event's {}", impl().event_size()));
+  const Tensor given = values.rank() == 0 && count == 1 ? reshape(values, {1}) : values;
+  if (take_last(given.shape(), 1) != Shape{count}) {
+    fail<ShapeError>("conditional: the values have shape {}, which must end in {}", to_string(values.shape()), count);
+  }
+  check_domain(given, domains::finite, "conditional: a given value");
+  try {
+    if (is_traced(*this) || given.is_traced()) return impl().conditional(coordinates, given);
+    return settle(defer(*this).impl().conditional(coordinates, defer(given)));
+  } catch (const ArgumentError& error) {
+    // Weights of 0 / 0 are how an impossible value shows.
+    if (!std::string_view(error.what()).starts_with("categorical: logits is NaN")) throw;
+    fail<ArgumentError>("conditional: no component can produce the given values ({})", error.what());
+  }
+}
+
+Tensor Distribution::sample() const { return broadcast_to(impl().sample(batch_shape()), value_shape(*this)); }
 
 Tensor Distribution::sample(Generator& generator, std::size_t draws) const {
   if (is_traced(*this)) fail<ArgumentError>("a traced distribution draws with sample(), which takes no generator");
   require(draws > 0 && draws <= (std::size_t{1} << 40U) / std::max<std::size_t>(rows(), 1), "draws", draws,
           "positive, and at most 2^40 over all rows");
-  Tensor result = compute({with_rows(defer(*this).sample())}, {.count = draws, .noise_key = generator.next()})[0];
+  const Distribution deferred = defer(*this);
+  Tensor result = compute({with_rows(deferred.sample())}, {draws, generator.next(), false, free_tensors(deferred)})[0];
   check_no_nan(result, "a draw");
   return result;
 }

@@ -10,6 +10,7 @@ Json write_distribution(const Distribution& distribution, GraphWriter& graph) {
   if (!spec.arguments.empty()) json["arguments"] = graph.add(spec.arguments);
   for (const auto& [name, tensor] : spec.parameters) json["parameters"][name] = graph.add({tensor})[0];
   for (const auto& [name, value] : spec.options) json["options"][name] = value;
+  for (const auto& [name, text] : spec.texts) json["texts"][name] = text;
   for (const Distribution& part : spec.parts) json["parts"].push_back(write_distribution(part, graph));
   return json;
 }
@@ -23,6 +24,9 @@ Distribution read_distribution(const Json& json, const std::vector<Tensor>& grap
   }
   if (json.contains("options")) {
     for (const auto& item : json["options"].items()) spec.options[item.key()] = as_int(item.value(), item.key());
+  }
+  if (json.contains("texts")) {
+    for (const auto& item : json["texts"].items()) spec.texts[item.key()] = as_string(item.value(), item.key());
   }
   if (json.contains("parts")) {
     for (const Json& part : as_array(json["parts"], "a distribution's parts"))

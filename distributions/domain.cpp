@@ -1,7 +1,10 @@
 #include "distributions/domain.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "graph/node.hpp"
+#include "runtime/program.hpp"
 
 namespace mixden::detail {
 
@@ -18,6 +21,19 @@ void check_domain(const Tensor& tensor, const Domain& domain, std::string_view w
     fail<ArgumentError>("{} is {}{}; it must be {}", what, std::isnan(values[i]) ? "NaN" : fmt::format("{}", values[i]),
                         place, domain.description);
   }
+}
+
+void check_derived(const std::vector<Tensor>& tensors, const std::function<Tensor(const std::vector<Tensor>&)>& derive,
+                   const Domain& domain, std::string_view what) {
+  if (!std::ranges::all_of(tensors, is_checkable)) return;
+  std::vector<Tensor> deferred = tensors;
+  for (Tensor& tensor : deferred) tensor = defer(tensor);
+  const Tensor derived = derive(deferred);
+  check_domain(derived.is_traced() ? compute({derived})[0] : derived, domain, what);
+}
+
+bool is_known_within(const Tensor& tensor, const Domain& domain) {
+  return is_checkable(tensor) && std::ranges::all_of(tensor.values(), [&](double x) { return domain.contains(x); });
 }
 
 }  // namespace mixden::detail

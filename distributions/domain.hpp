@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <string_view>
+#include <vector>
 
 #include "mixden/tensor.hpp"
 
@@ -14,9 +16,11 @@ struct Domain {
   bool includes_low;
   bool includes_high;
   std::string_view description;
+  bool whole = false;
 
   bool contains(double x) const {
-    return (includes_low ? x >= low : x > low) && (includes_high ? x <= high : x < high);
+    return (includes_low ? x >= low : x > low) && (includes_high ? x <= high : x < high) &&
+           (!whole || x == std::floor(x));
   }
 };
 
@@ -24,6 +28,9 @@ namespace domains {
 inline constexpr Domain number{-INFINITY, INFINITY, true, true, "a number"};
 inline constexpr Domain finite{-INFINITY, INFINITY, false, false, "finite"};
 inline constexpr Domain positive{0, INFINITY, false, false, "positive and finite"};
+inline constexpr Domain non_negative{0, INFINITY, true, false, "finite and at least 0"};
+inline constexpr Domain count{0, INFINITY, true, false, "a whole number of at least 0", true};
+inline constexpr Domain open_probability{0, 1, false, false, "strictly between 0 and 1"};
 inline constexpr Domain probability{0, 1, true, true, "between 0 and 1"};
 inline constexpr Domain logit{-INFINITY, INFINITY, true, false, "finite or -inf"};
 }  // namespace domains
@@ -33,5 +40,12 @@ bool is_checkable(const Tensor& tensor);
 
 /// Throws ArgumentError, with the place, if a checkable tensor has a value outside the domain.
 void check_domain(const Tensor& tensor, const Domain& domain, std::string_view what);
+
+/// The same for a function of tensors, if all are checkable.
+void check_derived(const std::vector<Tensor>& tensors, const std::function<Tensor(const std::vector<Tensor>&)>& derive,
+                   const Domain& domain, std::string_view what);
+
+/// Whether the tensor is checkable and has no value outside the domain.
+bool is_known_within(const Tensor& tensor, const Domain& domain);
 
 }  // namespace mixden::detail

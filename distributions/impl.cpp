@@ -20,14 +20,11 @@ DistributionImpl::DistributionImpl(Spec spec) : spec_(std::move(spec)) {
   if (literal_) dtype_ = float64;
 }
 
-bool DistributionImpl::has_exact_moments() const {
-  return std::ranges::all_of(spec_.parts, [](const Distribution& each) { return each.impl().has_exact_moments(); });
+void DistributionImpl::check_all_taken() const {
+  for (const auto& [name, tensor] : spec_.parameters) {
+    if (!ranks_.contains(name)) fail<ArgumentError>("{} has no parameter \"{}\"", spec_.kind, name);
+  }
 }
-
-Tensor DistributionImpl::cdf(const Tensor&) const { refuse("cdf"); }
-PackedLaw DistributionImpl::law() const { refuse("quantile"); }
-Distribution DistributionImpl::marginal(int) const { refuse("marginal"); }
-Tensor DistributionImpl::fuse_mixture(const Tensor&, const Tensor&, int, const Tensor& plain) const { return plain; }
 
 Tensor DistributionImpl::take(const std::string& name, const Domain& domain, int rank) {
   const auto found = spec_.parameters.find(name);
@@ -47,6 +44,17 @@ Tensor DistributionImpl::take(const std::string& name, const Domain& domain, int
 const DistributionImpl& DistributionImpl::part(std::size_t index) const {
   if (index >= spec_.parts.size()) fail<ArgumentError>("{} needs at least {} part(s)", spec_.kind, index + 1);
   return spec_.parts[index].impl();
+}
+
+void DistributionImpl::expect_parts(std::size_t count) const {
+  if (spec_.parts.size() != count)
+    fail<ArgumentError>("{} takes {} part(s), not {}", spec_.kind, count, spec_.parts.size());
+}
+
+const std::string& DistributionImpl::text(const std::string& name) const {
+  const auto found = spec_.texts.find(name);
+  if (found == spec_.texts.end()) fail<ArgumentError>("{} needs the text {}", spec_.kind, name);
+  return found->second;
 }
 
 int DistributionImpl::option(const std::string& name) const {
@@ -70,6 +78,20 @@ Tensor sum_last(const Tensor& x, int axes) {
 
 Tensor insert_axes(const Tensor& x, int count, int rank) {
   return reshape(x, join(join(drop_last(x.shape(), rank), Shape(count, 1)), take_last(x.shape(), rank)));
+}
+
+Tensor fill_last(const Tensor& x, const Shape& tail) {
+  return broadcast_to(x, join(drop_last(x.shape(), tail.size()), tail));
+}
+
+Tensor flatten_last(const Tensor& x, const Shape& tail) {
+  return reshape(fill_last(x, tail), join(drop_last(x.shape(), tail.size()), {-1}));
+}
+
+std::vector<int> complement(const std::vector<int>& coordinates, int count) {
+  std::vector<int> others = iota(count);
+  std::erase_if(others, [&](int i) { return std::ranges::binary_search(coordinates, i); });
+  return others;
 }
 
 Tensor counting(int count) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,10 +24,43 @@ struct Spec {
   std::map<std::string, int> options{};
   /// Inputs that the distribution fills in itself, such as the earlier values that a joint's part depends on.
   std::vector<Tensor> arguments{};
+  std::map<std::string, std::string> texts{};
+};
+
+/// What is known of a value. Each coordinate lies between its bounds, which are equal if it was observed.
+struct Observation {
+  Tensor low;
+  /// Empty if every coordinate was observed.
+  Tensor high{};
+  /// If not, the bounds of a coordinate that was not observed are −∞ and ∞, so no cdf is needed.
+  bool censored = false;
+
+  bool is_complete() const { return !high.defined(); }
+  /// 1 for each coordinate that was observed.
+  Tensor observed() const { return is_complete() ? Tensor(1.0) : equal(low, high); }
+
+  template <class Function>
+  Observation map(Function function) const {
+    return {function(low), is_complete() ? Tensor() : function(high), censored};
+  }
+};
+
+struct Likelihood {
+  Tensor log;
+  /// 1 for each coordinate that adds a probability, not a density. It broadcasts to the shape of `log` + event.
+  Tensor masses;
+};
+
+/// A mixture of normals, along the last axis of each tensor.
+struct NormalMixture {
+  Tensor weights;
+  Tensor locs;
+  Tensor scales;
 };
 
 /// A kind of distribution, in tensor operations. The constructor takes a Spec, which may come from a file.
-/// Parameters and values may be concrete or traced; `Distribution` sees to computing the results.
+/// Parameters and values may be concrete or traced; `Distribution` sees to computing the results, which need only
+/// broadcast to their full shapes. For scalars, what a kind does not override is worked out from its `law`.
 class DistributionImpl {
  public:
   explicit DistributionImpl(Spec spec);
@@ -35,31 +69,53 @@ class DistributionImpl {
   const Spec& spec() const { return spec_; }
   const Shape& batch_shape() const { return batch_shape_; }
   const Shape& event_shape() const { return event_shape_; }
+  int event_rank() const { return static_cast<int>(event_shape_.size()); }
+  int event_size() const { return size_of(event_shape_); }
   DType dtype() const { return dtype_; }
   /// How many of a parameter's last axes are not batch axes.
   int parameter_rank(const std::string& name) const { return ranks_.at(name); }
   /// How many batch axes a part has after those of this distribution.
   virtual int part_axes(std::size_t /*part*/) const { return 0; }
+  /// Throws if the Spec has a parameter that the kind did not take.
+  void check_all_taken() const;
 
-  virtual Tensor log_prob(const Tensor& value) const = 0;
+  /// Of a coordinate of the flattened event.
+  virtual Measure measure(int /*coordinate*/) const { return Measure::density; }
+  bool is_discrete(int coordinate) const { return measure(coordinate) == Measure::masses; }
+
+  virtual Likelihood likelihood(const Observation& observation) const = 0;
+  Tensor log_prob(const Tensor& value) const { return likelihood({value}).log; }
   /// A traced draw of shape `batch` + event, where the batch shape broadcasts to `batch`.
-  virtual Tensor sample(const Shape& batch) const = 0;
+  virtual Tensor sample(const Shape& batch) const;
 
-  /// If not, `mean` and `variance` are not called, and Monte Carlo takes their place.
+  /// If not, `mean`, `variance` and `covariance` are not called, and Monte Carlo takes their place.
   virtual bool has_exact_moments() const;
-  /// These broadcast to batch + event.
-  virtual Tensor mean() const = 0;
-  virtual Tensor variance() const = 0;
+  /// NaN where they do not exist.
+  virtual Tensor mean() const;
+  virtual Tensor variance() const;
+  /// These are empty if only Monte Carlo can tell.
+  virtual Tensor covariance() const;
+  virtual Tensor entropy() const;
+  /// Empty unless there is a closed form.
+  virtual Tensor divergence(const DistributionImpl& other) const;
 
-  /// Whether a coordinate of the flattened event has masses, not a density.
-  virtual bool is_discrete(int /*coordinate*/) const { return false; }
-
-  /// For scalar events.
-  virtual Tensor cdf(const Tensor& value) const;
+  // For scalar events.
+  virtual bool has_cdf() const;
+  virtual Tensor log_tail(const Tensor& value, Tail tail) const;
   virtual PackedLaw law() const;
+  virtual Tensor quantile(const Tensor& probability) const;
+  virtual Tensor crps(const Tensor& value) const;
+  virtual std::optional<NormalMixture> as_normal_mixture(DType dtype) const;
 
-  /// For other events.
+  // For other events. The coordinates ascend; those given are not all.
   virtual Distribution marginal(int coordinate) const;
+  virtual Distribution marginal_of(const std::vector<int>& coordinates) const;
+  virtual Distribution conditional(const std::vector<int>& coordinates, const Tensor& values) const;
+
+  virtual Tensor responsibilities(const Tensor& value) const;
+
+  /// The member of this family that shift + scale · Y follows, or nothing. Both end in the event shape.
+  virtual Distribution moved(const Tensor& shift, const Tensor& scale) const;
 
   /// A family's fused form of `plain`, the log-density of a mixture of its own members. The batch shape ends in the
   /// components' axis and then `event_axes` axes that count as part of the event.
@@ -69,11 +125,23 @@ class DistributionImpl {
   /// Checks a parameter whose last `rank` axes belong to one distribution, and broadcasts the batch shape with it.
   Tensor take(const std::string& name, const Domain& domain, int rank = 0);
   const DistributionImpl& part(std::size_t index) const;
+  void expect_parts(std::size_t count) const;
   int option(const std::string& name) const;
+  const std::string& text(const std::string& name) const;
   /// A value in this distribution's element type.
   Tensor suit(const Tensor& value) const { return literal_ ? value : cast(value, dtype_); }
   void compute_in_float64();
   [[noreturn]] void refuse(std::string_view query) const;
+
+  /// `Likelihood::masses`, if no coordinate is of mixed measure.
+  Tensor fixed_masses(const Observation& observation) const;
+  /// The likelihood for a scalar event, from `at_low`, the likelihood if it was observed.
+  Likelihood scalar_likelihood(const Observation& observation, const Likelihood& at_low) const;
+  /// Gives a scalar draw, or the quantile at `probability`, the gradient that keeps its cdf still (Figurnov, Mohamed
+  /// and Mnih, 2018). Without a density and a cdf, the gradient is refused.
+  Tensor with_implicit_gradient(const Tensor& value, const Tensor& probability = {}) const;
+  /// One of the numerical queries of `law_kernel`, in float64.
+  Tensor ask_law(std::string_view query, const Tensor& argument = 0.0) const;
 
   Shape batch_shape_;
   Shape event_shape_;
@@ -88,14 +156,26 @@ class DistributionImpl {
 
 template <class Impl>
 Distribution make(Spec spec) {
-  return Distribution(std::make_shared<const Impl>(std::move(spec)));
+  auto impl = std::make_shared<const Impl>(std::move(spec));
+  impl->check_all_taken();
+  return Distribution(std::move(impl));
+}
+
+inline Shape value_shape(const Distribution& distribution) {
+  return join(distribution.batch_shape(), distribution.event_shape());
 }
 
 /// Sums the last `axes` axes.
 Tensor sum_last(const Tensor& x, int axes);
 /// Inserts `count` axes of extent 1 before the last `rank` axes.
 Tensor insert_axes(const Tensor& x, int count, int rank = 0);
+/// Broadcasts the last axes to `tail`.
+Tensor fill_last(const Tensor& x, const Shape& tail);
+/// Broadcasts the last axes to `tail`, and makes one axis of them.
+Tensor flatten_last(const Tensor& x, const Shape& tail);
 /// 0, 1, … `count` − 1.
 Tensor counting(int count);
+/// The numbers below `count` that are not in the ascending list.
+std::vector<int> complement(const std::vector<int>& coordinates, int count);
 
 }  // namespace mixden::detail

@@ -1,8 +1,21 @@
 #include "distributions/registry.hpp"
 
-#include "distributions/families/normal_mixture_kernel.hpp"
+#include "distributions/families/normal.hpp"
+#include "distributions/numerics/special.hpp"
+#include "distributions/queries/law_kernels.hpp"
 
 namespace mixden::detail {
+namespace {
+
+LawPointer read_law_named(std::string_view first, Words& words) {
+#define MIXDEN_TRY(name) \
+  if (first == #name) return read_##name##_law(words);
+  MIXDEN_LAWS(MIXDEN_TRY)
+#undef MIXDEN_TRY
+  fail<DataError>("\"{}\" is not a known law", first.substr(0, 60));
+}
+
+}  // namespace
 
 Distribution make_distribution(Spec spec) {
 #define MIXDEN_TRY(name) \
@@ -13,21 +26,22 @@ Distribution make_distribution(Spec spec) {
 }
 
 LawPointer read_law(Words& words) {
-  const std::string_view first = words.next();
-#define MIXDEN_TRY(name) \
-  if (first == #name) return read_##name##_law(words);
-  MIXDEN_LAWS(MIXDEN_TRY)
-#undef MIXDEN_TRY
-  fail<DataError>("\"{}\" is not a known law", first);
+  constexpr int deepest = 128;
+  if (++words.depth > deepest) fail<DataError>("laws nest more than {} levels deep", deepest);
+  LawPointer law = read_law_named(words.next(), words);
+  size_of({law->arity() + 1});
+  --words.depth;
+  return law;
 }
 
 std::shared_ptr<const Kernel> kernel_named(const std::string& name) {
   Words words(name);
   const std::string_view first = words.next();
-  std::shared_ptr<const Kernel> kernel;
+  std::shared_ptr<const Kernel> kernel = special_kernel(first);
   if (first == "normal_mixture") kernel = normal_mixture_kernel(words.count());
-  if (first == "quantile") kernel = quantile_kernel(read_law(words));
-  if (!kernel || !words.done()) fail<DataError>("\"{}\" is not a known kernel", name);
+  if (first == "normal_mixture_quantile") kernel = normal_mixture_quantile_kernel();
+  if (!kernel) kernel = read_law_kernel(first, words);
+  if (!kernel || !words.done()) fail<DataError>("\"{}\" is not a known kernel", name.substr(0, 200));
   return kernel;
 }
 

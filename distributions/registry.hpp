@@ -1,18 +1,24 @@
 #pragma once
 
 #include "distributions/impl.hpp"
+#include "graph/kernel.hpp"
 
-// The one list of what a file can name.
-
+// The one list of what a file can name. For each kind, its own file defines `make_<kind>`; for each law,
+// `read_<law>_law`, which reads what follows the first word of the law's name.
 // clang-format off
-/// For each kind, its own file defines `make_<kind>`.
-#define MIXDEN_DISTRIBUTIONS(X)                                                                                     \
-  X(affine)                                                                                                         \
-  X(blockwise) X(categorical) X(independent) X(joint_sequential) X(mixture_same_family) X(multivariate_normal_diag) \
-      X(multivariate_normal_tril) X(normal)
 
-/// For each law, `read_<law>_law` reads what follows its first word.
-#define MIXDEN_LAWS(X) X(affine) X(categorical) X(mixture) X(normal)
+/// Scalar families, which are both.
+#define MIXDEN_FAMILIES(X)                                                                                        \
+  X(bernoulli) X(beta) X(binomial) X(categorical) X(custom) X(deterministic) X(exponential) X(gamma) X(gumbel)    \
+  X(laplace) X(log_normal) X(logistic) X(negative_binomial) X(normal) X(poisson) X(student_t) X(uniform)          \
+  X(von_mises) X(weibull)
+
+#define MIXDEN_DISTRIBUTIONS(X)                                                                                   \
+  MIXDEN_FAMILIES(X) X(dirichlet) X(multivariate_normal_diag) X(multivariate_normal_low_rank)                     \
+  X(multivariate_normal_tril) X(multivariate_student_t) X(affine) X(blockwise) X(independent) X(joint_named)      \
+  X(joint_sequential) X(mixture) X(mixture_same_family) X(transformed) X(truncated)
+
+#define MIXDEN_LAWS(X) MIXDEN_FAMILIES(X) X(mixture) X(mixture_same_family) X(transformed) X(truncated)
 // clang-format on
 
 namespace mixden::detail {

@@ -82,6 +82,13 @@ Distribution replace(const Distribution& distribution, const std::vector<Tensor>
   return same_nodes(before, after) ? distribution : with_all_tensors(distribution, after);
 }
 
+bool depends_on(const Distribution& distribution, const std::vector<Tensor>& inputs) {
+  return !inputs.empty() && std::ranges::any_of(sorted(all_tensors(distribution)), [&](const Tensor& tensor) {
+    return tensor.node().op == Op::input &&
+           std::ranges::any_of(inputs, [&](const Tensor& input) { return &input.node() == &tensor.node(); });
+  });
+}
+
 Distribution select_batch(const Distribution& distribution, int axes, int position) {
   const Shape& batch = distribution.batch_shape();
   return select_middle(distribution, drop_last(batch, axes), take_last(batch, axes), 0, position);

@@ -19,6 +19,9 @@ std::vector<Tensor> free_tensors(const Distribution& distribution);
 /// The distribution with each of `from` replaced by its partner in `to`.
 Distribution replace(const Distribution& distribution, const std::vector<Tensor>& from, const std::vector<Tensor>& to);
 
+/// Whether any parameter is computed from one of the inputs.
+bool depends_on(const Distribution& distribution, const std::vector<Tensor>& inputs);
+
 /// One entry of the last `axes` batch axes, by its position in row-major order.
 Distribution select_batch(const Distribution& distribution, int axes, int position);
 

@@ -1,3 +1,7 @@
+#include "distributions/combinators/independent.hpp"
+
+#include "distributions/numerics/matrices.hpp"
+#include "distributions/queries/divergence.hpp"
 #include "distributions/registry.hpp"
 #include "distributions/structure.hpp"
 #include "mixden/combinators.hpp"
@@ -5,47 +9,60 @@
 namespace mixden::detail {
 namespace {
 
-class IndependentImpl final : public DistributionImpl {
+class AnyIndependentImpl final : public IndependentImpl {
  public:
-  explicit IndependentImpl(Spec spec) : DistributionImpl(std::move(spec)), base_(part(0)), axes_(option("axes")) {
-    if (axes_ < 0 || axes_ > std::ssize(base_.batch_shape())) {
-      fail<ShapeError>("independent: cannot take {} axes from the batch shape {}", axes_,
-                       to_string(base_.batch_shape()));
-    }
-    batch_shape_ = drop_last(base_.batch_shape(), axes_);
-    event_shape_ = join(take_last(base_.batch_shape(), axes_), base_.event_shape());
+  explicit AnyIndependentImpl(Spec spec) : IndependentImpl(std::move(spec)) {
+    expect_parts(1);
+    set_base(this->spec().parts[0], option("axes"));
   }
-
-  int part_axes(std::size_t) const override { return axes_; }
-  Tensor log_prob(const Tensor& value) const override { return sum_last(base_.log_prob(value), axes_); }
-  Tensor sample(const Shape& batch) const override {
-    return base_.sample(join(batch, take_last(base_.batch_shape(), axes_)));
-  }
-  Tensor mean() const override { return base_.mean(); }
-  Tensor variance() const override { return base_.variance(); }
-  bool is_discrete(int coordinate) const override {
-    return base_.is_discrete(coordinate % size_of(base_.event_shape()));
-  }
-  Tensor cdf(const Tensor& value) const override { return base_.cdf(value); }
-  PackedLaw law() const override { return base_.law(); }
-
-  Distribution marginal(int coordinate) const override {
-    const int size = size_of(base_.event_shape());
-    return select_batch(spec().parts[0], axes_, coordinate / size).marginal(coordinate % size);
-  }
-
-  Tensor fuse_mixture(const Tensor& logits, const Tensor& value, int event_axes, const Tensor& plain) const override {
-    return base_.fuse_mixture(logits, value, event_axes + axes_, plain);
-  }
-
- private:
-  const DistributionImpl& base_;
-  int axes_;
 };
 
 }  // namespace
 
-Distribution make_independent(Spec spec) { return make<IndependentImpl>(std::move(spec)); }
+void IndependentImpl::set_base(const Distribution& base, int axes) {
+  if (axes < 0 || axes > std::ssize(base.batch_shape())) {
+    fail<ShapeError>("independent: cannot take {} axes from the batch shape {}", axes, to_string(base.batch_shape()));
+  }
+  base_ = base;
+  axes_ = axes;
+  batch_shape_ = drop_last(base.batch_shape(), axes);
+  event_shape_ = join(taken(), base.event_shape());
+}
+
+std::vector<Distribution> IndependentImpl::blocks() const {
+  std::vector<Distribution> result(size_of(taken()));
+  for (int i = 0; i < std::ssize(result); ++i) result[i] = select_batch(base_, axes_, i);
+  return result;
+}
+
+Likelihood IndependentImpl::likelihood(const Observation& observation) const {
+  const Likelihood each = inner().likelihood(observation);
+  return {total(each.log), each.masses};
+}
+
+Tensor IndependentImpl::covariance() const {
+  if (inner().event_size() == 1) return diagonal_matrix(flatten_last(variance(), event_shape_));
+  return Blockwise::batched(blocks()).impl().covariance();
+}
+
+Tensor IndependentImpl::divergence(const DistributionImpl& other) const {
+  const auto* alike = dynamic_cast<const IndependentImpl*>(&other);
+  return alike && alike->axes_ == axes_ ? total(exact_divergence(base_, alike->base_)) : Tensor();
+}
+
+Distribution IndependentImpl::marginal(int coordinate) const {
+  return select_batch(base_, axes_, coordinate / inner().event_size()).marginal(coordinate % inner().event_size());
+}
+
+Distribution IndependentImpl::marginal_of(const std::vector<int>& coordinates) const {
+  return Blockwise::batched(blocks()).impl().marginal_of(coordinates);
+}
+
+Distribution IndependentImpl::conditional(const std::vector<int>& coordinates, const Tensor& values) const {
+  return Blockwise::batched(blocks()).impl().conditional(coordinates, values);
+}
+
+Distribution make_independent(Spec spec) { return make<AnyIndependentImpl>(std::move(spec)); }
 
 }  // namespace mixden::detail
 

@@ -1,5 +1,9 @@
+#include "distributions/combinators/joint.hpp"
+
 #include <algorithm>
 
+#include "distributions/numerics/matrices.hpp"
+#include "distributions/queries/divergence.hpp"
 #include "distributions/registry.hpp"
 #include "distributions/structure.hpp"
 #include "graph/traversal.hpp"
@@ -8,165 +12,207 @@
 namespace mixden::detail {
 namespace {
 
-Shape value_shape(const Distribution& part) { return join(part.batch_shape(), part.event_shape()); }
+/// A dependent part was traced for one value, so several are taken one at a time.
+Tensor gather_each(const std::vector<Tensor>& results, const Shape& leading, const Shape& own) {
+  return reshape(stack(results, 0), join(leading, own));
+}
 
-std::vector<Tensor> split_value(const std::vector<Distribution>& parts, const Tensor& value) {
-  std::vector<Tensor> values;
-  int begin = 0;
-  for (const Distribution& part : parts) {
-    const Shape shape = value_shape(part);
-    values.push_back(reshape(slice(value, begin, begin + size_of(shape)), join(drop_last(value.shape()), shape)));
-    begin += size_of(shape);
+Tensor sum_of(const std::vector<Tensor>& terms) {
+  if (!std::ranges::all_of(terms, &Tensor::defined)) return {};
+  return terms.size() == 1 ? terms[0] : sum(stack(terms));
+}
+
+}  // namespace
+
+JointImpl::JointImpl(Spec spec) : DistributionImpl(std::move(spec)) {
+  part(0);
+  const std::vector<Distribution>& parts = this->spec().parts;
+  const std::vector<Tensor>& arguments = this->spec().arguments;
+  const bool batched = this->spec().options.contains("batched");
+  if (is_dependent() && (batched || arguments.size() != parts.size()))
+    fail<ArgumentError>("a joint needs one argument for each part");
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    const int axes = batched ? 0 : static_cast<int>(parts[k].batch_shape().size());
+    const Distribution& block = blocks_.emplace_back(axes == 0 ? parts[k] : Independent(parts[k], axes));
+    if (is_dependent() && (arguments[k].node().op != Op::input || arguments[k].shape() != block.event_shape())) {
+      fail<ShapeError>("argument {} of a joint is not an input of its part's shape {}", k,
+                       to_string(block.event_shape()));
+    }
+    batch_shape_ = broadcast_shapes(batch_shape_, block.batch_shape(), "blockwise (the blocks' batches)");
+    starts_.push_back(size_of({starts_.back() + block.impl().event_size()}));
+  }
+  event_shape_ = {starts_.back()};
+}
+
+std::vector<Tensor> JointImpl::split(const Tensor& value) const {
+  if (value.rank() == 0 || value.shape().back() != event_size()) {
+    fail<ShapeError>("split: the value has shape {}, which must end in the event shape {}", to_string(value.shape()),
+                     to_string(event_shape_));
+  }
+  std::vector<Tensor> values(blocks_.size());
+  for (std::size_t k = 0; k < blocks_.size(); ++k) {
+    values[k] =
+        reshape(slice(value, starts_[k], starts_[k + 1]), join(drop_last(value.shape()), blocks_[k].event_shape()));
   }
   return values;
 }
 
-/// Serves JointSequential and Blockwise. If any part depends on earlier ones, there is an argument for each part.
-class JointImpl final : public DistributionImpl {
- public:
-  explicit JointImpl(Spec spec) : DistributionImpl(std::move(spec)) {
-    part(0);
-    const std::vector<Tensor>& arguments = this->spec().arguments;
-    if (!arguments.empty() && arguments.size() != parts().size())
-      fail<ArgumentError>("a joint needs one argument for each part");
-    event_shape_ = {0};
-    for (std::size_t k = 0; k < parts().size(); ++k) {
-      const Shape shape = value_shape(parts()[k]);
-      if (!arguments.empty() && (arguments[k].node().op != Op::input || arguments[k].shape() != shape)) {
-        fail<ShapeError>("argument {} of a joint is not an input of its part's shape {}", k, to_string(shape));
-      }
-      event_shape_[0] = size_of({event_shape_[0] + size_of(shape)});
-    }
-  }
-
-  Tensor log_prob(const Tensor& value) const override {
-    const Shape leading = drop_last(value.shape());
-    if (is_dependent() && !leading.empty()) {
-      const Tensor flat = reshape(value, {-1, event_shape_[0]});
-      return each_of(leading, {}, [&](int i) { return log_prob(flat[i]); });
-    }
-    const std::vector<Tensor> values = split_value(parts(), value);
-    std::vector<Tensor> terms(values.size());
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      const Distribution part = given(k, values);
-      terms[k] = sum_last(part.impl().log_prob(values[k]), static_cast<int>(part.batch_shape().size()));
-    }
-    return terms.size() == 1 ? terms[0] : sum(stack(terms));
-  }
-
-  Tensor sample(const Shape& batch) const override {
-    if (is_dependent() && !batch.empty()) return each_of(batch, event_shape_, [&](int) { return sample({}); });
-    std::vector<Tensor> values;
-    values.reserve(parts().size());
-    for (std::size_t k = 0; k < parts().size(); ++k)
-      values.push_back(given(k, values).impl().sample(join(batch, parts()[k].batch_shape())));
-    for (Tensor& value : values) value = reshape(value, join(batch, {-1}));
-    return concatenate(values);
-  }
-
-  bool has_exact_moments() const override { return !is_dependent() && DistributionImpl::has_exact_moments(); }
-  Tensor mean() const override { return moments(&DistributionImpl::mean); }
-  Tensor variance() const override { return moments(&DistributionImpl::variance); }
-
-  bool is_discrete(int coordinate) const override {
-    const Distribution& part = locate(coordinate);
-    return part.impl().is_discrete(coordinate % size_of(part.event_shape()));
-  }
-
-  Distribution marginal(int coordinate) const override {
-    int within = coordinate;
-    const Distribution& part = locate(within);
-    if (depends_on(part, spec().arguments)) {
-      fail<ArgumentError>(
-          "coordinate {} of the joint depends on earlier parts, so its marginal has no closed form; draw samples "
-          "instead",
-          coordinate);
-    }
-    return Independent(part, static_cast<int>(part.batch_shape().size())).marginal(within);
-  }
-
-  static bool depends_on(const Distribution& part, const std::vector<Tensor>& arguments) {
-    if (arguments.empty()) return false;
-    return std::ranges::any_of(sorted(all_tensors(part)), [&](const Tensor& tensor) {
-      return tensor.node().op == Op::input &&
-             std::ranges::any_of(arguments, [&](const Tensor& argument) { return &argument.node() == &tensor.node(); });
-    });
-  }
-
- private:
-  const std::vector<Distribution>& parts() const { return spec().parts; }
-  bool is_dependent() const { return !spec().arguments.empty(); }
-
-  /// Part `k`, given the values of those before it.
-  Distribution given(std::size_t k, std::vector<Tensor> values) const {
-    if (!is_dependent()) return parts()[k];
-    std::vector<Tensor> arguments = spec().arguments;
-    arguments.resize(k);
-    values.resize(k);
-    for (std::size_t i = 0; i < k; ++i) values[i] = cast(values[i], arguments[i].dtype());
-    return replace(parts()[k], arguments, values);
-  }
-
-  /// The part that holds a coordinate, which becomes the position within that part.
-  const Distribution& locate(int& coordinate) const {
-    auto part = parts().begin();
-    for (; coordinate >= size_of(value_shape(*part)); ++part) coordinate -= size_of(value_shape(*part));
-    return *part;
-  }
-
-  /// A dependent part was traced for one value, so several are taken one at a time.
-  static Tensor each_of(const Shape& leading, const Shape& result, const std::function<Tensor(int)>& compute) {
-    std::vector<Tensor> results(size_of(leading));
-    for (int i = 0; i < std::ssize(results); ++i) results[i] = compute(i);
-    return reshape(stack(results, 0), join(leading, result));
-  }
-
-  Tensor moments(Tensor (DistributionImpl::*moment)() const) const {
-    std::vector<Tensor> pieces(parts().size());
-    std::ranges::transform(parts(), pieces.begin(), [&](const Distribution& part) {
-      return flatten(broadcast_to((part.impl().*moment)(), value_shape(part)));
-    });
-    return concatenate(pieces);
-  }
-};
-
-Distribution trace_joint(const std::vector<JointPart>& parts) {
-  Spec spec{"joint_sequential"};
-  bool dependent = false;
-  for (const JointPart& part : parts) {
-    const Distribution& traced = spec.parts.emplace_back(part.given(spec.arguments));
-    dependent = dependent || JointImpl::depends_on(traced, spec.arguments);
-    spec.arguments.push_back(Input(value_shape(traced), traced.dtype()));
-  }
-  if (!dependent) spec.arguments.clear();
-  return make<JointImpl>(std::move(spec));
+Measure JointImpl::measure(int coordinate) const {
+  const std::size_t k = block_at(coordinate);
+  return blocks_[k].impl().measure(coordinate - starts_[k]);
 }
 
-}  // namespace
+Likelihood JointImpl::likelihood(const Observation& observation) const {
+  if (is_dependent() && !observation.is_complete()) refuse("an incomplete value of dependent parts");
+  std::vector<Tensor> logs;
+  std::vector<Tensor> masses;
+  if (const Shape leading = drop_last(observation.low.shape()); is_dependent() && !leading.empty()) {
+    const Tensor flat = reshape(observation.low, {-1, event_size()});
+    for (int i = 0; i < size_of(leading); ++i) {
+      const Likelihood one = likelihood({flat[i]});
+      logs.push_back(one.log);
+      masses.push_back(one.masses);
+    }
+    return {gather_each(logs, leading, {}), gather_each(masses, leading, event_shape_)};
+  }
+  const std::vector<Tensor> lows = split(observation.low);
+  const std::vector<Tensor> highs =
+      observation.is_complete() ? std::vector<Tensor>(lows.size()) : split(observation.high);
+  for (std::size_t k = 0; k < blocks_.size(); ++k) {
+    const Distribution block = is_dependent() ? given(blocks_[k], {lows.begin(), lows.begin() + k}) : blocks_[k];
+    const Likelihood one = block.impl().likelihood({lows[k], highs[k], observation.censored});
+    logs.push_back(one.log);
+    masses.push_back(flatten_last(one.masses, block.event_shape()));
+  }
+  return {sum_of(logs), concatenate(masses)};
+}
+
+Tensor JointImpl::sample(const Shape& batch) const {
+  std::vector<Tensor> values;
+  if (is_dependent() && !batch.empty()) {
+    for (int i = 0; i < size_of(batch); ++i) values.push_back(sample({}));
+    return gather_each(values, batch, event_shape_);
+  }
+  values.reserve(blocks_.size());
+  for (const Distribution& block : blocks_)
+    values.push_back((is_dependent() ? given(block, values) : block).impl().sample(batch));
+  for (Tensor& value : values) value = reshape(value, join(batch, {-1}));
+  return concatenate(values);
+}
+
+Tensor JointImpl::moments(Tensor (DistributionImpl::*moment)() const) const {
+  std::vector<Tensor> pieces(blocks_.size());
+  for (std::size_t k = 0; k < pieces.size(); ++k)
+    pieces[k] = flatten_last((blocks_[k].impl().*moment)(), blocks_[k].event_shape());
+  return concatenate(pieces);
+}
+
+Tensor JointImpl::covariance() const {
+  std::vector<Tensor> pieces;
+  for (const Distribution& block : blocks_) {
+    if (!pieces.emplace_back(block.impl().covariance()).defined()) return {};
+  }
+  return block_diagonal(pieces);
+}
+
+Tensor JointImpl::entropy() const {
+  std::vector<Tensor> terms(blocks_.size());
+  for (std::size_t k = 0; k < terms.size() && !is_dependent(); ++k) terms[k] = blocks_[k].impl().entropy();
+  return sum_of(terms);
+}
+
+Tensor JointImpl::divergence(const DistributionImpl& other) const {
+  const auto* alike = dynamic_cast<const JointImpl*>(&other);
+  if (!alike || is_dependent() || alike->is_dependent() ||
+      !std::ranges::equal(blocks_, alike->blocks_, {}, &Distribution::event_shape, &Distribution::event_shape)) {
+    return {};
+  }
+  std::vector<Tensor> terms(blocks_.size());
+  std::ranges::transform(blocks_, alike->blocks_, terms.begin(), exact_divergence);
+  return sum_of(terms);
+}
+
+Distribution JointImpl::marginal(int coordinate) const {
+  const std::size_t k = block_at(coordinate);
+  return free_block(k).marginal(coordinate - starts_[k]);
+}
+
+Distribution JointImpl::marginal_of(const std::vector<int>& coordinates) const {
+  std::vector<Distribution> kept;
+  for (std::size_t k = 0; k < blocks_.size(); ++k) {
+    if (const std::vector<int> own = within(k, coordinates); !own.empty())
+      kept.push_back(free_block(k).marginal_of(own));
+  }
+  return kept.size() == 1 ? kept[0] : Blockwise::batched(kept);
+}
+
+Distribution JointImpl::conditional(const std::vector<int>& coordinates, const Tensor& values) const {
+  if (is_dependent()) return given_first(coordinates, values);
+  std::vector<Distribution> kept;
+  int used = 0;
+  for (std::size_t k = 0; k < blocks_.size(); ++k) {
+    const std::vector<int> own = within(k, coordinates);
+    const int count = static_cast<int>(own.size());
+    if (count == 0) kept.push_back(blocks_[k]);
+    if (count > 0 && count < blocks_[k].impl().event_size()) {
+      kept.push_back(blocks_[k].impl().conditional(own, slice(values, used, used + count)));
+    }
+    used += count;
+  }
+  return Blockwise::batched(kept);
+}
+
+Tensor JointImpl::responsibilities(const Tensor& value) const {
+  if (blocks_.size() > 1) refuse("a mixture's responsibilities");
+  return blocks_[0].impl().responsibilities(split(value)[0]);
+}
+
+Distribution JointImpl::given_first(const std::vector<int>& coordinates, const Tensor& values) const {
+  const int count = static_cast<int>(coordinates.size());
+  const std::size_t known = block_at(count);
+  if (coordinates != iota(starts_[known]) || values.rank() != 1) {
+    fail<ArgumentError>("a joint with dependent parts can be conditioned only on one value of its first parts, whole");
+  }
+  std::vector<Tensor> earlier = split(concatenate({values, broadcast_to(0.0, {event_size() - count})}));
+  earlier.resize(known);
+  Spec rest{"joint_sequential"};
+  for (std::size_t k = known; k < blocks_.size(); ++k) {
+    rest.parts.push_back(given(blocks_[k], earlier));
+    rest.arguments.push_back(spec().arguments[k]);
+  }
+  if (std::ranges::none_of(rest.parts, [&](const Distribution& each) { return depends_on(each, rest.arguments); }))
+    rest.arguments.clear();
+  return make<JointImpl>(std::move(rest));
+}
+
+Distribution JointImpl::given(const Distribution& distribution, std::vector<Tensor> values) const {
+  const std::vector<Tensor> arguments(spec().arguments.begin(), spec().arguments.begin() + std::ssize(values));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = cast(values[i], arguments[i].dtype());
+  return replace(distribution, arguments, values);
+}
+
+std::size_t JointImpl::block_at(int coordinate) const {
+  return std::ranges::upper_bound(starts_, coordinate) - starts_.begin() - 1;
+}
+
+std::vector<int> JointImpl::within(std::size_t block, const std::vector<int>& coordinates) const {
+  std::vector<int> own;
+  for (const int coordinate : coordinates) {
+    if (block_at(coordinate) == block) own.push_back(coordinate - starts_[block]);
+  }
+  return own;
+}
+
+const Distribution& JointImpl::free_block(std::size_t block) const {
+  if (depends_on(blocks_[block], spec().arguments)) {
+    fail<ArgumentError>(
+        "part {} of the joint depends on earlier parts, so its marginal has no closed form; draw samples instead",
+        block);
+  }
+  return blocks_[block];
+}
 
 Distribution make_joint_sequential(Spec spec) { return make<JointImpl>(std::move(spec)); }
 Distribution make_blockwise(Spec spec) { return make<JointImpl>(std::move(spec)); }
 
 }  // namespace mixden::detail
-
-namespace mixden {
-
-JointSequential::JointSequential(const std::vector<Distribution>& parts)
-    : Distribution(detail::make_joint_sequential({.kind = "joint_sequential", .parts = parts})) {}
-JointSequential::JointSequential(const std::vector<JointPart>& parts) : Distribution(detail::trace_joint(parts)) {}
-JointSequential::JointSequential(std::initializer_list<JointPart> parts) : Distribution(detail::trace_joint(parts)) {}
-
-std::vector<Tensor> JointSequential::split(const Tensor& value) const {
-  if (value.rank() == 0 || value.shape().back() != event_shape()[0]) {
-    detail::fail<ShapeError>("split: the value has shape {}, which must end in the event shape {}",
-                             to_string(value.shape()), to_string(event_shape()));
-  }
-  return detail::split_value(parts(), value);
-}
-
-Blockwise::Blockwise(const std::vector<Distribution>& blocks)
-    : Distribution(detail::make_blockwise({.kind = "blockwise", .parts = blocks})) {}
-Blockwise::Blockwise(std::initializer_list<Distribution> blocks) : Blockwise(std::vector<Distribution>(blocks)) {}
-Blockwise::Blockwise(const Distribution& joint) : Blockwise(std::vector<Distribution>{joint}) {}
-
-}  // namespace mixden

@@ -1,7 +1,7 @@
 #include "distributions/combinators/mixture_law.hpp"
 
-#include <boost/math/tools/toms748_solve.hpp>
-#include <numeric>
+#include <algorithm>
+#include <climits>
 
 #include "distributions/registry.hpp"
 
@@ -10,68 +10,142 @@ namespace {
 
 class MixtureLaw final : public Law {
  public:
-  MixtureLaw(int count, LawPointer component)
-      : count_(count), arity_(size_of({count, component->arity() + 1})), component_(std::move(component)) {}
+  MixtureLaw(int count, std::vector<LawPointer> laws)
+      : count_(count), laws_(std::move(laws)), measure_(laws_[0]->measure()) {
+    const int copies = laws_.size() == 1 ? count : 1;
+    for (const LawPointer& law : laws_) {
+      arity_ = size_of({static_cast<int>(std::min<long long>(arity_ + copies * (law->arity() + 1LL), INT_MAX))});
+      measure_ = combine(measure_, law->measure());
+    }
+  }
 
-  std::string name() const override { return fmt::format("mixture {} {}", count_, component_->name()); }
+  std::string name() const override {
+    std::string text = fmt::format("{} {}", laws_.size() == 1 ? "mixture_same_family" : "mixture", count_);
+    for (const LawPointer& law : laws_) text += fmt::format(" {}", law->name());
+    return text;
+  }
+
   int arity() const override { return arity_; }
-  bool has_atoms() const override { return component_->has_atoms(); }
-  double cdf(const double* p, double x) const override { return weigh(p, &Law::cdf, x); }
-  double survival(const double* p, double x) const override { return weigh(p, &Law::survival, x); }
+  Measure measure() const override { return measure_; }
 
-  // The quantile lies between the least and the greatest of the components' own.
-  double quantile(const double* p, double probability) const override {
-    double low = INFINITY;
-    double high = -INFINITY;
-    for (int k = 0; k < count_; ++k) {
-      if (p[k] == 0) continue;
-      const double own = component_->quantile(parameters_of(p, k), probability);
-      low = std::min(low, own);
-      high = std::max(high, own);
-    }
-    if (probability == 0 || probability == 1) return probability == 0 ? low : high;
-    if (!std::isfinite(high - low)) return NAN;
-    // The upper tail is solved on the survival function, where it has all its digits.
-    const bool upper = probability > (has_atoms() ? 0.999 : 0.5);
-    const auto excess = [&](double x) { return upper ? (1 - probability) - survival(p, x) : cdf(p, x) - probability; };
-    const double at_low = excess(low);
-    const double at_high = excess(high);
-    if (!(at_low < 0) || !(at_high > 0 || has_atoms())) return at_low < 0 ? high : low;
-    if (has_atoms()) {
-      for (double middle = std::midpoint(low, high); low < middle && middle < high; middle = std::midpoint(low, high)) {
-        (excess(middle) < 0 ? low : high) = middle;
-      }
-      return high;
-    }
-    std::uintmax_t most_steps = 300;
-    const auto bracket = boost::math::tools::toms748_solve(excess, low, high, at_low, at_high,
-                                                           boost::math::tools::eps_tolerance<double>(), most_steps);
-    return std::midpoint(bracket.first, bracket.second);
+  bool accepts(const double* p) const override {
+    bool valid = true;
+    double total = 0;
+    each(p, [&](double weight, const Law& law, const double* own) {
+      valid = valid && weight > 0 && law.accepts(own);
+      total += weight;
+    });
+    return valid && std::abs(total - 1) < 1e-3;
+  }
+
+  Interval support(const double* p) const override {
+    Interval whole{INFINITY, -INFINITY};
+    each(p, [&](double, const Law& law, const double* own) {
+      const auto [low, high] = law.support(own);
+      whole = {std::min(whole.low, low), std::max(whole.high, high)};
+    });
+    return whole;
+  }
+
+  double period(const double* p) const override {
+    double common = -1;
+    each(p, [&](double, const Law& law, const double* own) {
+      const double next = law.period(own);
+      common = common < 0 || common == next ? next : 0;
+    });
+    return common;
+  }
+
+  double log_prob(const double* p, double x, Part part) const override {
+    return log_average(p, [&](const Law& law, const double* own) { return law.log_prob(own, x, part); });
+  }
+
+  double log_tail(const double* p, double x, Tail tail) const override {
+    return std::min(log_average(p, [&](const Law& law, const double* own) { return law.log_tail(own, x, tail); }), 0.0);
+  }
+
+  double guess(const double* p, Level level) const override {
+    return weigh(p, [&](const Law& law, const double* own) { return law.guess(own, level); });
+  }
+
+  void add_knots(const double* p, std::span<const Level> levels, std::vector<double>& knots) const override {
+    each(p, [&](double, const Law& law, const double* own) { law.add_knots(own, levels, knots); });
+  }
+
+  void add_atoms(const double* p, Interval window, std::vector<Atom>& atoms) const override {
+    each(p, [&](double weight, const Law& law, const double* own) {
+      const std::size_t first = atoms.size();
+      law.add_atoms(own, window, atoms);
+      for (Atom& atom : std::span(atoms).subspan(first)) atom.log_mass += std::log(weight);
+    });
+  }
+
+  double average(const double* p, const std::function<double(double)>& function) const override {
+    return weigh(p, [&](const Law& law, const double* own) { return law.average(own, function); });
+  }
+
+  double excess(const double* p, double x, Side side) const override {
+    return weigh(p, [&](const Law& law, const double* own) { return law.excess(own, x, side); });
   }
 
  private:
-  const double* parameters_of(const double* p, int k) const { return p + count_ + k * component_->arity(); }
+  /// Visits the components whose weight is not 0.
+  template <class Visit>
+  void each(const double* p, const Visit& visit) const {
+    const double* own = p + count_;
+    for (int k = 0; k < count_; ++k) {
+      const Law& law = *laws_[laws_.size() == 1 ? 0 : k];
+      if (p[k] != 0) visit(p[k], law, own);
+      own += law.arity();
+    }
+  }
 
-  double weigh(const double* p, double (Law::*function)(const double*, double) const, double x) const {
+  template <class Term>
+  double weigh(const double* p, const Term& term) const {
     double total = 0;
-    for (int k = 0; k < count_; ++k) total += p[k] * (*component_.*function)(parameters_of(p, k), x);
+    each(p, [&](double weight, const Law& law, const double* own) { total += weight * term(law, own); });
     return total;
   }
 
+  /// log Σ weight · exp(term), scaled by the largest term so far.
+  template <class Term>
+  double log_average(const double* p, const Term& term) const {
+    double top = -INFINITY;
+    double total = 0;
+    each(p, [&](double weight, const Law& law, const double* own) {
+      const double value = term(law, own);
+      if (value > top) {
+        total = total * std::exp(top - value) + weight;
+        top = value;
+      } else {
+        total += value == top ? weight : weight * std::exp(value - top);
+      }
+    });
+    return top + std::log(total);
+  }
+
   int count_;
-  int arity_;
-  LawPointer component_;
+  std::vector<LawPointer> laws_;
+  Measure measure_;
+  int arity_ = 0;
 };
 
 }  // namespace
 
-LawPointer mixture_law(int components, LawPointer component) {
-  return std::make_shared<MixtureLaw>(components, std::move(component));
+LawPointer mixture_law(int count, std::vector<LawPointer> components) {
+  return std::make_shared<MixtureLaw>(count, std::move(components));
+}
+
+LawPointer read_mixture_same_family_law(Words& words) {
+  const int count = words.count();
+  return mixture_law(count, {read_law(words)});
 }
 
 LawPointer read_mixture_law(Words& words) {
-  const int components = words.count();
-  return mixture_law(components, read_law(words));
+  const int count = words.count();
+  std::vector<LawPointer> components;
+  while (std::ssize(components) < count) components.push_back(read_law(words));
+  return mixture_law(count, std::move(components));
 }
 
 }  // namespace mixden::detail

@@ -1,9 +1,10 @@
 #include "distributions/families/categorical.hpp"
 
+#include <algorithm>
+
+#include "distributions/numerics/formulas.hpp"
 #include "distributions/registry.hpp"
-#include "graph/node.hpp"
 #include "mixden/families.hpp"
-#include "runtime/program.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -15,54 +16,56 @@ class CategoricalLaw final : public Law {
 
   std::string name() const override { return fmt::format("categorical {}", classes_); }
   int arity() const override { return classes_; }
-  bool has_atoms() const override { return true; }
-
-  double cdf(const double* p, double x) const override {
-    double total = 0;
-    for (int k = 0; k < classes_ && k <= x; ++k) total += p[k];
-    return total;
+  Measure measure() const override { return Measure::masses; }
+  Interval support(const double* p) const override {
+    Interval ends{0, classes_ - 1.0};
+    while (ends.low < ends.high && p[static_cast<int>(ends.low)] == 0) ++ends.low;
+    while (ends.low < ends.high && p[static_cast<int>(ends.high)] == 0) --ends.high;
+    return ends;
   }
 
-  double survival(const double* p, double x) const override {
-    double total = 0;
-    for (int k = classes_ - 1; k >= 0 && k > x; --k) total += p[k];
-    return total;
+  bool accepts(const double* p) const override {
+    return std::all_of(p, p + classes_, [](double x) { return domains::probability.contains(x); });
   }
 
-  double quantile(const double* p, double probability) const override {
-    int last_possible = 0;
+  double log_prob(const double* p, double x, Part part) const override {
+    const bool is_class = part == Part::mass && x >= 0 && x < classes_ && x == std::floor(x);
+    return is_class ? std::log(p[static_cast<int>(x)]) : -INFINITY;
+  }
+
+  double log_tail(const double* p, double x, Tail tail) const override {
+    const double last = formulas::last_count(x, tail);
     double total = 0;
+    for (int k = 0; k < classes_; ++k) total += (k > last) == is_upper(tail) ? p[k] : 0;
+    return std::log(std::min(total, 1.0));
+  }
+
+  double guess(const double*, Level) const override { return 0; }
+
+  void add_atoms(const double* p, Interval window, std::vector<Atom>& atoms) const override {
     for (int k = 0; k < classes_; ++k) {
-      if (p[k] == 0) continue;
-      last_possible = k;
-      total += p[k];
-      if (total >= probability && probability < 1) break;
+      if (window.low <= k && k <= window.high) atoms.push_back({static_cast<double>(k), std::log(p[k])});
     }
-    return last_possible;
   }
 
  private:
   int classes_;
 };
 
-/// Checks a reduction of a parameter, through the executor if there are many rows.
-void check_reduced(const Tensor& parameter, Tensor (*reduce)(const Tensor&, int), const Domain& domain,
-                   std::string_view what) {
-  if (!is_checkable(parameter)) return;
-  const Tensor reduced = reduce(defer(parameter), -1);
-  check_domain(reduced.is_traced() ? compute({reduced})[0] : reduced, domain, what);
-}
-
 }  // namespace
 
 CategoricalImpl::CategoricalImpl(Spec spec) : DistributionImpl(std::move(spec)) {
+  expect_parts(0);
   if (this->spec().parameters.contains("probs")) {
     probs_ = take("probs", domains::probability, 1);
-    check_reduced(probs_, sum, {1 - 1e-5, 1 + 1e-5, true, true, "1"}, "categorical: the sum of probs");
+    check_derived(
+        {probs_}, [](const auto& x) { return sum(x[0]); }, {1 - 1e-5, 1 + 1e-5, true, true, "1"},
+        "categorical: the sum of probs");
     logits_ = log(probs_);
   } else {
     logits_ = take("logits", domains::logit, 1);
-    check_reduced(logits_, max, domains::finite, "categorical: the largest of the logits");
+    check_derived(
+        {logits_}, [](const auto& x) { return max(x[0]); }, domains::finite, "categorical: the largest of the logits");
   }
 }
 
@@ -72,9 +75,10 @@ Tensor CategoricalImpl::probs(DType dtype) const {
   return given / expand_dims(sum(given), -1);
 }
 
-Tensor CategoricalImpl::log_prob(const Tensor& value) const {
-  const Tensor is_class = equal(expand_dims(suit(value), -1), counting(classes()));
-  return where(sum(is_class), sum(where(is_class, log_softmax(logits_), 0.0)), -INFINITY);
+Likelihood CategoricalImpl::likelihood(const Observation& observation) const {
+  const Tensor is_class = equal(expand_dims(suit(observation.low), -1), counting(classes()));
+  return scalar_likelihood(observation,
+                           {where(sum(is_class), sum(where(is_class, log_softmax(logits_), 0.0)), -INFINITY), 1.0});
 }
 
 // The largest logit after adding Gumbel noise. The noise is float64, so that rare classes get their share.
@@ -95,8 +99,18 @@ Tensor CategoricalImpl::variance() const {
   return sum(probs(dtype()) * square(counting(classes()) - expand_dims(mean(), -1)));
 }
 
-Tensor CategoricalImpl::cdf(const Tensor& value) const {
-  return minimum(sum(where(counting(classes()) <= expand_dims(value, -1), probs(dtype()), 0.0)), 1.0);
+Tensor CategoricalImpl::entropy() const { return 0.0 - sum(formulas::times(softmax(logits_), log_softmax(logits_))); }
+
+Tensor CategoricalImpl::divergence(const DistributionImpl& other) const {
+  const auto* alike = dynamic_cast<const CategoricalImpl*>(&other);
+  if (!alike || alike->classes() != classes()) return {};
+  return sum(formulas::times(softmax(logits_), log_softmax(logits_) - log_softmax(alike->logits_)));
+}
+
+Tensor CategoricalImpl::log_tail(const Tensor& value, Tail tail) const {
+  const Tensor last = expand_dims(formulas::last_count(suit(value), tail), -1);
+  const Tensor counted = is_upper(tail) ? counting(classes()) > last : counting(classes()) <= last;
+  return minimum(logsumexp(where(counted, logits_, -INFINITY)) - logsumexp(logits_), 0.0);
 }
 
 PackedLaw CategoricalImpl::law() const { return {std::make_shared<CategoricalLaw>(classes()), probs(float64)}; }

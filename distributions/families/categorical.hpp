@@ -15,12 +15,14 @@ class CategoricalImpl final : public DistributionImpl {
   /// A traced draw as 1 at the class drawn and 0 at the others.
   Tensor sample_one_hot(const Shape& batch) const;
 
-  Tensor log_prob(const Tensor& value) const override;
+  Likelihood likelihood(const Observation& observation) const override;
   Tensor sample(const Shape& batch) const override;
   Tensor mean() const override;
   Tensor variance() const override;
-  bool is_discrete(int) const override { return true; }
-  Tensor cdf(const Tensor& value) const override;
+  Tensor entropy() const override;
+  Tensor divergence(const DistributionImpl& other) const override;
+  Measure measure(int) const override { return Measure::masses; }
+  Tensor log_tail(const Tensor& value, Tail tail) const override;
   PackedLaw law() const override;
 
  private:

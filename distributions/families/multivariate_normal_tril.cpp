@@ -1,4 +1,5 @@
-#include "distributions/families/normal.hpp"
+#include "distributions/families/elliptical.hpp"
+#include "distributions/numerics/matrices.hpp"
 #include "distributions/registry.hpp"
 #include "graph/node.hpp"
 #include "mixden/families.hpp"
@@ -6,7 +7,7 @@
 namespace mixden::detail {
 namespace {
 
-void check_lower_factor(const Tensor& factor) {
+void check_lower_factor(const Tensor& factor, std::string_view kind) {
   if (!is_checkable(factor)) return;
   const std::size_t size = factor.shape().back();
   const Buffer& values = *factor.node().values;
@@ -14,69 +15,41 @@ void check_lower_factor(const Tensor& factor) {
     const std::size_t i = at / size % size;
     const std::size_t j = at % size;
     if (j < i || (j == i ? values[at] > 0 : values[at] == 0)) continue;
-    fail<ArgumentError>("multivariate_normal_tril: scale_tril[{}][{}] is {}{}; it must be {}", i, j, values[at],
+    fail<ArgumentError>("{}: scale_tril[{}][{}] is {}{}; it must be {}", kind, i, j, values[at],
                         factor.is_per_row() ? fmt::format(" at row {}", at / factor.size()) : "",
                         j == i ? "positive" : "0, since the factor is lower triangular");
   }
 }
 
-class TriangularNormalImpl final : public DistributionImpl {
- public:
-  explicit TriangularNormalImpl(Spec spec)
-      : DistributionImpl(std::move(spec)),
-        loc_(take("loc", domains::finite, 1)),
-        factor_(take("scale_tril", domains::finite, 2)),
-        size_(loc_.shape().back()) {
-    if (take_last(factor_.shape(), 2) != Shape{size_, size_}) {
-      fail<ShapeError>("multivariate_normal_tril: loc has shape {}, so the shape {} of scale_tril must end in [{}, {}]",
-                       to_string(loc_.shape()), to_string(factor_.shape()), size_, size_);
-    }
-    check_lower_factor(factor_);
-    event_shape_ = {size_};
-  }
-
-  // Forward substitution, a column at a time.
-  Tensor log_prob(const Tensor& value) const override {
-    const Tensor flat = reshape(factor_, join(drop_last(factor_.shape(), 2), {-1}));
-    Tensor residual = suit(value) - loc_;
-    std::vector<Tensor> solved;
-    std::vector<int> diagonal;
-    for (int j = 0; j < size_; ++j) {
-      diagonal.push_back(j * size_ + j);
-      solved.push_back(slice(residual, 0, 1) / gather(flat, {diagonal.back()}));
-      std::vector<int> below;
-      for (int i = j + 1; i < size_; ++i) below.push_back(i * size_ + j);
-      if (!below.empty()) residual = slice(residual, 1, size_ - j) - gather(flat, below) * solved.back();
-    }
-    const Tensor result =
-        -0.5 * sum(square(concatenate(solved))) - (sum(log(gather(flat, diagonal))) + size_ * half_log_two_pi);
-    // The substitution would turn an infinite coordinate into NaN.
-    return where(equal(max(abs(suit(value))), INFINITY), -INFINITY, result);
-  }
-
-  Tensor sample(const Shape& batch) const override {
-    return loc_ + sum(lower() * random_normal(join(batch, {1, size_}), dtype()));
-  }
-  Tensor mean() const override { return loc_; }
-  Tensor variance() const override { return sum(square(lower())); }
-
-  Distribution marginal(int coordinate) const override {
-    return Normal(select(loc_, coordinate),
-                  sqrt(sum(square(slice(select(factor_, coordinate, -2), 0, coordinate + 1)))));
-  }
-
- private:
-  /// A traced factor cannot be checked, so what lies above its diagonal is ignored.
-  Tensor lower() const { return where(counting(size_) <= expand_dims(counting(size_), -1), factor_, 0.0); }
-
-  Tensor loc_;
-  Tensor factor_;
-  int size_;
-};
-
 }  // namespace
 
-Distribution make_multivariate_normal_tril(Spec spec) { return make<TriangularNormalImpl>(std::move(spec)); }
+TriangularImpl::TriangularImpl(const Spec& spec)
+    : EllipticalImpl(spec, spec.kind == "multivariate_student_t"), factor_(take("scale_tril", domains::finite, 2)) {
+  if (take_last(factor_.shape(), 2) != join(event_shape_, event_shape_)) {
+    fail<ShapeError>("{0}: loc has shape {1}, so the shape {2} of scale_tril must end in [{3}, {3}]", spec.kind,
+                     to_string(loc().shape()), to_string(factor_.shape()), event_size());
+  }
+  check_lower_factor(factor_, spec.kind);
+}
+
+// A traced factor cannot be checked, so what lies above its diagonal is ignored. The product squares the condition
+// number, so it is formed in float64.
+Tensor TriangularImpl::scatter() const { return times_transpose(lower_triangle(cast(factor_, float64))); }
+Tensor TriangularImpl::squared_scales() const { return sum(square(lower_triangle(factor_))); }
+
+// A missing coordinate gets the row and column of the identity.
+EllipticalImpl::Distance TriangularImpl::distance(const Tensor& residual, const Tensor& observed) const {
+  const Tensor factor =
+      observed.defined() ? cast(cholesky(where(outer(observed, observed), scatter(), identity(event_size()))), dtype())
+                         : factor_;
+  return {sum(square(solve_lower(factor, residual))), sum(log(diagonal_of(factor)))};
+}
+
+Tensor TriangularImpl::noise(const Shape& batch) const {
+  return times_vector(lower_triangle(factor_), random_normal(join(batch, event_shape_), dtype()));
+}
+
+Distribution make_multivariate_normal_tril(Spec spec) { return make<TriangularImpl>(std::move(spec)); }
 
 }  // namespace mixden::detail
 

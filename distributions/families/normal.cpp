@@ -1,47 +1,50 @@
 #include "distributions/families/normal.hpp"
-
-#include <boost/math/special_functions/erf.hpp>
-#include <numbers>
-
-#include "distributions/families/normal_mixture_kernel.hpp"
-#include "distributions/registry.hpp"
+#include "distributions/families/scalar_family.hpp"
+#include "distributions/queries/law_kernels.hpp"
 #include "graph/node.hpp"
-#include "mixden/families.hpp"
+
+namespace mixden::detail::formulas {
+namespace {
+
+template <class T>
+struct NormalFamily {
+  static constexpr Traits traits{"normal"};
+  static constexpr auto fields = location_and_scale;
+  T loc;
+  T scale;
+
+  T log_prob(const T& x) const { return -0.5 * square((x - loc) / scale) - (log(scale) + half_log_two_pi); }
+  T log_tail(const T& x, Side side) const { return log_normal_cdf((side == Side::lower ? x - loc : loc - x) / scale); }
+  T quantile(const LevelOf<T>& level) const { return loc + scale * standard_normal_quantile(level); }
+  T sample(const Shape& batch, DType dtype) const { return loc + scale * random_normal(batch, dtype); }
+  T mean() const { return loc; }
+  T variance() const { return square(scale); }
+  T entropy() const { return log(scale) + (0.5 + half_log_two_pi); }
+
+  T divergence(const NormalFamily& other) const {
+    const T ratio = scale / other.scale;
+    return 0.5 * (square((loc - other.loc) / other.scale) + (ratio - 1.0) * (ratio + 1.0)) - log(ratio);
+  }
+
+  T excess(const T& x, Side side) const {
+    const T z = (side == Side::lower ? x - loc : loc - x) / scale;
+    return scale * (exp(-0.5 * square(z) - half_log_two_pi) + z * exp(log_normal_cdf(z)));
+  }
+};
+
+}  // namespace
+}  // namespace mixden::detail::formulas
 
 namespace mixden::detail {
 namespace {
 
-constexpr double sqrt_half = std::numbers::sqrt2 / 2;
-
-/// Parameters: loc, scale.
-class NormalLaw final : public Law {
+class NormalImpl final : public FamilyImpl<formulas::NormalFamily> {
  public:
-  std::string name() const override { return "normal"; }
-  int arity() const override { return 2; }
-  bool has_atoms() const override { return false; }
-  double cdf(const double* p, double x) const override { return 0.5 * std::erfc((p[0] - x) / p[1] * sqrt_half); }
-  double survival(const double* p, double x) const override { return 0.5 * std::erfc((x - p[0]) / p[1] * sqrt_half); }
-  double quantile(const double* p, double probability) const override {
-    return p[0] + p[1] * standard_normal_quantile(probability);
-  }
-};
+  using FamilyImpl::FamilyImpl;
 
-class NormalImpl final : public DistributionImpl {
- public:
-  explicit NormalImpl(Spec spec)
-      : DistributionImpl(std::move(spec)),
-        loc_(take("loc", domains::finite)),
-        scale_(take("scale", domains::positive)) {}
-
-  Tensor log_prob(const Tensor& value) const override {
-    return -0.5 * square((suit(value) - loc_) / scale_) - (log(scale_) + half_log_two_pi);
-  }
-  Tensor sample(const Shape& batch) const override { return loc_ + scale_ * random_normal(batch, dtype()); }
-  Tensor mean() const override { return loc_; }
-  Tensor variance() const override { return square(scale_); }
-  Tensor cdf(const Tensor& value) const override { return 0.5 * erfc((loc_ - suit(value)) / scale_ * sqrt_half); }
-  PackedLaw law() const override {
-    return {std::make_shared<NormalLaw>(), stack({cast(loc_, float64), cast(scale_, float64)})};
+  std::optional<NormalMixture> as_normal_mixture(DType dtype) const override {
+    const auto only = [&](const Tensor& x) { return expand_dims(cast(x, dtype), -1); };
+    return NormalMixture{only(1.0), only(member().loc), only(member().scale)};
   }
 
   Tensor fuse_mixture(const Tensor& logits, const Tensor& value, int event_axes, const Tensor& plain) const override {
@@ -50,25 +53,19 @@ class NormalImpl final : public DistributionImpl {
     const auto flat = [&](const Tensor& x) { return reshape(broadcast_to(x, batch_shape_), join(leading, {-1})); };
     const Tensor coordinates = reshape(suit(value), join(drop_last(value.shape(), event_axes), {-1}));
     return make_apply(normal_mixture_kernel(size_of(event)),
-                      concatenate({logits, flat(loc_), flat(scale_), coordinates}), plain);
+                      concatenate({logits, flat(member().loc), flat(member().scale), coordinates}), plain);
   }
-
- private:
-  Tensor loc_;
-  Tensor scale_;
 };
 
 }  // namespace
 
-double standard_normal_quantile(double probability) {
-  if (probability <= 0 || probability >= 1) return probability <= 0 ? -INFINITY : INFINITY;
-  using boost::math::policies::promote_double;
-  return -std::numbers::sqrt2 *
-         boost::math::erfc_inv(2 * probability, boost::math::policies::make_policy(promote_double<false>()));
+Tensor standard_normal_quantile(const LevelOf<Tensor>& level) {
+  const Tensor z = ask_law(Normal(0.0, 1.0).impl().law(), "quantile", exp(minimum(level.below, level.above)));
+  return where(level.above < level.below, -z, z);
 }
 
 Distribution make_normal(Spec spec) { return make<NormalImpl>(std::move(spec)); }
-LawPointer read_normal_law(Words&) { return std::make_shared<NormalLaw>(); }
+LawPointer read_normal_law(Words&) { return std::make_shared<FamilyLaw<formulas::NormalFamily>>(); }
 
 }  // namespace mixden::detail
 

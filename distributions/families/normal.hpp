@@ -1,10 +1,18 @@
 #pragma once
 
+#include <memory>
+
+#include "distributions/numerics/special.hpp"
+#include "graph/kernel.hpp"
 #include "kernels/series.hpp"
 
 namespace mixden::detail {
 
-/// Φ⁻¹, which is infinite at 0 and 1.
-double standard_normal_quantile(double probability);
+/// The log-density of a mixture of K normals with D independent coordinates each, and its derivatives, in one pass.
+/// The arguments are K logits, K×D locations, K×D scales and the D coordinates of the value.
+std::shared_ptr<const Kernel> normal_mixture_kernel(int dimensions);
+
+/// The quantile of a mixture of K normals. The arguments are K weights, K locations, K scales and the probability.
+std::shared_ptr<const Kernel> normal_mixture_quantile_kernel();
 
 }  // namespace mixden::detail

@@ -1,5 +1,3 @@
-#include "distributions/families/normal_mixture_kernel.hpp"
-
 #include "distributions/families/normal.hpp"
 
 #undef HWY_TARGET_INCLUDE

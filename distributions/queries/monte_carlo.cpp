@@ -16,6 +16,10 @@ namespace {
 class PowerSums {
  public:
   void add(double x) {
+    if (!std::isfinite(x)) {
+      unbounded_ += x;
+      return;
+    }
     if (count_++ == 0) origin_ = x;
     double power = 1;
     for (double& sum : sums_) sum += power *= x - origin_;
@@ -23,6 +27,7 @@ class PowerSums {
 
   /// The mean, the variance, and the standard error of each.
   std::array<double, 4> estimates() const {
+    if (unbounded_ != 0) return {unbounded_, NAN, 0, 0};
     const auto n = static_cast<double>(count_);
     const double m = sums_[0] / n;
     const double second = std::max(sums_[1] / n - m * m, 0.0);
@@ -34,34 +39,43 @@ class PowerSums {
  private:
   std::size_t count_ = 0;
   double origin_ = 0;
+  /// The sum of the draws that are not finite.
+  double unbounded_ = 0;
   std::array<double, 4> sums_{};
 };
 
 }  // namespace
 
-SampleMoments sample_moments(const Distribution& distribution) {
-  if (is_traced(distribution)) {
-    fail<ArgumentError>(
-        "the moments of {} need Monte Carlo, so they are available for predictions but not while tracing",
-        to_string(distribution));
+SampleMoments sample_moments(const Distribution& distribution, const std::vector<Tensor>& arguments,
+                             std::string_view what, const Query& statistic) {
+  if (is_traced(distribution) || std::ranges::any_of(arguments, &Tensor::is_traced)) {
+    fail<ArgumentError>("{} of {} needs Monte Carlo, so it is available for predictions but not while tracing", what,
+                        to_string(distribution));
   }
+  const Distribution stand_in = defer(distribution);
+  std::vector<Tensor> tables(arguments.size());
+  std::ranges::transform(arguments, tables.begin(), [](const Tensor& argument) { return defer(argument); });
+  const Tensor draw = with_rows(statistic(stand_in, tables));
+  for (const Tensor& tensor : free_tensors(stand_in)) tables.push_back(tensor);
+
   constexpr std::size_t draws_per_pass = 256;
-  const Tensor draw = defer(distribution).sample();
-  const std::size_t rows = distribution.rows();
   const std::size_t size = draw.size();
-  std::vector<PowerSums> sums(rows * size);
+  std::vector<PowerSums> sums;
   for (std::size_t pass = 0; pass < monte_carlo_draws / draws_per_pass; ++pass) {
-    const Tensor draws = compute({draw}, {.count = draws_per_pass, .noise_key = pass, .common = true})[0];
+    const Tensor draws = compute({draw}, {draws_per_pass, pass, true, tables})[0];
     const Buffer& values = *draws.node().values;
+    sums.resize(values.size() / draws_per_pass);
     for (std::size_t i = 0; i < values.size(); ++i) sums[i / (size * draws_per_pass) * size + i % size].add(values[i]);
   }
-  const bool per_row = std::ranges::any_of(free_tensors(distribution), &Tensor::is_per_row);
+  const bool per_row = std::ranges::any_of(tables, &Tensor::is_per_row);
   const auto column = [&](std::size_t which) {
     Buffer values(float64, sums.size());
     for (std::size_t i = 0; i < sums.size(); ++i) values.set(i, sums[i].estimates()[which]);
-    return make_constant(std::move(values), draw.shape(), per_row ? std::optional(rows) : std::nullopt);
+    return make_constant(std::move(values), draw.shape(), per_row ? std::optional(sums.size() / size) : std::nullopt);
   };
-  return {{column(0), column(2)}, {column(1), column(3)}};
+  SampleMoments moments{{column(0), column(2)}, {column(1), column(3)}};
+  check_no_nan(moments.mean, what);
+  return moments;
 }
 
 }  // namespace mixden::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mixden/distribution.hpp"
+#include "distributions/queries/answer.hpp"
 
 namespace mixden::detail {
 
@@ -12,7 +12,8 @@ struct SampleMoments {
   Estimate variance;
 };
 
-/// For a concrete distribution.
-SampleMoments sample_moments(const Distribution& distribution);
+/// The moments of a statistic, which makes its own traced draws. The distribution and arguments must be concrete.
+SampleMoments sample_moments(const Distribution& distribution, const std::vector<Tensor>& arguments,
+                             std::string_view what, const Query& statistic);
 
 }  // namespace mixden::detail

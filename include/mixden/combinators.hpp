@@ -3,6 +3,8 @@
 #include <concepts>
 #include <functional>
 #include <initializer_list>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "mixden/families.hpp"
@@ -21,10 +23,63 @@ class MixtureSameFamily final : public Distribution {
   MixtureSameFamily(const Categorical& weights, const Distribution& components);
 };
 
+/// A mixture of any distributions with one event shape.
+class Mixture final : public Distribution {
+ public:
+  Mixture(const Categorical& weights, const std::vector<Distribution>& components);
+};
+
+/// 0 where `zero` gives 1, and otherwise a draw from the scalar `base`, which may be 0 too.
+class ZeroInflated final : public Distribution {
+ public:
+  ZeroInflated(const Bernoulli& zero, const Distribution& base);
+};
+
+/// 0 where `zero` gives 1, and otherwise a positive draw from `base`: for counts, one of at least 1.
+class Hurdle final : public Distribution {
+ public:
+  Hurdle(const Bernoulli& zero, const Distribution& base);
+};
+
+/// A scalar distribution, given that low ≤ Y ≤ high. A bound may be infinite.
+class Truncated final : public Distribution {
+ public:
+  Truncated(const Distribution& base, const Tensor& low, const Tensor& high);
+};
+
 /// The distribution of shift + scale · Y, coordinate by coordinate, computed in float64. The scale is positive.
 class Affine final : public Distribution {
  public:
   Affine(const Distribution& base, const Tensor& shift, const Tensor& scale);
+};
+
+/// An invertible function of each coordinate.
+class Bijector {
+ public:
+  /// shift + scale · x. The scale is positive, or concrete and negative throughout.
+  static Bijector affine(const Tensor& shift, const Tensor& scale);
+  static Bijector exp();
+  static Bijector softplus();
+  static Bijector sigmoid();
+  static Bijector tanh();
+
+  /// This function, and then `next` of its result.
+  Bijector then(const Bijector& next) const;
+
+ private:
+  friend class Transformed;
+  using Function = std::function<Distribution(const Distribution&)>;
+  explicit Bijector(Function apply) : apply_(std::move(apply)) {}
+
+  Function apply_;
+};
+
+/// The distribution of bijector(Y).
+///
+///     md::Transformed(md::Normal(0.0, 1.0), md::Bijector::sigmoid().then(md::Bijector::affine(0.0, 100.0)));
+class Transformed final : public Distribution {
+ public:
+  Transformed(const Distribution& base, const Bijector& bijector) : Distribution(bijector.apply_(base)) {}
 };
 
 /// One part of a joint: a distribution, or a function from the values of all earlier parts, in order, to one.
@@ -59,12 +114,56 @@ class JointSequential final : public Distribution {
   std::vector<Tensor> split(const Tensor& value) const;
 };
 
+/// A joint distribution whose parts have names. Values are laid out as in JointSequential.
+///
+///     md::JointNamed({{"rate", md::Gamma(2.0, 1.0)},
+///                     {"count", [](const auto& earlier) { return md::Poisson(earlier.at("rate")); }}});
+class JointNamed final : public Distribution {
+ public:
+  /// The values of parts, by name.
+  class Values {
+   public:
+    Tensor at(const std::string& name) const;
+
+   private:
+    friend class JointNamed;
+    std::vector<std::string> names_;
+    std::vector<Tensor> values_;
+  };
+
+  struct Part {
+    Part(std::string label, const Distribution& distribution)
+        : name(std::move(label)), given([distribution](const Values&) { return distribution; }) {}
+    Part(std::string label, std::function<Distribution(const Values& earlier)> function)
+        : name(std::move(label)), given(std::move(function)) {}
+
+    std::string name;
+    std::function<Distribution(const Values&)> given;
+  };
+
+  explicit JointNamed(const std::vector<Part>& parts);
+  explicit JointNamed(std::initializer_list<Part> parts) : JointNamed(std::vector<Part>(parts)) {}
+  /// Gives the names back to a named joint that a model predicted.
+  static JointNamed from(const Distribution& joint);
+
+  std::vector<std::string> names() const;
+  Values split(const Tensor& value) const;
+
+ private:
+  JointNamed(const Distribution& joint, std::nullptr_t) : Distribution(joint) {}
+  static Distribution trace(const std::vector<Part>& parts);
+};
+
 /// Independent blocks, or any one distribution, as a distribution over a flat vector.
 class Blockwise final : public Distribution {
  public:
   explicit Blockwise(const std::vector<Distribution>& blocks);
   explicit Blockwise(std::initializer_list<Distribution> blocks);
   explicit Blockwise(const Distribution& joint);
+
+  /// Joins only the blocks' events, and keeps their batch axes, which broadcast. So it can be the components of a
+  /// MixtureSameFamily.
+  static Distribution batched(const std::vector<Distribution>& blocks);
 };
 
 }  // namespace mixden

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "mixden/random.hpp"
@@ -27,10 +28,37 @@ struct Estimate : Tensor {
   bool is_monte_carlo() const { return standard_error.defined(); }
 };
 
+/// Local maxima of a distribution, the highest first. Places that no mode fills hold NaN, with a `log_prob` of −∞.
+struct Modes {
+  /// Of shape batch + [count] + event.
+  Tensor values;
+  /// Of shape batch + [count].
+  Tensor log_prob;
+};
+
+/// Both ends belong to it.
+struct Interval {
+  double low;
+  double high;
+
+  bool operator==(const Interval&) const = default;
+};
+
+enum class Side { lower, upper };
+
+/// Below 1, draws keep closer to the likeliest values.
+struct Temperature {
+  /// Divides the logits of mixtures and categorical distributions.
+  double weights = 1;
+  /// Multiplies each component's squared scale.
+  double spread = 1;
+};
+
 /// A probability distribution for each row, or one that all rows share. It is immutable, and copies are cheap.
 ///
 /// Within a row there are `batch_shape()` independent distributions, each over values of `event_shape()`. Queries
 /// give concrete tensors if the parameters and arguments are concrete, and traced ones otherwise.
+/// docs/distributions.md says which answers are exact, which numerical, and which Monte Carlo estimates.
 ///
 ///     md::Normal(0.0, 2.0).cdf(1.5).item();
 ///     model.predict(x).quantile(0.95).values();
@@ -54,48 +82,93 @@ class Distribution {
   const std::vector<Distribution>& parts() const;
 
   /// The logarithm of the density or mass; −∞ outside the support. The shape of `value` ends in the event shape,
-  /// and the rest broadcasts against the batch shape.
+  /// and the rest broadcasts against the batch shape. Where a mixture has both, the mass alone counts.
   Tensor log_prob(const Tensor& value) const;
-  /// For a table with one value in each row.
-  template <Tabular T>
-  Tensor log_prob(const T& values) const {
-    return log_prob(as_values(values));
-  }
+  /// As `log_prob`, but a coordinate that is NaN is missing, and is marginalised out.
+  Tensor log_prob_observed(const Tensor& value) const;
+  /// For censored values. A coordinate whose bounds are equal was observed, and counts as in `log_prob`; any other
+  /// counts with the probability that low ≤ Y ≤ high. Bounds may be infinite.
+  Tensor log_prob_between(const Tensor& low, const Tensor& high) const;
 
-  /// P(Y ≤ value), for a scalar event.
+  /// P(Y ≤ value), P(Y > value) and their logarithms, for a scalar event. Each is accurate far into both tails.
   Tensor cdf(const Tensor& value) const;
-  template <Tabular T>
-  Tensor cdf(const T& values) const {
-    return cdf(as_values(values));
-  }
+  Tensor survival(const Tensor& value) const;
+  Tensor log_cdf(const Tensor& value) const;
+  Tensor log_survival(const Tensor& value) const;
 
   /// The least value whose cdf reaches `probability`, in float64; for a vector, that of each coordinate.
   Tensor quantile(const Tensor& probability) const;
+  /// The mean of the quantiles above (or below) the level `probability`; for a vector, that of each coordinate.
+  Tensor expected_shortfall(const Tensor& probability, Side side = Side::upper) const;
+  /// The continuous ranked probability score, ∫ (cdf(x) − [x ≥ value])² dx; for a vector, that of each coordinate.
+  /// It has a gradient for normals and their mixtures.
+  Tensor crps(const Tensor& value) const;
 
-  /// These have the shape batch + event. They are exact, except for joints with dependent parts.
+  /// These have the shape batch + event. A moment that does not exist is a NumericError; an infinite one is ∞.
   Estimate mean() const;
   Estimate variance() const;
   Estimate stddev() const;
+  /// Of shape batch + [n, n], for the n coordinates of the flattened event.
+  Estimate covariance() const;
+  /// The mean of −log_prob.
+  Estimate entropy() const;
+
+  /// The highest `count` local maxima of a concrete distribution. Point masses rank above peaks of a density.
+  Modes modes(int count = 1) const;
+  /// The smallest set that holds the probability `mass`, as intervals from left to right, for a concrete
+  /// distribution of scalars. There is one list for each row and, within it, each entry of the batch.
+  std::vector<std::vector<Interval>> highest_density_region(double mass) const;
+  /// For a mixture, the probability that each component produced the value, along a last axis.
+  Tensor responsibilities(const Tensor& value) const;
 
   /// The scalar distribution of one coordinate of the flattened event.
   Distribution marginal(int coordinate) const;
+  /// The distribution of a vector of some coordinates, which are listed in ascending order.
+  Distribution marginal_of(const std::vector<int>& coordinates) const;
+  /// The distribution of a vector of the other coordinates, given that these, in ascending order, have the values
+  /// on the last axis of `values`.
+  Distribution conditional(const std::vector<int>& coordinates, const Tensor& values) const;
 
   /// Draws from a concrete distribution. Draws are rows: those of row r are rows r·draws to (r + 1)·draws − 1.
   Tensor sample(Generator& generator, std::size_t draws = 1) const;
   /// A traced draw, made afresh for every row and step. Gradients flow through it where the family allows that, and
   /// asking for one is an error elsewhere.
   Tensor sample() const;
+  /// The distribution to draw from at a temperature. `spread` needs families with a location.
+  Distribution tempered(Temperature temperature) const;
+
+  // The same for a table with one value in each row.
+  template <Tabular T>
+  Tensor log_prob(const T& values) const {
+    return log_prob(as_values(values));
+  }
+  template <Tabular T>
+  Tensor cdf(const T& values) const {
+    return cdf(as_values(values));
+  }
+  template <Tabular T>
+  Tensor crps(const T& values) const {
+    return crps(as_values(values));
+  }
+  /// A table with one value in each row, as the tensor that any query takes.
+  Tensor as_values(const Rows& table) const;
 
   explicit Distribution(std::shared_ptr<const detail::DistributionImpl> impl) : impl_(std::move(impl)) {}
   const detail::DistributionImpl& impl() const;
 
  private:
-  Tensor as_values(const Rows& table) const;
-
   std::shared_ptr<const detail::DistributionImpl> impl_;
 };
 
+/// KL(p ‖ q), the mean under p of log p − log q. It is ∞ if p can take values that q cannot.
+Estimate kl_divergence(const Distribution& p, const Distribution& q);
+
 /// One line that shows the nesting and the shapes.
 std::string to_string(const Distribution& distribution);
+
+/// The JSON form of each row of a concrete distribution with no batch shape, as `mixden query` reads it:
+/// `{"family":"normal","loc":0.0,"scale":2.0}`. Dependent joints and users' families have none.
+std::vector<std::string> to_json(const Distribution& distribution);
+Distribution distribution_from_json(std::string_view text);
 
 }  // namespace mixden

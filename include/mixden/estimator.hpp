@@ -16,6 +16,7 @@ struct EstimatorOptions {
   /// If empty: every column that is neither a target nor ignored.
   std::vector<std::string> features{};
   std::vector<std::string> ignore{};
+  /// docs/distributions.md lists the names.
   std::string family = "normal";
   int components = 5;
   std::vector<int> hidden{64, 64};
@@ -28,6 +29,8 @@ struct EstimatorOptions {
   double validation_split = 0.1;
   bool validate_on_tail = false;
   std::uint64_t seed = 0;
+  /// For the binomial family: a number, or the name of a column, which then is also a feature.
+  std::string trials{};
 };
 
 /// What belongs to one call of `fit`, and is not saved.

@@ -7,6 +7,9 @@
 
 namespace mixden {
 
+/// How a target may be standardised without leaving its family.
+enum class Standardise { not_at_all, scale, shift_and_scale };
+
 /// A recipe that turns unconstrained network outputs into a distribution.
 ///
 ///     md::DistributionLayer(md::heads::mixture(5, md::heads::normal()))
@@ -18,6 +21,7 @@ struct Head {
   /// The outputs to start training from, for a component that should lie at the given quantile of a standardised
   /// target. Components that start apart do not collapse into one. If empty, they start at 0.
   std::function<std::vector<double>(double position)> start{};
+  Standardise standardise = Standardise::not_at_all;
 };
 
 namespace heads {
@@ -25,16 +29,58 @@ namespace heads {
 /// Scales are softplus(output) plus this, so that a density cannot become infinite.
 inline constexpr double default_scale_floor = 1e-6;
 
-/// Outputs: the location, the raw scale.
+// On the whole line. Outputs: the location, the raw scale.
 Head normal(double scale_floor = default_scale_floor);
-/// Outputs: the logits.
+Head logistic(double scale_floor = default_scale_floor);
+Head laplace(double scale_floor = default_scale_floor);
+Head gumbel(double scale_floor = default_scale_floor);
+/// A third output gives the degrees of freedom. They stay above `least_df`, so by default the variance is finite.
+Head student_t(double scale_floor = default_scale_floor, double least_df = 2);
+
+// On positive numbers of about 1.
+/// Outputs: those of a normal, for the logarithm.
+Head log_normal(double scale_floor = default_scale_floor);
+/// Outputs: the logarithms of the mean and the concentration.
+Head gamma();
+/// Output: the logarithm of the mean.
+Head exponential();
+/// Outputs: the logarithms of the scale and the concentration.
+Head weibull();
+
+/// Outputs: the logarithms of alpha and beta.
+Head beta();
+/// Outputs: the location, which is wrapped to between −π and π, and the logarithm of the concentration.
+Head von_mises();
+
+// Counts cannot be standardised, so these take a typical one. The first output is log(mean / typical).
+Head poisson(double typical = 1);
+/// The second output is the logarithm of the dispersion.
+Head negative_binomial(double typical = 1);
+
+// Outputs: the logits.
+Head bernoulli();
+/// `trials` is a number, or an input of the model.
+Head binomial(const Tensor& trials);
 Head categorical(int classes);
+
+/// Outputs: the logarithms of the concentrations.
+Head dirichlet(int dimensions);
 /// A full covariance. Outputs: the locations, the lower factor's raw diagonal, the rest of it row by row.
 Head multivariate_normal(int dimensions, double scale_floor = default_scale_floor);
+/// Outputs: those of `multivariate_normal`, then that of the degrees of freedom.
+Head multivariate_student_t(int dimensions, double scale_floor = default_scale_floor, double least_df = 2);
+/// Outputs: the locations, the raw diagonal scales, the factor row by row.
+Head low_rank_normal(int dimensions, int rank, double scale_floor = default_scale_floor);
+
 /// A vector of independent values. Outputs: those of each copy in turn.
 Head independent(int copies, const Head& each);
+Head blockwise(const std::vector<Head>& blocks);
 /// Outputs: the logits, then those of each component in turn.
 Head mixture(int components, const Head& component);
+Head mixture(const std::vector<Head>& components);
+/// Outputs: the logit of an extra 0, then those of the base.
+Head zero_inflated(const Head& base);
+Head hurdle(const Head& base);
 
 }  // namespace heads
 }  // namespace mixden

@@ -17,12 +17,16 @@ class Loss {
   /// The target has the shape `{columns}` and the element type of its table.
   using Function = std::function<Tensor(const Outputs& outputs, const Tensor& target)>;
 
+  /// What a target may hold besides finite numbers.
+  enum class Allow { nothing, infinities, nan };
+
   struct Term {
     /// Empty for all outputs.
     std::string output;
     Function function;
     bool takes_target = true;
     Tensor weight = 1.0;
+    Allow allow = Allow::nothing;
   };
 
   /// The negative log-likelihood of each output that is a distribution.
@@ -51,6 +55,14 @@ Loss negative_log_likelihood();
 /// For a plain model: the loss builds the distribution, from the model's only output or from all of them in order.
 Loss negative_log_likelihood(const Head& head);
 Loss negative_log_likelihood(const detail::TensorFunction<Distribution>& distribution);
+
+/// The negative log-likelihood of what was observed. NaN in the target is a missing coordinate.
+Loss with_missing_targets();
+/// The negative log-likelihood of censored targets. The table holds every coordinate's lower bound, and then the
+/// upper ones. They are equal for a value that was observed, and infinite where there is no bound.
+Loss with_censored_targets();
+/// The continuous ranked probability score, summed over coordinates, for normals and their mixtures.
+Loss crps();
 
 /// The mean over a row's elements, as in Keras.
 Loss squared_error();

@@ -4,6 +4,7 @@
 #include "mixden/callbacks.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/combinators.hpp"
+#include "mixden/custom.hpp"
 #include "mixden/distribution.hpp"
 #include "mixden/error.hpp"
 #include "mixden/estimator.hpp"

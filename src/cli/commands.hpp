@@ -34,7 +34,9 @@ struct ModelAndData {
 
 struct PredictArguments : ModelAndData {
   std::vector<double> quantiles{0.05, 0.5, 0.95};
+  int modes = 0;
   bool log_prob = false;
+  bool json = false;
 };
 
 struct SampleArguments : ModelAndData {
@@ -56,5 +58,6 @@ int predict(const PredictArguments& arguments);
 int sample(const SampleArguments& arguments);
 int evaluate(const EvaluateArguments& arguments);
 int inspect(const InspectArguments& arguments);
+int query();
 
 }  // namespace mixden::cli

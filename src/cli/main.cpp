@@ -11,6 +11,7 @@
 #include "cli/config.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
+#include "estimator/families.hpp"
 #include "mixden/error.hpp"
 
 namespace mixden::cli {
@@ -56,7 +57,9 @@ void add_fit_options(CLI::App& command, FitArguments& arguments) {
   command.add_option("--output", arguments.output, "The model file to write (required)");
   add_list(command, "--features", options.features, "The columns to predict from; by default all others");
   add_list(command, "--ignore", options.ignore, "Columns to leave out");
-  command.add_option("--family", options.family, "The components' family")->capture_default_str();
+  command.add_option("--family", options.family, "The components' family: " + detail::family_names())
+      ->capture_default_str();
+  command.add_option("--trials", options.trials, "For the binomial family: a number, or the column that holds it");
   command.add_option("--components", options.components, "How many the mixture has")
       ->transform(whole_number(1))
       ->capture_default_str();
@@ -125,6 +128,11 @@ int run(int argc, char** argv) {
                                           [&] { return predict(predicting); });
   add_model_and_data(predict_command, predicting);
   add_list(predict_command, "--quantiles", predicting.quantiles, "Probabilities")->default_str("0.05,0.5,0.95");
+  predict_command
+      .add_option("--modes", predicting.modes,
+                  "Add so many modes, the highest first; a cell stays empty if there are fewer")
+      ->transform(whole_number(1, 4096));
+  predict_command.add_flag("--json", predicting.json, "Write a JSON object for each row, with its whole distribution");
   predict_command.add_flag("--log-prob", predicting.log_prob, "Add the log-density of each row's targets");
 
   SampleArguments sampling;
@@ -144,6 +152,8 @@ int run(int argc, char** argv) {
       add_command("inspect", "Show what a model file holds", [&] { return inspect(inspecting); });
   inspect_command.add_option("MODEL", inspecting.model, "Any file that mixden saved")->required();
   inspect_command.add_flag("--json", inspecting.json, "Write one JSON object");
+
+  add_command("query", "Answer questions about distributions: one JSON request a line on standard input", query);
 
   try {
     app.parse(argc, argv);

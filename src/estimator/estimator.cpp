@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/fail.hpp"
+#include "estimator/families.hpp"
 #include "estimator/options.hpp"
 #include "estimator/recipe.hpp"
 #include "mixden/checkpoint.hpp"
@@ -32,9 +33,9 @@ void resume(Model& model, const EstimatorOptions& options, const std::filesystem
   };
   expect(before && optimizer_of(saved), "no estimator's run in it");
   expect(before->targets == options.targets && before->features == options.features, "other data: the columns differ");
-  expect(
-      before->family == options.family && before->components == options.components && before->hidden == options.hidden,
-      "another model: the family, components or hidden layers differ");
+  expect(before->family == options.family && before->trials == options.trials &&
+             before->components == options.components && before->hidden == options.hidden,
+         "another model: the family, components or hidden layers differ");
   expect(before->learning_rate == options.learning_rate, "another learning rate");
   restore(path, model);
 }
@@ -71,6 +72,7 @@ History Estimator::fit(const Table& table, const EstimatorRun& run) {
   expect_rows(table);
   const Tensor y = table.numbers(options.targets);
   const Tensor x = table.numbers(options.features);
+  check_targets(options, table);
 
   FitOptions plan = plan_training(options, table.rows());
   add_run(plan, callbacks_, run);
@@ -93,6 +95,7 @@ History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRu
   options.features = choose_features(options, table);
   const Tensor y = table.numbers(options.targets);
   const Tensor x = table.numbers(options.features);
+  check_targets(options, table);
 
   FitOptions plan = plan_training(options, table.rows());
   plan.epochs = epochs;
@@ -114,9 +117,13 @@ const Model& Estimator::model() const {
   return *model_;
 }
 
-Distribution Estimator::predict(const Table& table) const { return model().predict(table.numbers(options_.features)); }
+Distribution Estimator::predict(const Table& table) const {
+  check_trials(options_, table);
+  return model().predict(table.numbers(options_.features));
+}
 
 Tensor Estimator::log_prob(const Table& table) const {
+  check_trials(options_, table);
   return model().log_prob(table.numbers(options_.features), table.numbers(options_.targets));
 }
 

@@ -1,24 +1,28 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
 
+#include "mixden/estimator.hpp"
 #include "mixden/heads.hpp"
 
+// The families that an estimator can be asked for by name.
 namespace mixden::detail {
 
-/// A family that an estimator can be asked for by name.
-struct Family {
-  /// What may be done to a target without leaving the family.
-  enum class Units { shift_and_scale, scale, fixed };
+/// For a help text.
+std::string family_names();
 
-  std::string_view name;
-  Units units;
-  /// One component of a mixture over all targets.
-  Head (*head)(int targets, double scale_floor);
-};
+/// Throws ArgumentError for an unknown family, or one that does not suit the other options.
+void check_family(const EstimatorOptions& options);
 
-/// Throws ArgumentError, with the known names, for another.
-const Family& family_named(const std::string& name);
+/// The column that holds a binomial's trials, unless they are a number or there are none.
+std::optional<std::string> trials_column(const EstimatorOptions& options);
+
+/// These throw DataError, with the place, for a value that the family cannot have.
+void check_trials(const EstimatorOptions& options, const Table& table);
+void check_targets(const EstimatorOptions& options, const Table& table);
+
+/// One component of the mixture over all targets `y`. `features` is the model's input.
+Head component_head(const EstimatorOptions& options, const Tensor& features, const Rows& y);
 
 }  // namespace mixden::detail

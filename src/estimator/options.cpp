@@ -36,7 +36,7 @@ void check(const EstimatorOptions& options) {
                             printable(name));
     }
   }
-  family_named(options.family);
+  check_family(options);
   require(options.components > 0 && options.components <= 10'000, "components", options.components,
           "between 1 and 10000");
   for (const int units : options.hidden)
@@ -51,8 +51,13 @@ void check(const EstimatorOptions& options) {
 
 std::vector<std::string> choose_features(const EstimatorOptions& options, const Table& table) {
   for (const std::string& name : options.targets) table.column(name);
-  if (!options.features.empty()) return options.features;
-  std::vector<std::string> features = table.names();
+  std::vector<std::string> features = options.features;
+  if (const auto trials = trials_column(options)) {
+    table.column(*trials);
+    if (!features.empty() && !holds(features, *trials)) features.push_back(*trials);
+  }
+  if (!features.empty()) return features;
+  features = table.names();
   for (const std::string& name : options.ignore) {
     if (!holds(features, name)) table.column(name);
   }
@@ -77,7 +82,8 @@ void attach_options(Model& model, const EstimatorOptions& options) {
                   {"learning_rate", options.learning_rate},
                   {"validation_split", options.validation_split},
                   {"validate_on_tail", options.validate_on_tail},
-                  {"seed", options.seed}};
+                  {"seed", options.seed},
+                  {"trials", spell(options.trials)}};
   model.body().entries.insert_or_assign(std::string(entry_name), Entry{dump_json(json), true});
 }
 
@@ -98,7 +104,8 @@ std::optional<EstimatorOptions> attached_options(const Model& model) {
                            .learning_rate = read("learning_rate", as_number),
                            .validation_split = read("validation_split", as_number),
                            .validate_on_tail = read("validate_on_tail", as_bool),
-                           .seed = read("seed", as_unsigned)};
+                           .seed = read("seed", as_unsigned),
+                           .trials = unspell(read("trials", as_string))};
   const Distribution output = model.outputs().distribution();
   if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(options.targets))
     fail<DataError>("its targets do not suit its model");

@@ -28,14 +28,12 @@ Scaling training_scaling(const Rows& table, const Split& split) {
   return scaling;
 }
 
-DistributionLayer head_layer(const EstimatorOptions& options, Scaling target) {
-  const Family& family = family_named(options.family);
-  const Head head =
-      heads::mixture(options.components, family.head(static_cast<int>(options.targets.size()), estimator_scale_floor));
+DistributionLayer head_layer(const EstimatorOptions& options, const Head& component, Scaling target) {
+  const Head head = heads::mixture(options.components, component);
   // Small first weights leave the components where the head starts them.
   const DenseOptions dense{.name = "head", .kernel_initializer = initializers::normal(0.02)};
-  if (family.units == Family::Units::fixed) return DistributionLayer(head, dense);
-  for (std::size_t k = 0; k < target.mean.size() && family.units == Family::Units::scale; ++k) {
+  if (head.standardise == Standardise::not_at_all) return DistributionLayer(head, dense);
+  for (std::size_t k = 0; k < target.mean.size() && head.standardise == Standardise::scale; ++k) {
     target.deviation[k] = std::hypot(std::exchange(target.mean[k], 0), target.deviation[k]);
   }
   return {head, target, dense};
@@ -44,8 +42,9 @@ DistributionLayer head_layer(const EstimatorOptions& options, Scaling target) {
 /// The least scale of a component that matters, in any row, as a multiple of the floor.
 double least_scale(const Distribution& marginal) {
   const Distribution mixture = marginal.kind() == "affine" ? marginal.parts()[0] : marginal;
-  if (mixture.kind() != "mixture_same_family" || !mixture.parts()[1].impl().spec().parameters.contains("scale"))
-    return INFINITY;
+  if (mixture.kind() != "mixture_same_family") return INFINITY;
+  const auto& parameters = mixture.parts()[1].impl().spec().parameters;
+  if (!parameters.contains("loc") || !parameters.contains("scale")) return INFINITY;
   const Tensor weights = softmax(mixture.parts()[0].parameter("logits"));
   return std::ranges::min(where(weights > 0.01, mixture.parts()[1].parameter("scale"), INFINITY).values()) /
          estimator_scale_floor;
@@ -85,13 +84,14 @@ FitOptions plan_training(const EstimatorOptions& options, std::size_t rows) {
 
 Model build_model(const EstimatorOptions& options, const FitOptions& plan, const Rows& x, const Rows& y) {
   const Split split(x.rows(), plan.validation_split, plan.validate_on_tail, plan.seed);
-  std::vector<Sequential::Step> steps{Input(x.width(), float64, "features"), Standardize(training_scaling(x, split))};
+  const Tensor features = Input(x.width(), float64, "features");
+  std::vector<Sequential::Step> steps{features, Standardize(training_scaling(x, split))};
   for (const int units : options.hidden) {
     steps.emplace_back(
         Dense(units, elu,
               {.name = fmt::format("hidden_{}", steps.size() - 2), .kernel_initializer = initializers::he_normal()}));
   }
-  steps.emplace_back(head_layer(options, training_scaling(y, split)));
+  steps.emplace_back(head_layer(options, component_head(options, features, y), training_scaling(y, split)));
   return Sequential(steps, {.seed = options.seed});
 }
 

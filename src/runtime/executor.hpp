@@ -13,7 +13,7 @@ namespace mixden::detail {
 
 /// A table for one input.
 struct Feed {
-  enum class Accept { finite, numbers, anything };
+  enum class Accept { finite, finite_or_nan, numbers, anything };
   Rows table;
   /// Names it in errors.
   std::string_view name = "the input";

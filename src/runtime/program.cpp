@@ -45,10 +45,12 @@ std::vector<Tensor> Program::operator()(Batch batch) const {
   return results;
 }
 
-std::vector<Tensor> compute(const std::vector<Tensor>& outputs, Draws draws, Execution execution) {
+std::vector<Tensor> compute(const std::vector<Tensor>& outputs, const Draws& draws, Execution execution) {
   std::vector<Tensor> inputs;
   std::vector<Feed> feeds;
-  for (const Tensor& tensor : sorted(outputs)) {
+  std::vector<Tensor> roots = outputs;
+  roots.insert(roots.end(), draws.tables.begin(), draws.tables.end());
+  for (const Tensor& tensor : sorted(roots)) {
     const Node& node = tensor.node();
     if (node.op != Op::constant || !node.per_row) continue;
     if (!inputs.empty() && node.rows != inputs[0].node().rows) {

@@ -31,10 +31,12 @@ struct Draws {
   std::uint64_t noise_key = 0;
   /// Gives every row of input the same noise, so that its result does not depend on its position.
   bool common = false;
+  /// Deferred rows that set the number of rows, even if no output depends on them.
+  std::vector<Tensor> tables{};
 };
 
 /// Computes tensors whose per-row leaves are deferred rows or noise. Without deferred rows there is one row.
-std::vector<Tensor> compute(const std::vector<Tensor>& outputs, Draws draws = {}, Execution execution = {});
+std::vector<Tensor> compute(const std::vector<Tensor>& outputs, const Draws& draws = {}, Execution execution = {});
 
 /// Throws NumericError, with the row, if a concrete tensor holds NaN.
 void check_no_nan(const Tensor& tensor, std::string_view what);

@@ -75,7 +75,7 @@ void check_value(const Feed& feed, std::size_t row, int column, DType dtype) {
   const double value = feed.table(row, column);
   if (std::isfinite(dtype == float32 ? static_cast<float>(value) : value) || feed.accept == Feed::Accept::anything)
     return;
-  if (feed.accept == Feed::Accept::numbers && !std::isnan(value)) return;
+  if (feed.accept == (std::isnan(value) ? Feed::Accept::finite_or_nan : Feed::Accept::numbers)) return;
   fail<DataError>("{} holds {} at row {}, column {}{}", feed.name, std::isnan(value) ? "NaN" : fmt::format("{}", value),
                   row, column, std::isfinite(value) ? ", which is too large for float32" : "");
 }

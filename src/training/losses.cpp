@@ -19,9 +19,20 @@ Tensor like(const Tensor& target, const Tensor& output) {
   return cast(shaped(target, output.shape(), "the output of shape " + to_string(output.shape())), output.dtype());
 }
 
+/// The target as one value of the distribution, or as a stack of several.
+Tensor values_for(const Distribution& distribution, const Tensor& target, const Shape& several = {}) {
+  const Shape shape = detail::join(detail::join(several, distribution.batch_shape()), distribution.event_shape());
+  return shaped(
+      target, shape,
+      fmt::format("{} {}", several.empty() ? "the distribution" : "a pair of bounds for", to_string(distribution)));
+}
+
 Tensor surprise(const Distribution& distribution, const Tensor& target) {
-  const Shape shape = detail::join(distribution.batch_shape(), distribution.event_shape());
-  return -distribution.log_prob(shaped(target, shape, "the distribution " + to_string(distribution)));
+  return -distribution.log_prob(values_for(distribution, target));
+}
+
+Loss allowing(Loss::Allow allow, Loss::Function function) {
+  return Loss(std::vector{Loss::Term{.output = "", .function = std::move(function), .allow = allow}});
 }
 
 }  // namespace
@@ -50,6 +61,25 @@ Loss negative_log_likelihood(const detail::TensorFunction<Distribution>& distrib
                        distribution.arity());
     }
     return surprise(distribution(arguments), target);
+  };
+}
+
+Loss with_missing_targets() {
+  return allowing(Loss::Allow::nan, [](const Outputs& outputs, const Tensor& target) {
+    return -outputs.distribution().log_prob_observed(values_for(outputs.distribution(), target));
+  });
+}
+
+Loss with_censored_targets() {
+  return allowing(Loss::Allow::infinities, [](const Outputs& outputs, const Tensor& target) {
+    const Tensor bounds = values_for(outputs.distribution(), target, {2});
+    return -outputs.distribution().log_prob_between(bounds[0], bounds[1]);
+  });
+}
+
+Loss crps() {
+  return [](const Outputs& outputs, const Tensor& target) {
+    return outputs.distribution().crps(values_for(outputs.distribution(), target));
   };
 }
 

@@ -103,6 +103,9 @@ void Problem::trace(const Model& model, const Feeds& y, const FitOptions& option
       const Rows& table = y.tables()[targets_.size()];
       if (table.width() < 1) fail<ShapeError>("target {} has no columns", targets_.size());
       target = targets_.emplace_back(Input(table.width(), table.dtype(), parts.size() > 1 ? part.output : ""));
+      accepts_.push_back(part.allow == Loss::Allow::nan          ? Feed::Accept::finite_or_nan
+                         : part.allow == Loss::Allow::infinities ? Feed::Accept::numbers
+                                                                 : Feed::Accept::finite);
     }
     const Tensor value = sum_all(part.function(part.output.empty() ? outputs : Outputs(outputs[part.output]), target));
     const Tensor share = is_literal(part.weight) && part.weight.item() == 1 ? value : sum_all(part.weight * value);
@@ -133,6 +136,7 @@ Problem::Side Problem::take(const Validation& tables, NamedFeeds& named, std::st
     named.add({weight_}, weights, fmt::format("{}sample weight", role));
   }
   Side side{named.feeds()};
+  for (std::size_t k = 0; k < accepts_.size(); ++k) side.feeds[inputs_.size() + k].accept = accepts_[k];
   for (std::size_t k = 0; k < side.feeds.size(); ++k) {
     check_values(side.feeds[k], program_->inputs()[k].dtype());
     side.feeds[k].accept = Feed::Accept::anything;

@@ -54,6 +54,7 @@ class Problem {
   Split split_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> targets_;
+  std::vector<Feed::Accept> accepts_;
   Tensor weight_;
   Parameter weight_scale_ = Parameter::buffer(1.0, float64);
   std::vector<std::string> series_{"loss"};

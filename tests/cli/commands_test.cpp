@@ -171,7 +171,7 @@ TEST_F(Commands, BadUsageExitsWith2) {
   EXPECT_TRUE(fails(2, {"fit", arm, "--output", model}, {"--target"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--epochs", "0"}, {"--epochs"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--seed", "-1"}, {"--seed"}));
-  EXPECT_TRUE(fails(2, fit(model) + Words{"--family", "norml"}, {"\"norml\"", "\"normal\""}));
+  EXPECT_TRUE(fails(2, fit(model) + Words{"--family", "norml"}, {"\"norml\"", "from normal, "}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--resume"}, {"--checkpoint"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--checkpoint", model}, {"different files"}));
   EXPECT_TRUE(fails(2, {"fit", data, "--target", "y", "--output", folder / "link"}, {"would overwrite the input"}));

@@ -9,7 +9,7 @@
 #include <numbers>
 
 #include "core/buffer.hpp"
-#include "distributions/families/normal_mixture_kernel.hpp"
+#include "distributions/families/normal.hpp"
 #include "kernels/map.hpp"
 #include "kernels/products.hpp"
 #include "kernels/reductions.hpp"

@@ -1,0 +1,155 @@
+#include <algorithm>
+
+#include "distributions/numerics/formulas.hpp"
+#include "distributions/queries/answer.hpp"
+#include "distributions/registry.hpp"
+#include "distributions/structure.hpp"
+#include "mixden/combinators.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// Each level asks the one below for eight tails.
+constexpr int most_nested = 3;
+
+template <class T>
+struct Window {
+  std::function<T(const T&, Tail)> base_tail;
+  T low;
+  T high;
+
+  T log_mass() const { return formulas::log_between<T>(base_tail, low, Tail::at_least, high, Tail::at_most); }
+
+  T log_prob(const T& x, const T& base) const {
+    return formulas::choose<T>((x < low) + (high < x), -formulas::inf, [&] { return base - log_mass(); });
+  }
+
+  T log_tail(const T& x, Tail tail) const {
+    using namespace formulas;
+    const bool upper = is_upper(tail);
+    const auto inside = [&] {
+      const T part = upper ? log_between<T>(base_tail, x, tail, high, Tail::at_most)
+                           : log_between<T>(base_tail, low, Tail::at_least, x, tail);
+      const T ratio = part - log_mass();
+      return choose<T>(ratio > 0.0, 0.0, ratio);
+    };
+    return choose<T>(x < low, upper ? 0 : -inf, [&] { return choose<T>(high < x, upper ? -inf : 0, inside); });
+  }
+};
+
+/// Parameters: low, high, then those of the base.
+class TruncatedLaw final : public Law {
+ public:
+  explicit TruncatedLaw(LawPointer base) : base_(std::move(base)) {}
+
+  std::string name() const override { return "truncated " + base_->name(); }
+  int arity() const override { return base_->arity() + 2; }
+  Measure measure() const override { return base_->measure(); }
+  bool accepts(const double* p) const override { return base_->accepts(p + 2) && window(p).log_mass() > -INFINITY; }
+
+  Interval support(const double* p) const override {
+    const auto [low, high] = base_->support(p + 2);
+    return {std::max(low, p[0]), std::min(high, p[1])};
+  }
+
+  double log_prob(const double* p, double x, Part part) const override {
+    return window(p).log_prob(x, base_->log_prob(p + 2, x, part));
+  }
+  double log_tail(const double* p, double x, Tail tail) const override { return window(p).log_tail(x, tail); }
+
+  double guess(const double* p, Level level) const override {
+    const double log_mass = window(p).log_mass();
+    const double below = formulas::log_add(base_->log_tail(p + 2, p[0], Tail::below), level.below + log_mass);
+    const double above = formulas::log_add(base_->log_tail(p + 2, p[1], Tail::above), level.above + log_mass);
+    return base_->guess(p + 2, {std::min(below, 0.0), std::min(above, 0.0)});
+  }
+
+  void add_knots(const double* p, std::span<const Level> levels, std::vector<double>& knots) const override {
+    std::vector<double> own;
+    base_->add_knots(p + 2, levels, own);
+    std::ranges::copy_if(own, std::back_inserter(knots), [=](double x) { return p[0] < x && x < p[1]; });
+    Law::add_knots(p, levels, knots);
+  }
+
+  void add_atoms(const double* p, Interval within, std::vector<Atom>& atoms) const override {
+    const std::size_t first = atoms.size();
+    base_->add_atoms(p + 2, {std::max(within.low, p[0]), std::min(within.high, p[1])}, atoms);
+    const double log_mass = window(p).log_mass();
+    for (Atom& atom : std::span(atoms).subspan(first)) atom.log_mass -= log_mass;
+  }
+
+ private:
+  Window<double> window(const double* p) const {
+    return {[this, p](double x, Tail tail) { return base_->log_tail(p + 2, x, tail); }, p[0], p[1]};
+  }
+
+  LawPointer base_;
+};
+
+int truncations_in(const Distribution& distribution) {
+  if (distribution.kind() == "von_mises") fail<ArgumentError>("truncated: an angle has no ends to cut");
+  int deepest = 0;
+  for (const Distribution& part : distribution.parts()) deepest = std::max(deepest, truncations_in(part));
+  return deepest + (distribution.kind() == "truncated" ? 1 : 0);
+}
+
+class TruncatedImpl final : public DistributionImpl {
+ public:
+  explicit TruncatedImpl(Spec spec) : DistributionImpl(std::move(spec)), base_(part(0)) {
+    expect_parts(1);
+    if (!base_.event_shape().empty())
+      fail<ShapeError>("truncated: the base has the event shape {}; it must be a scalar",
+                       to_string(base_.event_shape()));
+    if (truncations_in(this->spec().parts[0]) >= most_nested)
+      fail<ArgumentError>("truncations nest more than {} deep", most_nested);
+    batch_shape_ = base_.batch_shape();
+    window_ = {[this](const Tensor& x, Tail tail) { return base_.log_tail(x, tail); }, take("low", domains::number),
+               take("high", domains::number)};
+  }
+
+  Tensor log_mass() const { return window_.log_mass(); }
+  Measure measure(int) const override { return base_.measure(0); }
+
+  Likelihood likelihood(const Observation& observation) const override {
+    const Likelihood whole = base_.likelihood({observation.low});
+    return scalar_likelihood(observation, {window_.log_prob(suit(observation.low), whole.log), whole.masses});
+  }
+
+  Tensor log_tail(const Tensor& value, Tail tail) const override { return window_.log_tail(suit(value), tail); }
+
+  PackedLaw law() const override {
+    const PackedLaw base = base_.law();
+    return {std::make_shared<TruncatedLaw>(base.law),
+            concatenate({stack({cast(window_.low, float64), cast(window_.high, float64)}), base.parameters})};
+  }
+
+ private:
+  const DistributionImpl& base_;
+  Window<Tensor> window_;
+};
+
+}  // namespace
+
+Distribution make_truncated(Spec spec) { return make<TruncatedImpl>(std::move(spec)); }
+
+LawPointer read_truncated_law(Words& words) {
+  if (++words.truncations > most_nested) fail<DataError>("truncations nest more than {} deep", most_nested);
+  LawPointer base = read_law(words);
+  --words.truncations;
+  return std::make_shared<TruncatedLaw>(std::move(base));
+}
+
+}  // namespace mixden::detail
+
+mixden::Truncated::Truncated(const Distribution& base, const Tensor& low, const Tensor& high)
+    : Distribution(detail::make_truncated({"truncated", {{"low", low}, {"high", high}}, {base}})) {
+  using namespace detail;
+  if (!std::ranges::all_of(all_tensors(*this), is_checkable)) return;
+  check_derived(
+      {low, high}, [](const auto& x) { return x[1] - x[0]; }, {0, INFINITY, true, true, "at least 0"},
+      "truncated: high - low");
+  const Tensor log_mass =
+      answer(*this, {}, "the probability between the bounds",
+             [](const Distribution& d, const auto&) { return static_cast<const TruncatedImpl&>(d.impl()).log_mass(); });
+  check_domain(log_mass, domains::finite, "truncated: the base's log-probability between low and high");
+}

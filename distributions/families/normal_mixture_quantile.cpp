@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <utility>
+
+#include "distributions/families/normal.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "distributions/families/normal_mixture_quantile.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mixden::detail::HWY_NAMESPACE {
+namespace {
+
+/// Newton's method on the logarithm of the smaller tail, with bisection wherever that leaves the bracket or is slow.
+/// A lane that has finished stays as it is, so a row's result does not depend on its neighbours.
+template <class T>
+struct MixtureQuantile : Math<T> {
+  using M = Math<T>;
+  using V = typename M::V;
+  using M::all, M::d, M::lanes, M::load, M::store;
+
+  /// The normal scores of the tails. Rows mostly share one level, so the last is remembered.
+  struct Scores {
+    T last = -1;
+    T score = 0;
+
+    HWY_INLINE V operator()(V tails) {
+      std::array<T, lanes> values;
+      store(tails, values.data());
+      for (T& value : values) {
+        if (value != last) score = value >= 0 ? standard_normal_quantile(value) : NAN;
+        last = std::exchange(value, score);
+      }
+      return load(values.data());
+    }
+  };
+
+  // An upper quantile is a lower one of the mirror image, which `sign` selects.
+  static HWY_INLINE V solve(T* const* item, int count, std::size_t r, std::size_t rows, Scores& scores, T* scratch) {
+    const V probability = hn::IfThenElse(hn::FirstN(d, std::min(lanes, rows - r)), load(item[3 * count] + r), all(NAN));
+    const auto upper = hn::Gt(probability, all(0.5));
+    const V sign = hn::IfThenElse(upper, all(-1), all(1));
+    const V target = hn::IfThenElse(upper, hn::Sub(all(1), probability), probability);
+    const V score = scores(target);
+
+    // The quantile lies between the least and the greatest of the components' own.
+    V low = all(INFINITY);
+    V high = all(-INFINITY);
+    V x = all(0);
+    V finest = all(INFINITY);
+    for (int k = 0; k < count; ++k) {
+      const V weight = load(item[k] + r);
+      const V loc = hn::Mul(sign, load(item[count + k] + r));
+      const V scale = load(item[2 * count + k] + r);
+      const V own = hn::IfThenElse(hn::Gt(scale, all(0)), hn::MulAdd(scale, score, loc), all(NAN));
+      const auto absent = hn::Eq(weight, all(0));
+      low = hn::IfThenElse(absent, low, M::minimum(low, own));
+      high = hn::IfThenElse(absent, high, M::maximum(high, own));
+      finest = hn::IfThenElse(absent, finest, M::minimum(finest, scale));
+      x = hn::Add(x, M::chain(weight, own));
+      store(loc, scratch + 2 * k * lanes);
+      store(hn::Div(all(std::numbers::sqrt2 / 2), scale), scratch + (2 * k + 1) * lanes);
+    }
+    auto active = hn::And(hn::Lt(low, high), hn::IsFinite(x));
+    x = hn::IfThenElse(hn::IsNaN(x), x, M::minimum(M::maximum(x, low), high));
+
+    V last = all(INFINITY);
+    V allowed = last;
+    // Enough for bisection across all exponents.
+    for (int iteration = 0; iteration < 4400 && !hn::AllFalse(d, active); ++iteration) {
+      V tail = all(0);
+      V density = all(0);
+      for (int k = 0; k < count; ++k) {
+        const V weight = load(item[k] + r);
+        const V rate = load(scratch + (2 * k + 1) * lanes);
+        const V a = hn::Mul(hn::Sub(load(scratch + 2 * k * lanes), x), rate);
+        tail = hn::Add(tail, M::chain(weight, M::erfc(a)));
+        density = hn::Add(density, M::chain(weight, hn::Mul(rate, M::exp_of_negative(hn::Neg(hn::Mul(a, a))))));
+      }
+      const V gap = M::log(hn::Div(tail, hn::Add(target, target)));
+      const auto short_of = hn::Lt(gap, all(0));
+      low = hn::IfThenElse(short_of, x, low);
+      high = hn::IfThenElse(short_of, high, x);
+      const V step = M::chain(gap, hn::Div(tail, hn::Mul(density, all(2 * std::numbers::inv_sqrtpi))));
+      const V newton = hn::Sub(x, step);
+      // The error after a step is of the order of its square over the narrowest scale.
+      const auto converged = hn::Le(hn::Abs(step), hn::Mul(finest, all(M::single ? 1e-4 : 2e-9)));
+      const auto inside = hn::And(hn::And(hn::Lt(low, newton), hn::Lt(newton, high)), hn::Lt(hn::Abs(step), allowed));
+      const V next =
+          hn::IfThenElse(hn::Or(converged, inside), newton, hn::MulAdd(low, all(0.5), hn::Mul(high, all(0.5))));
+      allowed = hn::Mul(last, all(0.5));
+      last = hn::Abs(hn::Sub(next, x));
+      x = hn::IfThenElse(active, next, x);
+      active = hn::And(hn::AndNot(converged, active), hn::And(hn::Lt(low, next), hn::Lt(next, high)));
+    }
+    return hn::Add(hn::Mul(sign, x), all(0));
+  }
+
+  static HWY_FLATTEN void run(const Lines& lines, void* scratch) {
+    Scores scores;
+    for (int i = 0; i < lines.items; ++i) {
+      T* const* item = lines.item<T>(i);
+      for (std::size_t r = 0; r < lines.rows; r += lanes) {
+        store(solve(item, lines.inputs / 3, r, lines.rows, scores, static_cast<T*>(scratch)), item[lines.inputs] + r);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void run_mixture_quantile(DType dtype, const Lines& lines, void* scratch) {
+  (dtype == float32 ? MixtureQuantile<float>::run : MixtureQuantile<double>::run)(lines, scratch);
+}
+
+}  // namespace mixden::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mixden::detail {
+
+HWY_EXPORT(run_mixture_quantile);
+
+namespace {
+
+class MixtureQuantileKernel final : public Kernel {
+ public:
+  std::string name() const override { return "normal_mixture_quantile"; }
+  bool accepts(int arguments) const override { return arguments > 1 && arguments % 3 == 1; }
+  bool is_differentiable() const override { return false; }
+  double cost() const override { return 1000; }
+  void run(DType dtype, const Lines& lines, void* scratch) const override {
+    HWY_DYNAMIC_DISPATCH(run_mixture_quantile)(dtype, lines, scratch);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Kernel> normal_mixture_quantile_kernel() { return std::make_shared<MixtureQuantileKernel>(); }
+
+}  // namespace mixden::detail
+#endif

@@ -1,0 +1,128 @@
+#include "distributions/queries/law_kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "distributions/queries/expectation.hpp"
+#include "distributions/registry.hpp"
+#include "graph/node.hpp"
+
+namespace mixden::detail {
+namespace {
+
+template <Side side>
+double shortfall(const Law& law, const double* p, double probability) {
+  if (!domains::open_probability.contains(probability)) return NAN;
+  const double edge = law.quantile(p, level_of(probability));
+  if (!std::isfinite(edge)) return edge;
+  return edge + law.excess(p, edge, side) / (side == Side::upper ? 1 - probability : -probability);
+}
+
+struct Query {
+  std::string_view name;
+  double cost;
+  double (*answer)(const Law& law, const double* p, double argument);
+};
+
+constexpr double search = 3e3;
+constexpr double quadrature = 1e5;
+
+constexpr std::array queries{
+    Query{"quantile", search,
+          [](const Law& law, const double* p, double probability) {
+            return domains::probability.contains(probability) ? law.quantile(p, level_of(probability)) : NAN;
+          }},
+    Query{"draw", search,
+          [](const Law& law, const double* p, double noise) {
+            Generator generator{std::bit_cast<std::uint64_t>(noise)};
+            return law.draw(p, generator);
+          }},
+    Query{"mean", quadrature, [](const Law& law, const double* p, double) { return mean_of(law, p); }},
+    Query{"variance", quadrature, [](const Law& law, const double* p, double) { return variance_of(law, p); }},
+    Query{"entropy", quadrature, [](const Law& law, const double* p, double) { return entropy_of(law, p); }},
+    Query{"crps", quadrature, crps_of},
+    Query{"lower_shortfall", quadrature, shortfall<Side::lower>},
+    Query{"upper_shortfall", quadrature, shortfall<Side::upper>}};
+
+const Query* find_query(std::string_view name) {
+  const auto* found = std::ranges::find(queries, name, &Query::name);
+  return found == queries.end() ? nullptr : found;
+}
+
+/// Works row by row, in float64.
+class RowKernel : public Kernel {
+ public:
+  bool is_differentiable() const final { return false; }
+
+  void run(DType dtype, const Lines& lines, void* scratch) const final {
+    const std::span arguments(static_cast<double*>(scratch), lines.inputs);
+    for (int i = 0; i < lines.items; ++i) {
+      void* const* item = lines.item<void>(i);
+      for (std::size_t row = 0; row < lines.rows; ++row) {
+        for (int k = 0; k < lines.inputs; ++k) arguments[k] = read(dtype, item[k], row);
+        const bool numbers = std::ranges::none_of(arguments, [](double x) { return std::isnan(x); });
+        write(dtype, item[lines.inputs], row, numbers ? answer(arguments.data()) : NAN);
+      }
+    }
+  }
+
+ private:
+  virtual double answer(const double* arguments) const = 0;
+};
+
+/// The arguments are the law's parameters and one more.
+class QueryKernel final : public RowKernel {
+ public:
+  QueryKernel(const Query& query, LawPointer law) : query_(query), law_(std::move(law)) {}
+
+  std::string name() const override { return fmt::format("{} {}", query_.name, law_->name()); }
+  bool accepts(int arguments) const override { return arguments == law_->arity() + 1; }
+  double cost() const override { return query_.cost; }
+
+ private:
+  double answer(const double* p) const override {
+    return law_->accepts(p) ? query_.answer(*law_, p, p[law_->arity()]) : NAN;
+  }
+
+  const Query& query_;
+  LawPointer law_;
+};
+
+class DivergenceKernel final : public RowKernel {
+ public:
+  DivergenceKernel(LawPointer first, LawPointer second) : first_(std::move(first)), second_(std::move(second)) {}
+
+  std::string name() const override { return fmt::format("kl_divergence {} {}", first_->name(), second_->name()); }
+  bool accepts(int arguments) const override { return arguments - first_->arity() == second_->arity(); }
+  double cost() const override { return quadrature; }
+
+ private:
+  double answer(const double* p) const override {
+    const double* q = p + first_->arity();
+    return first_->accepts(p) && second_->accepts(q) ? divergence_of(*first_, p, *second_, q) : NAN;
+  }
+
+  LawPointer first_;
+  LawPointer second_;
+};
+
+}  // namespace
+
+Tensor ask_law(const PackedLaw& law, std::string_view query, const Tensor& argument) {
+  return make_apply(std::make_shared<QueryKernel>(*find_query(query), law.law),
+                    concatenate({law.parameters, expand_dims(cast(argument, float64), -1)}));
+}
+
+Tensor ask_divergence(const PackedLaw& p, const PackedLaw& q) {
+  return make_apply(std::make_shared<DivergenceKernel>(p.law, q.law), concatenate({p.parameters, q.parameters}));
+}
+
+std::shared_ptr<const Kernel> read_law_kernel(std::string_view query, Words& words) {
+  if (const Query* found = find_query(query)) return std::make_shared<QueryKernel>(*found, read_law(words));
+  if (query != "kl_divergence") return nullptr;
+  LawPointer first = read_law(words);
+  return std::make_shared<DivergenceKernel>(std::move(first), read_law(words));
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,124 @@
+// The queries that take a value or a probability.
+#include "distributions/queries/answer.hpp"
+#include "distributions/queries/law_kernels.hpp"
+
+namespace mixden {
+
+using namespace detail;
+
+namespace {
+
+using Arguments = const std::vector<Tensor>&;
+
+/// The shape of the result.
+Shape check_shape(const Distribution& distribution, const Tensor& value, std::string_view query) {
+  const Shape& event = distribution.event_shape();
+  if (value.shape().size() < event.size() || take_last(value.shape(), event.size()) != event) {
+    fail<ShapeError>("{}: the value has shape {}, which must end in the event shape {}", query,
+                     to_string(value.shape()), to_string(event));
+  }
+  return broadcast_shapes(drop_last(value.shape(), event.size()), distribution.batch_shape(),
+                          fmt::format("{} (the value and the batch)", query));
+}
+
+Shape check_value(const Distribution& distribution, const Tensor& value, std::string_view query) {
+  check_domain(value, domains::number, fmt::format("{}: the value", query));
+  return check_shape(distribution, value, query);
+}
+
+Tensor tail_of(const Distribution& distribution, const Tensor& value, std::string_view query, Tail tail,
+               bool logarithm) {
+  if (!distribution.event_shape().empty()) {
+    fail<ShapeError>("{} needs a scalar event, but the event shape is {}; ask marginal(i) for it", query,
+                     to_string(distribution.event_shape()));
+  }
+  const Shape shape = check_value(distribution, value, query);
+  return answer(distribution, {value}, query, [&](const Distribution& d, Arguments x) {
+    const Tensor result = d.impl().log_tail(x[0], tail);
+    return broadcast_to(logarithm ? result : exp(result), shape);
+  });
+}
+
+/// The answers of the marginals, in the shape `batch` + event.
+Tensor of_each_coordinate(const Distribution& distribution, const Shape& batch,
+                          const std::function<Tensor(const DistributionImpl& marginal, int coordinate)>& ask) {
+  std::vector<Tensor> answers(distribution.impl().event_size());
+  for (int i = 0; i < std::ssize(answers); ++i)
+    answers[i] = broadcast_to(ask(distribution.marginal(i).impl(), i), batch);
+  return reshape(stack(answers), join(batch, distribution.event_shape()));
+}
+
+}  // namespace
+
+Tensor Distribution::log_prob(const Tensor& value) const {
+  const Shape shape = check_value(*this, value, "log_prob");
+  return answer(*this, {value}, "log_prob",
+                [&](const Distribution& d, Arguments x) { return broadcast_to(d.impl().log_prob(x[0]), shape); });
+}
+
+Tensor Distribution::log_prob_observed(const Tensor& value) const {
+  const Shape shape = check_shape(*this, value, "log_prob_observed");
+  return answer(*this, {value}, "log_prob_observed", [&](const Distribution& d, Arguments x) {
+    const Tensor observed = equal(x[0], x[0]);
+    return broadcast_to(d.impl().likelihood({where(observed, x[0], -INFINITY), where(observed, x[0], INFINITY)}).log,
+                        shape);
+  });
+}
+
+Tensor Distribution::log_prob_between(const Tensor& low, const Tensor& high) const {
+  const Shape bounds = broadcast_shapes(low.shape(), high.shape(), "log_prob_between (the bounds)");
+  check_domain(high, domains::number, "log_prob_between: the value");
+  const Shape shape = check_value(*this, broadcast_to(low, bounds), "log_prob_between");
+  check_derived(
+      {low, high}, [](Arguments x) { return where(x[1] < x[0], x[1] - x[0], 0.0); }, domains::non_negative,
+      "log_prob_between: high - low");
+  return answer(*this, {low, high}, "log_prob_between", [&](const Distribution& d, Arguments x) {
+    return broadcast_to(d.impl().likelihood({broadcast_to(x[0], bounds), broadcast_to(x[1], bounds), true}).log, shape);
+  });
+}
+
+Tensor Distribution::cdf(const Tensor& value) const { return tail_of(*this, value, "cdf", Tail::at_most, false); }
+Tensor Distribution::survival(const Tensor& value) const {
+  return tail_of(*this, value, "survival", Tail::above, false);
+}
+Tensor Distribution::log_cdf(const Tensor& value) const {
+  return tail_of(*this, value, "log_cdf", Tail::at_most, true);
+}
+Tensor Distribution::log_survival(const Tensor& value) const {
+  return tail_of(*this, value, "log_survival", Tail::above, true);
+}
+
+Tensor Distribution::quantile(const Tensor& probability) const {
+  check_domain(probability, domains::probability, "quantile: the probability");
+  const Shape batch = broadcast_shapes(probability.shape(), batch_shape(), "quantile");
+  return answer(*this, {probability}, "quantile", [&](const Distribution& d, Arguments x) {
+    return of_each_coordinate(d, batch, [&](const DistributionImpl& marginal, int) { return marginal.quantile(x[0]); });
+  });
+}
+
+Tensor Distribution::expected_shortfall(const Tensor& probability, Side side) const {
+  check_domain(probability, domains::open_probability, "expected_shortfall: the probability");
+  const Shape batch = broadcast_shapes(probability.shape(), batch_shape(), "expected_shortfall");
+  return answer(*this, {probability}, "expected_shortfall", [&](const Distribution& d, Arguments x) {
+    return of_each_coordinate(d, batch, [&](const DistributionImpl& marginal, int) {
+      return ask_law(marginal.law(), side == Side::upper ? "upper_shortfall" : "lower_shortfall", x[0]);
+    });
+  });
+}
+
+Tensor Distribution::crps(const Tensor& value) const {
+  const Shape batch = check_value(*this, value, "crps");
+  return answer(*this, {value}, "crps", [&](const Distribution& d, Arguments x) {
+    const Tensor flat = flatten_last(x[0], event_shape());
+    return of_each_coordinate(d, batch,
+                              [&](const DistributionImpl& marginal, int i) { return marginal.crps(select(flat, i)); });
+  });
+}
+
+Tensor Distribution::responsibilities(const Tensor& value) const {
+  check_value(*this, value, "responsibilities");
+  return answer(*this, {value}, "no component can produce the value, so its share",
+                [](const Distribution& d, Arguments x) { return d.impl().responsibilities(x[0]); });
+}
+
+}  // namespace mixden

@@ -1,0 +1,124 @@
+#include <algorithm>
+
+#include "distributions/impl.hpp"
+#include "mixden/combinators.hpp"
+#include "mixden/heads.hpp"
+
+namespace mixden::heads {
+
+using namespace detail;
+
+namespace {
+
+void check_head(const Head& head) {
+  require(head.width > 0 && head.build, "a head's width", head.width, "positive, with a function to build it");
+}
+
+/// The width of `first` outputs and then those of the heads.
+int total_width(int first, const std::vector<Head>& heads) {
+  if (heads.empty()) fail<ArgumentError>("the list of heads is empty");
+  for (const Head& head : heads) {
+    check_head(head);
+    first = size_of({first + size_of({head.width})});
+  }
+  return first;
+}
+
+Standardise strictest(const std::vector<Head>& heads) {
+  return std::ranges::min(heads, {}, &Head::standardise).standardise;
+}
+
+/// Cuts the last axis into `count` equal pieces.
+Tensor in_pieces(const Tensor& outputs, int count) {
+  return reshape(outputs, join(drop_last(outputs.shape()), {count, -1}));
+}
+
+std::vector<Distribution> build_each(const std::vector<Head>& heads, const Tensor& outputs, int first) {
+  std::vector<Distribution> result;
+  for (const Head& head : heads) {
+    result.push_back(head.build(slice(outputs, first, first + head.width)));
+    first += head.width;
+  }
+  return result;
+}
+
+void append_start(std::vector<double>& outputs, const Head& head, double position) {
+  const std::vector<double> own = head.start ? head.start(position) : std::vector<double>(head.width);
+  outputs.insert(outputs.end(), own.begin(), own.end());
+}
+
+template <class Combinator>
+Head with_zero(const Head& base) {
+  const int width = total_width(1, {base});
+  const auto build = [=](const Tensor& outputs) {
+    return Combinator(Bernoulli::from_logits(select(outputs, 0)), base.build(slice(outputs, 1, width)));
+  };
+  const auto start = [=](double position) {
+    std::vector<double> outputs{-1};
+    append_start(outputs, base, position);
+    return outputs;
+  };
+  // A shift would move the zero.
+  return {width, build, start, std::min(base.standardise, Standardise::scale)};
+}
+
+}  // namespace
+
+Head independent(int copies, const Head& each) {
+  require(copies > 0, "copies", copies, "positive");
+  check_head(each);
+  const auto start = [=](double position) {
+    std::vector<double> outputs;
+    for (int k = 0; k < copies; ++k) append_start(outputs, each, position);
+    return outputs;
+  };
+  return {size_of({copies, each.width}),
+          [=](const Tensor& outputs) { return Independent(each.build(in_pieces(outputs, copies))); }, start,
+          each.standardise};
+}
+
+Head blockwise(const std::vector<Head>& blocks) {
+  const int width = total_width(0, blocks);
+  const auto start = [=](double position) {
+    std::vector<double> outputs;
+    for (const Head& block : blocks) append_start(outputs, block, position);
+    return outputs;
+  };
+  return {width, [=](const Tensor& outputs) { return Blockwise::batched(build_each(blocks, outputs, 0)); }, start,
+          strictest(blocks)};
+}
+
+Head mixture(int components, const Head& component) {
+  require(components > 0, "components", components, "positive");
+  check_head(component);
+  const int width = size_of({components, component.width + 1});
+  const auto build = [=](const Tensor& outputs) {
+    return MixtureSameFamily(Categorical::from_logits(slice(outputs, 0, components)),
+                             component.build(in_pieces(slice(outputs, components, width), components)));
+  };
+  const auto start = [=](double position) {
+    std::vector<double> outputs(components);
+    for (int k = 0; k < components; ++k) append_start(outputs, component, (k + position) / components);
+    return outputs;
+  };
+  return {width, build, start, component.standardise};
+}
+
+Head mixture(const std::vector<Head>& components) {
+  const int count = static_cast<int>(components.size());
+  const int width = total_width(count, components);
+  const auto build = [=](const Tensor& outputs) {
+    return Mixture(Categorical::from_logits(slice(outputs, 0, count)), build_each(components, outputs, count));
+  };
+  const auto start = [=](double position) {
+    std::vector<double> outputs(count);
+    for (int k = 0; k < count; ++k) append_start(outputs, components[k], (k + position) / count);
+    return outputs;
+  };
+  return {width, build, start, strictest(components)};
+}
+
+Head zero_inflated(const Head& base) { return with_zero<ZeroInflated>(base); }
+Head hurdle(const Head& base) { return with_zero<Hurdle>(base); }
+
+}  // namespace mixden::heads
