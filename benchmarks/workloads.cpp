@@ -100,8 +100,9 @@ void measure(const std::string& name, const Workload& workload) {
        .progress = false});
   const double scoring = median_seconds([&] { model.log_prob(x, y); });
   constexpr int calls = 200;
+  Predictor::Workspace workspace{Predictor(model)};
   const double latency = median_seconds([&] {
-    for (int call = 0; call < calls; ++call) model.log_prob(x.slice(0, 1), y.slice(0, 1));
+    for (int call = 0; call < calls; ++call) workspace.log_prob(x.slice(0, 1), y.slice(0, 1));
   });
   const auto rate = [&](double seconds) { return std::llround(static_cast<double>(rows) / seconds); };
   fmt::print("{}\n", detail::dump_json({{"peer", "mixden"},

@@ -21,6 +21,7 @@
 #include "mixden/optimizers.hpp"
 #include "mixden/outputs.hpp"
 #include "mixden/parameter.hpp"
+#include "mixden/predictor.hpp"
 #include "mixden/random.hpp"
 #include "mixden/restore_options.hpp"
 #include "mixden/rows.hpp"

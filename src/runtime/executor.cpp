@@ -7,6 +7,7 @@
 #include "graph/interpreter.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/single_row.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/tile.hpp"
 
@@ -41,6 +42,10 @@ class TiledExecutor final : public Executor {
   void run(const Batch& batch) override {
     const FloatMode mode(options_.flush_subnormals);
     for (const SharedStep& step : plan_->prologue) compute(step);
+    if (batch.rows == 1 && suits_single_row_) {
+      prepare_single_row();
+      return single_row_->run(batch, shards_[0]);
+    }
     const std::size_t tiles = (batch.rows + tile_rows - 1) / tile_rows;
     const std::size_t shards = count_shards(batch.rows, tiles);
     if (shards == 1) {
@@ -55,6 +60,10 @@ class TiledExecutor final : public Executor {
       add_up(shards);
     }
     for (const SharedStep& step : plan_->epilogue) compute(step);
+  }
+
+  void prepare_single_row() override {
+    if (!single_row_ && suits_single_row_) single_row_ = std::make_unique<SingleRow>(*plan_);
   }
 
   const void* shared_output(std::size_t index) const override { return address(plan_->output_slots[index]); }
@@ -121,6 +130,8 @@ class TiledExecutor final : public Executor {
   Options options_;
   Threads threads_;
   std::vector<std::unique_ptr<Tile>> tiles_;
+  bool suits_single_row_ = SingleRow::suits(*plan_);
+  std::unique_ptr<SingleRow> single_row_;
   std::vector<Buffer> buffers_;
   /// For each shard, the address of each storage. They differ only in the accumulators.
   std::vector<std::vector<void*>> shards_;

@@ -61,6 +61,9 @@ class Executor {
 
   virtual void run(const Batch& batch) = 0;
 
+  /// Sets up ahead what the first batch of one row would, so that no such batch allocates.
+  virtual void prepare_single_row() = 0;
+
   /// The values of a shared output after a run, padded as a Buffer is.
   virtual const void* shared_output(std::size_t index) const = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "graph/node.hpp"
@@ -22,6 +23,11 @@ struct Slot {
   int storage = -1;
   std::size_t offset = 0;
 };
+
+/// `storages` holds the address of each of a plan's storages.
+inline void* address(std::span<void* const> storages, Slot slot, DType dtype) {
+  return static_cast<std::byte*>(storages[slot.storage]) + slot.offset * bytes_of(dtype);
+}
 
 /// Computes one shared value.
 struct SharedStep {

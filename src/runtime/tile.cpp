@@ -11,10 +11,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-void* address(std::span<void* const> storages, Slot slot, DType dtype) {
-  return static_cast<std::byte*>(storages[slot.storage]) + slot.offset * bytes_of(dtype);
-}
-
 std::size_t source_row(const Batch& batch, std::size_t row) { return batch.order ? batch.order[row] : row; }
 
 template <class From, class To>

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/buffer.hpp"
+#include "kernels/products.hpp"
+#include "runtime/executor.hpp"
+#include "runtime/plan.hpp"
+
+namespace mixden::detail {
+
+/// Takes one row through a plan. In a tile all lanes but one would idle, so here an instruction's items go across
+/// the lanes instead. Each lane computes what it would in a tile, so the results are the same.
+class SingleRow {
+ public:
+  /// Whether the plan has only the instructions of inference.
+  static bool suits(const Plan& plan);
+
+  explicit SingleRow(const Plan& plan);
+
+  /// Allocates nothing. `storages` holds the address of each of the plan's storages.
+  void run(const Batch& batch, std::span<void* const> storages);
+
+ private:
+  class Builder;
+
+  /// Copies one number next to its neighbours, before a step that needs them in a run.
+  struct Move {
+    std::uint32_t from;
+    std::uint32_t to;
+  };
+
+  struct Step {
+    const Instruction* instruction;
+    /// The element type of the inputs.
+    DType dtype;
+    std::vector<Move> moves{};
+    /// Where each run of numbers begins, as offsets and then as addresses.
+    std::vector<std::size_t> offsets{};
+    std::vector<void*> operands{};
+    std::size_t count = 1;
+    const Products* products = nullptr;
+  };
+
+  void perform(const Step& step, const Batch& batch, std::span<void* const> storages);
+
+  std::vector<Step> steps_;
+  Buffer memory_;
+  Buffer scratch_;
+};
+
+}  // namespace mixden::detail
