@@ -87,7 +87,7 @@ HWY_INLINE V compute(V a, V b, V c) {
     case Map::sigmoid_slope:
       return M::chain(a, hn::Mul(b, hn::Sub(one, b)));
     case Map::softplus_slope:
-      return M::chain(a, hn::Neg(M::expm1(hn::Neg(b))));
+      return M::chain(a, hn::Neg(M::expm1_of_negative(hn::Neg(b))));
     case Map::relu_slope:
       return hn::IfThenElseZero(hn::Gt(b, zero), a);
     case Map::elu_slope:

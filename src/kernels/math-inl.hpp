@@ -56,12 +56,72 @@ struct Math {
     return keep_nan(x, exp_of_negative(hn::Min(x, all(single ? 89 : 710))));
   }
 
-  /// For x ≤ 0 and −∞; NaN gives an arbitrary number.
-  static HWY_INLINE V expm1_of_negative(V x) { return hn::Expm1(d, hn::Max(x, all(-40))); }
+  /// For float32 and −87 ≤ x ≤ 88: exp(x) = power · (1 + result), where power is a power of two. NaN gives NaN.
+  /// It has half the operations of Highway's, which must also reach the subnormal numbers.
+  static HWY_INLINE V split_exp(V x, V& power) {
+    // Adding this leaves the rounded sum, with the exponent's bias, in the low bits.
+    const V rounder = all(0x1.8p23 + 127);
+    const V rounded = hn::MulAdd(x, all(std::numbers::log2e), rounder);
+    const V n = hn::Sub(rounded, rounder);
+    power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), rounded)));
+    // log 2 in two parts, so that n times the first is exact.
+    const V r = hn::NegMulAdd(n, all(std::numbers::ln2 - 0.693359375), hn::NegMulAdd(n, all(0.693359375), x));
+    // A minimax fit of (expm1(r) − r) / r² on |r| ≤ ½ log 2.
+    constexpr std::array fit{0.0013882521610660585, 0.008366519009105122, 0.041667199811247294, 0.16666543632589537,
+                             0.4999999815430361};
+    return hn::MulAdd(polynomial(r, fit), hn::Mul(r, r), r);
+  }
 
-  static HWY_INLINE V expm1(V x) { return keep_nan(x, expm1_of_negative(hn::Min(x, all(single ? 89 : 710)))); }
+  /// For x ≤ 0, −∞ and NaN. A result that would be subnormal may be 0.
+  static HWY_INLINE V exp_or_zero(V x) {
+    if constexpr (single) {
+      V power;
+      const V rest = split_exp(x, power);
+      return hn::IfThenZeroElse(hn::Lt(x, all(-87)), hn::MulAdd(power, rest, power));
+    } else {
+      return keep_nan(x, exp_of_negative(x));
+    }
+  }
+
+  /// For x ≤ 0, −∞ and NaN.
+  static HWY_INLINE V expm1_of_negative(V x) {
+    const V clamped = hn::IfThenElse(hn::Lt(x, all(-40)), all(-40), x);
+    if constexpr (single) {
+      V power;
+      const V rest = split_exp(clamped, power);
+      return hn::MulAdd(power, rest, hn::Sub(power, all(1)));
+    } else {
+      return keep_nan(x, hn::Expm1(d, clamped));
+    }
+  }
+
+  static HWY_INLINE V expm1(V x) { return keep_nan(x, hn::Expm1(d, hn::Clamp(x, all(-40), all(single ? 89 : 710)))); }
+
+  /// For positive, finite numbers that are not subnormal.
+  static HWY_INLINE V log_of_normal(V x) {
+    if constexpr (single) {
+      // x = 2ⁿ (1 + m), with 1 + m between √½ and √2.
+      const hn::RebindToSigned<D> ints;
+      const auto bits = hn::BitCast(ints, x);
+      const auto exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(ints, all(std::numbers::sqrt2 / 2))));
+      const V m = hn::Sub(hn::BitCast(d, hn::Sub(bits, hn::ShiftLeft<23>(exponent))), all(1));
+      // A minimax fit of (log1p(m) − m) / m².
+      constexpr std::array fit{0.08700430572154176, -0.1426748621887394, 0.1491476922297155, -0.16577584767583148,
+                               0.19963063697590297, -0.2500133703614883, 0.3333391073947493, -0.5};
+      return hn::MulAdd(hn::ConvertTo(d, exponent), all(std::numbers::ln2),
+                        hn::MulAdd(polynomial(m, fit), hn::Mul(m, m), m));
+    } else {
+      return hn::Log(d, x);
+    }
+  }
 
   static HWY_INLINE V log(V x) {
+    const auto is_normal = hn::And(hn::Ge(x, all(Limits::min())), hn::Le(x, all(Limits::max())));
+    const V usual = log_of_normal(x);
+    return HWY_LIKELY(hn::AllTrue(d, is_normal)) ? usual : hn::IfThenElse(is_normal, usual, log_of_unusual(x));
+  }
+
+  static HWY_INLINE V log_of_unusual(V x) {
     const V special = hn::IfThenElse(hn::Lt(x, all(0)), all(Limits::quiet_NaN()),
                                      hn::IfThenElse(hn::Eq(x, all(0)), all(-Limits::infinity()), x));
     return hn::IfThenElse(hn::And(hn::Gt(x, all(0)), hn::Lt(x, all(Limits::infinity()))), hn::Log(d, x), special);
@@ -76,19 +136,27 @@ struct Math {
 
   static HWY_INLINE V tanh(V x) {
     const V e = expm1_of_negative(hn::Mul(hn::Abs(x), all(-2)));
-    return keep_nan(x, hn::CopySign(hn::Div(e, hn::Add(e, all(2))), x));
+    return hn::CopySign(hn::Div(e, hn::Add(e, all(2))), x);
+  }
+
+  static HWY_INLINE V exp_of_minus_abs(V x) {
+    const V negative = hn::Neg(hn::Abs(x));
+    const auto is_tiny = hn::Lt(negative, all(-87));
+    const V usual = exp_or_zero(negative);
+    return !single || HWY_LIKELY(hn::AllFalse(d, is_tiny)) ? usual
+                                                           : hn::IfThenElse(is_tiny, exp_of_negative(negative), usual);
   }
 
   static HWY_INLINE V sigmoid(V x) {
-    const V e = exp_of_negative(hn::Neg(hn::Abs(x)));
-    return keep_nan(x, hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), e, all(1)), hn::Add(e, all(1))));
+    const V e = exp_of_minus_abs(x);
+    return hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), e, all(1)), hn::Add(e, all(1)));
   }
 
   static HWY_INLINE V relu(V x) { return hn::IfThenZeroElse(hn::Lt(x, all(0)), x); }
-  static HWY_INLINE V elu(V x) { return hn::IfThenElse(hn::Lt(x, all(0)), expm1_of_negative(hn::Min(x, all(0))), x); }
+  static HWY_INLINE V elu(V x) { return hn::IfThenElse(hn::Lt(x, all(0)), expm1_of_negative(x), x); }
 
   static HWY_INLINE V softplus(V x) {
-    const V e = exp_of_negative(hn::Neg(hn::Abs(x)));
+    const V e = exp_of_minus_abs(x);
     if constexpr (single) {
       // log(1 + e) = 2 atanh(s) with s = e / (2 + e) ≤ 1/3, where the series is short.
       const V s = hn::Div(e, hn::Add(e, all(2)));

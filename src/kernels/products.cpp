@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <cstring>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/products.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "kernels/math-inl.hpp"
@@ -95,50 +98,102 @@ struct Product : Math<T> {
     activation({table.data(), count, 1, 1, rows});
   }
 
+  /// The inputs of one row that are not 0, each with where its weights begin. After a ReLU that is half of them.
+  struct Terms {
+    const T* values;
+    const std::int32_t* starts;
+    int count;
+  };
+
   template <int Width>
-  static void multiply_row(const Lines& lines, const Weights& weights, std::size_t row, std::size_t column, T* to) {
-    T* const* x = lines.item<T>(0);
-    const T* kernel = static_cast<const T*>(weights.kernel) + column;
-    const T* bias = static_cast<const T*>(weights.bias);
+  static void multiply_row(const Terms& terms, const T* kernel, const T* bias, T* to) {
     V sums[Width];
-#pragma GCC unroll 8
-    for (int v = 0; v < Width; ++v) sums[v] = bias ? load(bias + column + v * lanes) : all(0);
-    for (int i = 0; i < lines.inputs; ++i, kernel += lines.outputs) {
-      const V number = hn::Set(d, x[i][row]);
-#pragma GCC unroll 8
-      for (int v = 0; v < Width; ++v) sums[v] = hn::MulAdd(number, load(kernel + v * lanes), sums[v]);
+#pragma GCC unroll 16
+    for (int v = 0; v < Width; ++v) sums[v] = bias ? load(bias + v * lanes) : all(0);
+    for (int i = 0; i < terms.count; ++i) {
+      const V number = hn::Set(d, terms.values[i]);
+      const T* weights = kernel + terms.starts[i];
+#pragma GCC unroll 16
+      for (int v = 0; v < Width; ++v) sums[v] = hn::MulAdd(number, load(weights + v * lanes), sums[v]);
     }
-#pragma GCC unroll 8
-    for (int v = 0; v < Width; ++v) store(sums[v], to + column + v * lanes);
+#pragma GCC unroll 16
+    for (int v = 0; v < Width; ++v) store(sums[v], to + v * lanes);
   }
 
-  /// With so few rows most lanes would idle, so the outputs go across the lanes instead.
+  template <int... Index>
+  static constexpr auto list_row_blocks(std::integer_sequence<int, Index...>) {
+    return std::array{&multiply_row<Index + 1>...};
+  }
+
+  /// The outputs go across the lanes. `scratch` may begin with the inputs.
+  static void dense_row(const RowOperands& row, const Weights& weights, void* scratch) {
+    static constexpr auto kernels = list_row_blocks(std::make_integer_sequence<int, block_height * 2>{});
+    const T* x = static_cast<const T*>(row.x);
+    T* values = static_cast<T*>(scratch);
+    auto* starts = reinterpret_cast<std::int32_t*>(values + row.inputs);
+    int count = 0;
+    for (int i = 0, start = 0, inputs = row.inputs, outputs = row.outputs; i < inputs; ++i, start += outputs) {
+      const T value = x[i];
+      values[count] = value;
+      starts[count] = start;
+      count += value != 0 ? 1 : 0;
+    }
+    T* y = static_cast<T*>(row.y);
+    const T* bias = static_cast<const T*>(weights.bias);
+    const int vectors = vectors_in(row.outputs);
+    for (int v = 0, width = 0; v < vectors; v += width) {
+      width = next_extent(vectors - v, kernels.size());
+      kernels[width - 1]({values, starts, count}, static_cast<const T*>(weights.kernel) + v * lanes,
+                         bias ? bias + v * lanes : nullptr, y + v * lanes);
+    }
+    if (weights.activation) activate(weights.activation, &y, 1, row.outputs);
+  }
+
+  /// With so few rows most lanes would idle.
   static void dense_by_row(const Lines& lines, const Weights& weights, T* scratch) {
-    static constexpr std::array kernels{multiply_row<1>, multiply_row<2>, multiply_row<3>, multiply_row<4>,
-                                        multiply_row<5>, multiply_row<6>, multiply_row<7>, multiply_row<8>};
-    T* const* y = lines.item<T>(0) + lines.inputs;
-    const int vectors = vectors_in(lines.outputs);
+    T* const* x = lines.item<T>(0);
+    T* const* y = x + lines.inputs;
+    T* results = scratch + 2 * lines.inputs;
     for (std::size_t row = 0; row < lines.rows; ++row) {
-      for (int v = 0, width = 0; v < vectors; v += width) {
-        width = next_extent(vectors - v, kernels.size());
-        kernels[width - 1](lines, weights, row, v * lanes, scratch);
+      for (int i = 0; i < lines.inputs; ++i) scratch[i] = x[i][row];
+      dense_row({scratch, lines.inputs, results, lines.outputs}, weights, scratch);
+      for (int o = 0; o < lines.outputs; ++o) y[o][row] = results[o];
+    }
+  }
+
+  /// Block after block of outputs, and within a block input after input.
+  static void pack(const void* kernel, int inputs, int outputs, void* packed) {
+    constexpr int band = 8;
+    for (int first = 0; first < inputs; first += band) {
+      for (int o = 0, height = 0; o < outputs; o += height) {
+        height = next_extent(outputs - o, block_height);
+        for (std::ptrdiff_t i = first; i < std::min(first + band, inputs); ++i) {
+          const T* from = static_cast<const T*>(kernel) + i * outputs + o;
+          T* to = static_cast<T*>(packed) + static_cast<std::ptrdiff_t>(o) * inputs + i * height;
+          // A copy of constant size is a few moves.
+          if (height == block_height) {
+            std::memcpy(to, from, block_height * sizeof(T));
+          } else {
+            std::copy_n(from, height, to);
+          }
+        }
       }
-      if (weights.activation) activate(weights.activation, &scratch, 1, lines.outputs);
-      for (int o = 0; o < lines.outputs; ++o) y[o][row] = scratch[o];
     }
   }
 
   static void dense(const Lines& lines, const Weights& weights, void* scratch) {
     if (4 * lines.rows <= lanes && !weights.transposed) return dense_by_row(lines, weights, static_cast<T*>(scratch));
     T* const* y = lines.item<T>(0) + lines.inputs;
-    const T* kernel = static_cast<const T*>(weights.kernel);
+    const T* kernel = static_cast<const T*>(weights.packed ? weights.packed : weights.kernel);
     const T* bias = static_cast<const T*>(weights.bias);
     const std::ptrdiff_t output_step = weights.transposed ? lines.inputs : 1;
+    const std::ptrdiff_t block_step = weights.packed ? lines.inputs : output_step;
     const int vectors = vectors_in(lines.rows);
-    Block block{{}, weights.transposed ? 1 : lines.outputs, lines.item<T>(0), lines.inputs, nullptr, nullptr, 0, false};
+    Block block{{}, 0, lines.item<T>(0), lines.inputs, nullptr, nullptr, 0, false};
     for (int o = 0, height = 0; o < lines.outputs; o += height) {
       height = next_extent(lines.outputs - o, block_height);
-      for (int m = 0; m < height; ++m) block.numbers[m] = kernel + (o + m) * output_step;
+      for (int m = 0; m < height; ++m) block.numbers[m] = kernel + o * block_step + m * output_step;
+      block.step = weights.transposed ? 1 : weights.packed ? height : lines.outputs;
       block.start = bias ? bias + o : nullptr;
       block.results = y + o;
       for (int v = 0, width = 0; v < vectors; v += width) {
@@ -217,13 +272,15 @@ struct Product : Math<T> {
         for (int m = 0; m < height; ++m) {
           block.numbers[m] = x[i + m];
           results[m] = static_cast<T*>(totals) + static_cast<std::size_t>(i + m) * lines.outputs + v * lanes;
+          // The totals are added to only after the sum, by when these have arrived.
+          for (int w = 0; w < width; w += std::max<int>(1, 64 / sizeof(V))) hwy::Prefetch(results[m] + w * lanes);
         }
         multiply(block, height, width);
       }
     }
   }
 
-  static constexpr Products table{dense, outer_rows};
+  static constexpr Products table{dense, outer_rows, dense_row, pack};
 };
 
 }  // namespace
@@ -241,9 +298,9 @@ namespace mixden::detail {
 HWY_EXPORT(select_products);
 const Products& products(DType dtype) { return *HWY_DYNAMIC_DISPATCH(select_products)(dtype); }
 
-std::size_t product_scratch(int outputs) {
+std::size_t product_scratch(int inputs, int outputs) {
   constexpr int widest_panel = 64;
-  return std::max(outputs, tile_rows * widest_panel);
+  return std::max(2 * static_cast<std::size_t>(inputs) + outputs, std::size_t{tile_rows} * widest_panel);
 }
 
 }  // namespace mixden::detail

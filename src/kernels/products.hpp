@@ -14,6 +14,16 @@ struct Weights {
   const void* bias;
   /// A one-argument map kernel that is applied to the outputs while they are in cache. May be null.
   LineKernel activation;
+  /// The kernel as `pack` lays it out. May be null.
+  const void* packed = nullptr;
+};
+
+/// One row's inputs and outputs, each in a run that is padded as a Buffer is.
+struct RowOperands {
+  const void* x;
+  int inputs;
+  void* y;
+  int outputs;
 };
 
 /// Matrix products over one item of lines. Every output is one chain of multiply-adds in the order of the inputs, so
@@ -23,9 +33,13 @@ struct Products {
   void (*dense)(const Lines& lines, const Weights& weights, void* scratch);
   /// totals(i, o) += Σ over rows of input[i] · output[o]. Both sets of lines are only read.
   void (*outer_rows)(const Lines& lines, void* totals, void* scratch);
+  /// As `dense`, for a kernel that is not transposed.
+  void (*dense_row)(const RowOperands& row, const Weights& weights, void* scratch);
+  /// Copies a kernel into the order in which `dense` reads it, which pays for one that is too large for the cache.
+  void (*pack)(const void* kernel, int inputs, int outputs, void* packed);
 };
 
-std::size_t product_scratch(int outputs);
+std::size_t product_scratch(int inputs, int outputs);
 
 const Products& products(DType dtype);
 

@@ -14,10 +14,12 @@
 namespace mixden::detail {
 namespace {
 
-/// The least work, in multiply-adds, that is worth handing to another thread: about 50 µs.
-constexpr double shard_cost = 3e6;
+/// The least work, in multiply-adds, that is worth handing to another thread: about 10 µs.
+constexpr double shard_cost = 4e5;
 /// Each shard has its own copy of every sum over rows, which costs memory and a pass to add up.
 constexpr std::size_t most_summing_shards = 8;
+/// Fewer rows do not repay the copy of a sum beyond the second, or the packing of a kernel.
+constexpr std::size_t rows_to_repay_a_copy = 128;
 
 /// A batch is cut into shards of whole tiles, and threads take shards. The cut depends on the plan and the number of
 /// rows alone, and the shards' sums are added in order, so the bits do not depend on the threads.
@@ -29,7 +31,7 @@ class TiledExecutor final : public Executor {
     for (const Storage& storage : plan_->storages) {
       if (storage.kind == Storage::Kind::accumulator) accumulators_.push_back(addresses.size());
       if (storage.kind != Storage::Kind::fixed) {
-        addresses.push_back(allocate(storage));
+        addresses.push_back(storage.kind == Storage::Kind::packed ? nullptr : allocate(storage));
         continue;
       }
       const Node& source = storage.source.node();
@@ -48,10 +50,11 @@ class TiledExecutor final : public Executor {
     }
     const std::size_t tiles = (batch.rows + tile_rows - 1) / tile_rows;
     const std::size_t shards = count_shards(batch.rows, tiles);
+    while (!accumulators_.empty() && shards_.size() < shards) add_shard();
+    if (!plan_->packings.empty()) pack_kernels(batch.rows > rows_to_repay_a_copy);
     if (shards == 1) {
       run_shard(batch, 0, tiles, 0, 0);
     } else {
-      while (!accumulators_.empty() && shards_.size() < shards) add_shard();
       threads_.for_each(shards, [&](std::size_t shard, int worker) {
         const FloatMode task_mode(options_.flush_subnormals);
         run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, accumulators_.empty() ? 0 : shard,
@@ -79,8 +82,26 @@ class TiledExecutor final : public Executor {
   std::size_t count_shards(std::size_t rows, std::size_t tiles) const {
     const auto worthwhile = static_cast<std::size_t>(plan_->cost * static_cast<double>(rows) / shard_cost);
     const std::size_t shards = std::max<std::size_t>(1, std::min(worthwhile, tiles));
+    // Threads take many shards as they come free, but each costs a moment of contention.
+    constexpr std::size_t most_shards = 1024;
+    if (accumulators_.empty()) return std::min(shards, most_shards);
     // A power of two divides evenly among the usual numbers of threads.
-    return accumulators_.empty() ? shards : std::bit_floor(std::min(shards, most_summing_shards));
+    return std::bit_floor(
+        std::min(shards, std::clamp<std::size_t>(rows / rows_to_repay_a_copy, 2, most_summing_shards)));
+  }
+
+  void pack_kernels(bool wanted) {
+    while (wanted && packed_.size() < plan_->packings.size())
+      packed_.push_back(allocate(plan_->storages[plan_->packings[packed_.size()].storage]));
+    for (std::vector<void*>& addresses : shards_) {
+      for (std::size_t k = 0; k < packed_.size(); ++k)
+        addresses[plan_->packings[k].storage] = wanted ? packed_[k] : nullptr;
+    }
+    threads_.for_each(wanted ? packed_.size() : 0, [&](std::size_t k, int) {
+      const Packing& packing = plan_->packings[k];
+      products(plan_->storages[packing.storage].dtype)
+          .pack(address(packing.kernel), packing.inputs, packing.outputs, packed_[k]);
+    });
   }
 
   void add_shard() {
@@ -102,12 +123,19 @@ class TiledExecutor final : public Executor {
   }
 
   void add_up(std::size_t shards) {
+    constexpr std::size_t piece = 32 * 1024;
     for (const std::size_t index : accumulators_) {
       const Storage& storage = plan_->storages[index];
-      std::array<void*, most_summing_shards + 1> table{};
-      for (std::size_t shard = 0; shard < shards; ++shard) table[shard] = shards_[shard][index];
-      table[shards] = table[0];
-      reductions(storage.dtype).sum({table.data(), 1, static_cast<int>(shards), 1, storage.size});
+      const auto add_piece = [&](std::size_t k, int) {
+        const FloatMode task_mode(options_.flush_subnormals);
+        std::array<void*, most_summing_shards + 1> table{};
+        for (std::size_t shard = 0; shard < shards; ++shard)
+          table[shard] = address({static_cast<int>(index), k * piece}, shard);
+        table[shards] = table[0];
+        reductions(storage.dtype)
+            .sum({table.data(), 1, static_cast<int>(shards), 1, std::min(piece, storage.size - k * piece)});
+      };
+      threads_.for_each((storage.size + piece - 1) / piece, std::cref(add_piece));
     }
   }
 
@@ -136,6 +164,7 @@ class TiledExecutor final : public Executor {
   /// For each shard, the address of each storage. They differ only in the accumulators.
   std::vector<std::vector<void*>> shards_;
   std::vector<std::size_t> accumulators_;
+  std::vector<void*> packed_;
   std::vector<void*> operands_;
 };
 

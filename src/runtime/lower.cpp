@@ -124,7 +124,7 @@ class Lowering {
                       .outputs = node.shape[1],
                       .slots = {slot}};
     outer.lines = interleave({lines_of(node.input(0)), lines_of(node.input(1))}, node.input(0).size / outer.inputs);
-    need_scratch(product_scratch(outer.outputs) * bytes_of(node.dtype));
+    need_scratch(product_scratch(outer.inputs, outer.outputs) * bytes_of(node.dtype));
     emit(std::move(outer));
     return slot;
   }
@@ -190,7 +190,13 @@ class Lowering {
                       .transposed = node.attributes.transposed};
     if (node.attributes.map) dense.kernel = map_kernel(*node.attributes.map, node.dtype);
     for (std::size_t k = 1; k < node.inputs.size(); ++k) dense.slots.push_back(early_slot(node.input(k)));
-    need_scratch(product_scratch(dense.outputs) * bytes_of(node.dtype));
+    need_scratch(product_scratch(dense.inputs, dense.outputs) * bytes_of(node.dtype));
+    // Reading down the columns of a larger kernel misses the cache at every step.
+    constexpr std::size_t most_unpacked_bytes = 96 * 1024;
+    if (!dense.transposed && node.input(1).size * bytes_of(node.dtype) > most_unpacked_bytes) {
+      dense.packed = allocate(Storage::Kind::packed, node.input(1)).storage;
+      plan_.packings.push_back({dense.slots[0], dense.packed, dense.inputs, dense.outputs});
+    }
     transform(node, std::move(dense), lines_of(node.input(0)));
   }
 

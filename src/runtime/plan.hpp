@@ -10,7 +10,8 @@ namespace mixden::detail {
 
 /// An array that all rows share.
 struct Storage {
-  enum class Kind { fixed, temporary, accumulator };
+  /// A packed one has an address only while a batch is large enough to be worth packing for.
+  enum class Kind { fixed, temporary, accumulator, packed };
   Kind kind;
   DType dtype;
   std::size_t size;
@@ -62,6 +63,8 @@ struct Instruction {
   std::shared_ptr<const Kernel> function{};
   std::vector<Slot> slots{};
   bool transposed = false;
+  /// The storage of a packed kernel, if any.
+  int packed = -1;
   int port = 0;
   std::uint64_t stream = 0;
   /// Item after item: numbers of lines while a graph is lowered, then byte offsets into a tile's memory.
@@ -69,6 +72,13 @@ struct Instruction {
 
   int width() const { return inputs + outputs; }
   int items() const { return static_cast<int>(lines.size()) / width(); }
+};
+
+struct Packing {
+  Slot kernel;
+  int storage;
+  int inputs;
+  int outputs;
 };
 
 /// A line whose rows all hold one number, for good.
@@ -88,6 +98,7 @@ struct Plan {
 
   std::vector<Storage> storages;
   std::vector<SharedStep> prologue;
+  std::vector<Packing> packings;
   std::vector<Instruction> instructions;
   std::vector<SharedStep> epilogue;
 

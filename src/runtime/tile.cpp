@@ -152,7 +152,10 @@ void Tile::multiply(const Call& call, std::span<void* const> storages) {
   item.items = 1;
   for (int i = 0; i < call.lines.items; ++i, item.table += instruction.width()) {
     if (instruction.kind == Kind::dense) {
-      call.products->dense(item, {matrix, instruction.transposed, bias, instruction.kernel}, scratch_.data());
+      call.products->dense(item,
+                           {matrix, instruction.transposed, bias, instruction.kernel,
+                            instruction.packed < 0 ? nullptr : storages[instruction.packed]},
+                           scratch_.data());
     } else {
       call.products->outer_rows(item, matrix, scratch_.data());
     }

@@ -235,7 +235,7 @@ TEST(Reductions, SpreadAndConvert) {
 void check_products(DType dtype, double tolerance, int inputs, int outputs, int rows) {
   SCOPED_TRACE(fmt::format("{} to {}, {} rows", inputs, outputs, rows));
   Item item(dtype, inputs, outputs, rows);
-  Buffer scratch(dtype, product_scratch(outputs));
+  Buffer scratch(dtype, product_scratch(inputs, outputs));
   Buffer totals = noise(dtype, inputs * outputs, 1);
   Values expected = values_of(totals);
   for (int at = 0; at < inputs * outputs; ++at) {
