@@ -1,7 +1,5 @@
 // bench-checkpoint save|load|restore FILE ARRAYS VALUES: prints the median seconds and the peak memory in bytes
 // beyond that of the arrays themselves. checkpoint.py drives it.
-#include <sys/resource.h>
-
 #include <iostream>
 #include <mixden/mixden.hpp>
 
@@ -14,12 +12,6 @@ struct Arrays final : mixden::Module {
 
   std::vector<mixden::Parameter> arrays;
 };
-
-double peak_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return 1024.0 * static_cast<double>(usage.ru_maxrss);
-}
 
 }  // namespace
 
@@ -34,11 +26,11 @@ int main(int argc, char** argv) {
   for (int k = 0; k < std::stoi(argv[3]); ++k)
     module.arrays.emplace_back(mixden::Shape{std::stoi(argv[4])}, mixden::initializers::uniform(1));
   module.initialize(1);
-  const double before = peak_bytes();
+  const double before = mixden::bench::peak_bytes();
   const double seconds = mixden::bench::median_seconds([&] {
     if (job == "save") mixden::save(file, module);
     if (job == "load") mixden::load(file);
     if (job == "restore") mixden::restore(file, module);
   });
-  std::cout << seconds << " " << peak_bytes() - before << "\n";
+  std::cout << seconds << " " << mixden::bench::peak_bytes() - before << "\n";
 }

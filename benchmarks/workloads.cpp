@@ -1,4 +1,5 @@
 // mixden-bench WORKLOADS.json [WORKLOAD...]: times each workload through the public API, as the peers' script does.
+// Beyond that script's keys, a workload may have "family", "dtype", and "details" for memory and tail latency.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -7,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/files.hpp"
 #include "core/json.hpp"
+#include "core/shapes.hpp"
 #include "mixden/mixden.hpp"
 #include "timing.hpp"
 
@@ -28,11 +30,13 @@ class Workload {
     return detail::as_string(detail::member(json_, key, name_), key);
   }
 
+  bool has(const std::string& key) const { return json_.contains(key); }
+
   Model model() const {
     const std::map<std::string, Activation> activations{{"tanh", mixden::tanh}, {"elu", elu}, {"relu", relu}};
     const auto activation = activations.find(text("activation"));
     detail::require(activation != activations.end(), "activation", text("activation"), "tanh, elu or relu");
-    const Tensor x = Input(count("inputs"));
+    const Tensor x = Input(count("inputs"), has("dtype") ? detail::dtype_named(text("dtype")) : float32);
     Tensor h = x;
     for (const int units : detail::as_ints(detail::member(json_, "hidden", name_), "hidden"))
       h = Dense(units, activation->second)(h);
@@ -43,6 +47,14 @@ class Workload {
   Distribution head(const Tensor& h) const {
     const int targets = count("targets");
     const int components = count("components");
+    if (has("family")) {
+      const std::map<std::string, Head> families{{"student_t", heads::student_t()},
+                                                 {"gamma", heads::gamma()},
+                                                 {"negative_binomial", heads::negative_binomial()}};
+      detail::require(families.contains(text("family")) && targets == 1, "family", text("family"),
+                      "student_t, gamma or negative_binomial, with one target");
+      return DistributionLayer(heads::mixture(components, families.at(text("family"))))(h);
+    }
     if (text("covariance") == "full")
       return DistributionLayer(heads::mixture(components, heads::multivariate_normal(targets)))(h);
     detail::require(text("covariance") == "independent", "covariance", text("covariance"), "independent or full");
@@ -82,13 +94,31 @@ std::vector<float> noise(std::size_t count, Generator& generator) {
   return values;
 }
 
+double microseconds(double seconds) { return std::round(seconds * 1e8) / 100; }
+
+/// The median and the 99.9th percentile of single calls, each on another row. They include reading the clock.
+std::array<double, 2> percentiles(std::size_t rows, const std::function<void(std::size_t)>& call) {
+  std::vector<double> times(20'000);
+  for (std::size_t k = 0; k < times.size(); ++k) {
+    const double start = seconds_now();
+    call(k % rows);
+    times[k] = seconds_now() - start;
+  }
+  std::ranges::sort(times);
+  return {microseconds(times[times.size() / 2]), microseconds(times[times.size() * 999 / 1000])};
+}
+
 void measure(const std::string& name, const Workload& workload) {
   const std::size_t rows = workload.count("rows");
   Generator generator{1};
   const std::vector<float> inputs = noise(rows * workload.count("inputs"), generator);
-  const std::vector<float> targets = noise(rows * workload.count("targets"), generator);
+  std::vector<float> targets = noise(rows * workload.count("targets"), generator);
+  // Positive counts lie in the support of every family.
+  if (workload.has("family"))
+    std::ranges::transform(targets, targets.begin(), [](float z) { return std::ceil(std::exp(z)); });
   const Rows x(inputs, workload.count("inputs"));
   const Rows y(targets, workload.count("targets"));
+  const double bytes_with_data = peak_bytes();
   Model model = workload.model();
 
   EpochTimer timer;
@@ -98,6 +128,7 @@ void measure(const std::string& name, const Workload& workload) {
        .optimizer = Adam(1e-3),
        .callbacks = {timer},
        .progress = false});
+  const double training_bytes = peak_bytes() - bytes_with_data;
   const double scoring = median_seconds([&] { model.log_prob(x, y); });
   constexpr int calls = 200;
   Predictor::Workspace workspace{Predictor(model)};
@@ -105,11 +136,20 @@ void measure(const std::string& name, const Workload& workload) {
     for (int call = 0; call < calls; ++call) workspace.log_prob(x.slice(0, 1), y.slice(0, 1));
   });
   const auto rate = [&](double seconds) { return std::llround(static_cast<double>(rows) / seconds); };
-  fmt::print("{}\n", detail::dump_json({{"peer", "mixden"},
-                                        {"workload", name},
-                                        {"train_rows_per_s", rate(median(timer.times))},
-                                        {"score_rows_per_s", rate(scoring)},
-                                        {"latency_us", std::round(latency / calls * 1e8) / 100}}));
+  Json line{{"peer", "mixden"},
+            {"workload", name},
+            {"train_rows_per_s", rate(median(timer.times))},
+            {"score_rows_per_s", rate(scoring)},
+            {"latency_us", microseconds(latency / calls)}};
+  if (workload.has("details")) {
+    line["extra_mb"] = std::round(training_bytes / 1e5) / 10;
+    Generator draws;
+    line["log_prob_us"] =
+        percentiles(rows, [&](std::size_t row) { workspace.log_prob(x.slice(row, 1), y.slice(row, 1)); });
+    line["sample_us"] = percentiles(rows, [&](std::size_t row) { workspace.sample(x.slice(row, 1), draws); });
+    line["quantile_us"] = percentiles(rows, [&](std::size_t row) { workspace.quantile(x.slice(row, 1), 0.95); });
+  }
+  fmt::print("{}\n", detail::dump_json(line));
   std::fflush(stdout);
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "distributions/structure.hpp"
-#include "graph/interpreter.hpp"
 #include "graph/simplify.hpp"
 #include "graph/traversal.hpp"
 #include "layers/model.hpp"
@@ -19,12 +18,22 @@ enum Query : std::size_t { parameters_query, log_prob_query, sample_query, mean_
 
 constexpr std::array<std::string_view, query_count> query_names{"parameters", "log_prob", "sample", "mean", "quantile"};
 
-/// The same distribution with constants for all that does not depend on the row, so that a call only reads them.
-Distribution with_fixed_weights(const Distribution& distribution) {
-  const auto fix = [](const Tensor& old, const std::vector<Tensor>&) {
-    return old.node().op == Op::parameter ? evaluate(old) : Tensor();
+Distribution with_own_weights(const Distribution& distribution) {
+  const auto copy = [](const Tensor& old, const std::vector<Tensor>&) -> Tensor {
+    return old.node().variable ? copy_as_buffer(Parameter(old.node().variable)) : Tensor();
   };
-  return with_all_tensors(distribution, rewrite(all_tensors(distribution), fix));
+  return with_all_tensors(distribution, rewrite(all_tensors(distribution), copy));
+}
+
+/// Computes now what depends on the weights alone, so that a call only reads it.
+std::vector<Tensor> with_shared_work_done(const std::vector<Tensor>& outputs) {
+  std::vector<Tensor> shared;
+  for (const Tensor& tensor : sorted(outputs)) {
+    for (const Tensor& input : tensor.node().inputs) {
+      if (tensor.is_per_row() && !input.is_per_row() && !input.node().inputs.empty()) shared.push_back(input);
+    }
+  }
+  return replace(outputs, shared, compute(shared, {}, {.threads = 1}));
 }
 
 void list_parameters(const Distribution& distribution, const std::string& prefix, std::vector<Predictor::Field>& fields,
@@ -70,7 +79,7 @@ struct Predictor::Compiled {
 
 Predictor::Predictor(const Model& model) {
   const Distribution live = model.outputs().distribution();
-  const Distribution distribution = with_fixed_weights(live);
+  const Distribution distribution = with_own_weights(live);
   auto compiled = std::make_shared<Compiled>();
   for (const Tensor& input : model.inputs()) compiled->input_widths.push_back(input.size());
   const auto compile = [&](Query query, const Tensor& argument, const std::function<Tensor()>& trace) {
@@ -80,7 +89,7 @@ Predictor::Predictor(const Model& model) {
       if (argument.defined()) program.argument_width = leaves.emplace_back(argument).size();
       const Tensor result = with_rows(cast(trace(), float64));
       program.result_width = result.size();
-      program.executor = Executor::create(leaves, simplify({result}, {}), {.threads = 1});
+      program.executor = Executor::create(leaves, with_shared_work_done(simplify({result}, {})), {.threads = 1});
     } catch (const Error& error) {
       program.refusal = error.what();
     }

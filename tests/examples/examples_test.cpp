@@ -163,5 +163,23 @@ TEST_F(Examples, TheEmbeddingTrainsOnTenRows) {
   EXPECT_LT(printed.at("last_loss"), 0.6 * printed.at("first_loss"));
 }
 
+TEST_F(Examples, TheAutoencodersFunctionsAreCalledFromTheFileAlone) {
+  const auto printed = run_example("variational_autoencoder");
+  // No bound can beat the entropy of eight images, and pixels on their own need 9 nats.
+  EXPECT_GT(printed.at("loss"), std::log(8));
+  EXPECT_LT(printed.at("loss"), 4);
+
+  const Model autoencoder = load(folder / "autoencoder.h5");
+  std::vector<double> images;
+  for (int bar = 0; bar < 8; ++bar) {
+    for (int pixel = 0; pixel < 16; ++pixel) images.push_back(pixel / 4 == bar || 4 + pixel % 4 == bar ? 1 : 0);
+  }
+  const Tensor codes = autoencoder.part("encode").predict(Rows(images, 16)).mean();
+  EXPECT_EQ((autoencoder.part("decode").predict(codes).mean() > 0.5).values(), images);
+  Adam adam;
+  restore(folder / "autoencoder.h5", {{"optimizer", adam}});
+  EXPECT_EQ(adam.steps(), 4000);
+}
+
 }  // namespace
 }  // namespace mixden::test

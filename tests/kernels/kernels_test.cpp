@@ -246,9 +246,13 @@ void check_products(DType dtype, double tolerance, int inputs, int outputs, int 
 
   const Buffer kernel = noise(dtype, inputs * outputs, 2);
   const Buffer bias = noise(dtype, outputs, 3);
-  for (const bool plain : {false, true}) {
+  Buffer packed(dtype, kernel.size());
+  products(dtype).pack(kernel.data(), inputs, outputs, packed.data());
+  // The path for few rows skips inputs that are 0.
+  for (int i = 1; i < inputs; i += 3) item.set(i, 0, 0);
+  for (const auto& [plain, is_packed] : {std::pair{false, false}, {false, true}, {true, false}}) {
     const Weights weights{kernel.data(), plain, plain ? nullptr : bias.data(),
-                          plain ? nullptr : map_kernel(Map::elu, dtype)};
+                          plain ? nullptr : map_kernel(Map::elu, dtype), is_packed ? packed.data() : nullptr};
     products(dtype).dense(item.lines, weights, scratch.data());
     for (int at = 0; at < rows * outputs; ++at) {
       const int o = at % outputs;
@@ -266,6 +270,17 @@ TEST(Products, AgreeWithPlainLoops) {
         check_products(dtype, 128 * epsilon, inputs, outputs, rows);
       }
     }
+  });
+}
+
+TEST(Updates, AnAverageApproachesItsValues) {
+  on_every_target([](DType dtype, double epsilon) {
+    Buffer average = noise(dtype, 37, 1);
+    const Buffer values = noise(dtype, 37, 2);
+    Values expected = values_of(average);
+    for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = 0.75 * expected[i] + 0.25 * values[i];
+    updates(dtype).approach(average.data(), values.data(), 37, 0.25);
+    EXPECT_TRUE(all_near(values_of(average), expected, 4 * epsilon));
   });
 }
 

@@ -1,0 +1,189 @@
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <Eigen/Core>
+#include <cstdlib>
+#include <thread>
+
+#include "support/checks.hpp"
+#include "support/models.hpp"
+
+namespace {
+
+thread_local std::size_t allocations = 0;
+
+void* counted(std::size_t bytes, std::size_t alignment) {
+  ++allocations;
+  void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+  if (!memory) throw std::bad_alloc();
+  return memory;
+}
+
+}  // namespace
+
+void* operator new(std::size_t bytes) { return counted(bytes, alignof(std::max_align_t)); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return counted(bytes, static_cast<std::size_t>(alignment));
+}
+void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept { return operator new(bytes); }
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { std::free(memory); }
+
+namespace mixden::test {
+namespace {
+
+std::vector<double> list(std::span<const double> values) { return {values.begin(), values.end()}; }
+
+Model with_head(const Head& head, DType dtype = float32) {
+  return Sequential{Input(3, dtype), Dense(50, relu), LayerNorm(),
+                    Dropout(0.5),    Dense(21, tanh), DistributionLayer(head)};
+}
+
+std::vector<Model> models() {
+  const DistributionLayer joint([](const Tensor& raw) {
+    std::vector<Distribution> parts(70);
+    for (int d = 0; d < 70; ++d) parts[d] = heads::mixture(2, heads::normal()).build(raw[d]);
+    return Blockwise(JointSequential(parts));
+  });
+  return {with_head(heads::mixture(5, heads::normal())),
+          with_head(heads::mixture(2, heads::multivariate_normal(3)), float64),
+          with_head(heads::mixture(3, heads::student_t())),
+          with_head(heads::mixture(3, heads::gamma())),
+          with_head(heads::mixture(2, heads::negative_binomial())),
+          with_head(heads::categorical(4)),
+          Sequential{Input(3), Dense(420, elu), Reshape({70, 6}), joint},
+          Sequential{Input(3, float64), Standardize({{1, 2, 3}, {2, 2, 2}}),
+                     DistributionLayer(heads::mixture(2, heads::normal()), Scaling{{1e9}, {3}})}};
+}
+
+const Forked data(120);
+const Rows x(data.x, 3);
+
+TEST(Predictor, GivesTheSameBitsAsABatch) {
+  for (const Model& model : models()) {
+    SCOPED_TRACE(model.summary());
+    const Distribution batch = model.predict(x);
+    Generator generator{1};
+    const Tensor y = batch.sample(generator);
+    const Tensor log_prob = model.log_prob(x, y);
+    const Tensor mean = batch.mean();
+    const Tensor quantile = batch.quantile(0.9);
+    Predictor::Workspace workspace{Predictor(model)};
+    for (std::size_t row = 0; row < x.rows(); ++row) {
+      const Rows one = x.slice(row, 1);
+      ASSERT_EQ(workspace.log_prob(one, Rows(y).slice(row, 1)), log_prob.at(row));
+      ASSERT_EQ(list(workspace.mean(one)), Tensor::per_row(Rows(mean).slice(row, 1)).values());
+      ASSERT_EQ(list(workspace.quantile(one, 0.9)), Tensor::per_row(Rows(quantile).slice(row, 1)).values());
+    }
+  }
+}
+
+TEST(Predictor, DrawsFollowTheDistribution) {
+  const Model model = models()[0];
+  const Distribution expected = model.predict(x.slice(0, 1));
+  Predictor::Workspace workspace{Predictor(model)};
+  Generator generator{1};
+  std::vector<double> draws(20'000);
+  for (double& draw : draws) draw = workspace.sample(x.slice(0, 1), generator)[0];
+  for (const double level : {0.05, 0.3, 0.5, 0.7, 0.95}) {
+    const double bound = expected.quantile(level).item();
+    const auto below = static_cast<double>(std::ranges::count_if(draws, [&](double draw) { return draw <= bound; }));
+    EXPECT_NEAR(below / 20'000, level, 5 * std::sqrt(level * (1 - level) / 20'000));
+  }
+}
+
+TEST(Predictor, ParametersLieAsTheLayoutSays) {
+  const Tensor a = Input(2);
+  const Tensor b = Input(1, float64);
+  const Predictor predictor(Model({a, b}, MixtureSameFamily(Categorical::from_logits(a), Normal(2.0 * a, b))));
+  std::vector<std::tuple<std::string, Shape, std::size_t>> layout;
+  for (const auto& [path, shape, offset] : predictor.layout()) layout.emplace_back(path, shape, offset);
+  EXPECT_EQ(layout, (decltype(layout){{"0/logits", {2}, 0}, {"1/loc", {2}, 2}, {"1/scale", {1}, 4}}));
+  Predictor::Workspace workspace(predictor);
+  const std::vector<double> expected{1, 2, 2, 4, 3};
+  EXPECT_EQ(list(workspace.parameters(std::array{1.0F, 2.0F, 3.0F})), expected);
+  const Eigen::Matrix3d matrix{{0, 0, 0}, {1, 2, 3}, {0, 0, 0}};
+  EXPECT_EQ(list(workspace.parameters(matrix.row(1))), expected);
+}
+
+double ask_everything(Predictor::Workspace& workspace, std::size_t row) {
+  Generator generator{row};
+  const Rows one = x.slice(row, 1);
+  return workspace.parameters(one)[0] + workspace.log_prob(one, workspace.sample(one, generator)) +
+         workspace.mean(one)[0] + workspace.quantile(one, 0.2)[0];
+}
+
+TEST(Predictor, AllocatesNothingFromTheFirstCallOn) {
+  for (const Model& model : models()) {
+    const std::size_t before_set_up = allocations;
+    Predictor::Workspace workspace{Predictor(model)};
+    const std::size_t before = allocations;
+    ASSERT_GT(before, before_set_up);
+    for (std::size_t row = 0; row < x.rows(); ++row) ask_everything(workspace, row);
+    EXPECT_EQ(allocations, before) << model.summary();
+  }
+}
+
+TEST(Predictor, MakesNoSystemCall) {
+  constexpr int unsupported = 9;
+  std::vector<Predictor::Workspace> workspaces;
+  for (const Model& model : models()) workspaces.emplace_back(Predictor(model));
+  // In seccomp's strict mode, any call but read, write and exit kills the process.
+  const auto ask_in_strict_mode = [&] {
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0) _exit(unsupported);
+    for (Predictor::Workspace& workspace : workspaces) ask_everything(workspace, 1);
+    syscall(SYS_exit, 0);
+  };
+  int status = 0;
+  if (const pid_t child = fork(); child == 0) {
+    ask_in_strict_mode();
+  } else {
+    waitpid(child, &status, 0);
+  }
+  if (WIFEXITED(status) && WEXITSTATUS(status) == unsupported) GTEST_SKIP() << "this system has no strict seccomp";
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Predictor, ServesEightThreadsWhileTheModelTrainsOn) {
+  Model model = models()[0];
+  const Predictor predictor(model);
+  Predictor::Workspace own(predictor);
+  std::vector<double> expected(x.rows());
+  for (std::size_t row = 0; row < x.rows(); ++row) expected[row] = ask_everything(own, row);
+
+  std::array<int, 8> wrong{};
+  {
+    std::array<std::jthread, 8> threads;
+    for (std::size_t k = 0; k < threads.size(); ++k) {
+      threads[k] = std::jthread([&, k] {
+        Predictor::Workspace workspace(predictor);
+        for (std::size_t call = k; call < 4000; ++call)
+          wrong[k] += ask_everything(workspace, call % x.rows()) == expected[call % x.rows()] ? 0 : 1;
+      });
+    }
+    fit(model, x, Rows(data.y).slice(0, x.rows()), {.epochs = 50});
+  }
+  EXPECT_EQ(wrong, (std::array<int, 8>{}));
+}
+
+TEST(Predictor, BadRowsAndUnanswerableQueriesAreErrors) {
+  const Tensor input = Input(1);
+  const JointSequential chain(
+      {Normal(input[0], 1.0), [](const std::vector<Tensor>& earlier) { return Normal(square(earlier[0]), 1.0); }});
+  Predictor::Workspace workspace{Predictor(Model(input, chain))};
+  const std::array zero{0.0};
+  EXPECT_NEAR(workspace.log_prob(zero, std::array{0.0, 0.0}), -1.8378770664, 1e-6);
+  EXPECT_TRUE(throws([&] { workspace.mean(zero); }, {"cannot give mean", "Monte Carlo"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { workspace.log_prob(zero, zero); }, {"the target", "one row of 2"}));
+  EXPECT_TRUE(
+      throws<DataError>([&] { workspace.log_prob(std::array{NAN}, std::array{0.0, 0.0}); }, {"the input holds NaN"}));
+  EXPECT_TRUE(throws([&] { workspace.quantile(zero, 2); }, {"probability is 2"}));
+}
+
+}  // namespace
+}  // namespace mixden::test
