@@ -32,6 +32,10 @@ target_compile_definitions(mixden-cli PRIVATE MIXDEN_VERSION="${PROJECT_VERSION}
 set_target_properties(mixden-cli PROPERTIES OUTPUT_NAME mixden)
 mixden_configure(mixden-cli)
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
+
 add_subdirectory(benchmarks)
 if(MIXDEN_BUILD_TESTS)
   find_package(Eigen3 REQUIRED NO_MODULE)

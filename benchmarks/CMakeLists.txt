@@ -6,3 +6,7 @@ mixden_configure(mixden-bench)
 add_executable(bench-checkpoint checkpoint.cpp)
 target_link_libraries(bench-checkpoint PRIVATE mixden)
 mixden_configure(bench-checkpoint)
+
+add_executable(bench-quantiles quantiles.cpp)
+target_link_libraries(bench-quantiles PRIVATE mixden mixden_internal)
+mixden_configure(bench-quantiles)

@@ -154,9 +154,9 @@ class DistributionImpl {
   bool literal_ = true;
 };
 
-template <class Impl>
-Distribution make(Spec spec) {
-  auto impl = std::make_shared<const Impl>(std::move(spec));
+template <class Impl, class... More>
+Distribution make(Spec spec, More... more) {
+  auto impl = std::make_shared<const Impl>(std::move(spec), more...);
   impl->check_all_taken();
   return Distribution(std::move(impl));
 }

@@ -129,7 +129,7 @@ void Law::add_knots(const double* p, std::span<const Level> levels, std::vector<
 
 void Law::add_atoms(const double* p, Interval window, std::vector<Atom>& atoms) const {
   if (measure() == Measure::density) return;
-  constexpr std::size_t most = 20'000'000;
+  constexpr std::size_t most = 5'000'000;
   constexpr double negligible = 50;
   const Interval own = support(p);
   const double low = std::ceil(std::max(own.low, window.low));
@@ -166,7 +166,7 @@ std::vector<Atom> atoms_of(const Law& law, const double* p) {
   std::vector<Atom> all;
   law.add_atoms(p, {-INFINITY, INFINITY}, all);
   std::erase_if(all, [](const Atom& atom) { return std::isnan(atom.value) || !(atom.log_mass > -INFINITY); });
-  std::ranges::stable_sort(all, {}, &Atom::value);
+  std::ranges::sort(all, {}, [](const Atom& atom) { return std::pair(atom.value, atom.log_mass); });
   std::vector<Atom> merged;
   for (const Atom& atom : all) {
     if (merged.empty() || merged.back().value != atom.value) {

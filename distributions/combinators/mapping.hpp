@@ -51,7 +51,9 @@ struct Mapping {
     T x = plain_inverse(y);
     if (!snap) return x;
     const T whole = floor(x + 0.5);
-    return where(abs(forward(whole) - y) <= 2 * DBL_EPSILON * abs(y), whole, x);
+    // The second case allows for the rounding of bijectors further out in a chain.
+    const T miss = abs(forward(whole) - y);
+    return where(miss <= where(abs(x - whole) < 1e-9, 1e-12, 2 * DBL_EPSILON) * abs(y), whole, x);
   }
 
   /// The logarithm of the slope of the inverse, inside the range.

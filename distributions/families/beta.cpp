@@ -38,6 +38,8 @@ struct BetaFamily {
   T divergence(const BetaFamily& other) const {
     return Dirichlet(stack({alpha, beta})).impl().divergence(Dirichlet(stack({other.alpha, other.beta})).impl());
   }
+
+  T excess(const T& x, Side side) const { return excess_by_bias(*this, {alpha + 1.0, beta}, 0, x, side); }
 };
 
 }  // namespace

@@ -36,6 +36,9 @@ struct BinomialFamily {
 
   T mean() const { return trials * sigmoid(logits); }
   T variance() const { return mean() * sigmoid(-logits); }
+  T excess(const T& x, Side side) const {
+    return excess_by_bias(*this, {maximum(trials - 1.0, 0.0), logits}, 1, x, side);
+  }
 };
 
 }  // namespace

@@ -53,7 +53,7 @@ class EllipticalImpl : public DistributionImpl {
 /// The scatter is L·Lᵀ for the lower triangular "scale_tril".
 class TriangularImpl final : public EllipticalImpl {
  public:
-  explicit TriangularImpl(const Spec& spec);
+  explicit TriangularImpl(Spec spec, bool has_df);
   Tensor scatter() const override;
 
  private:

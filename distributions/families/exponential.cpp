@@ -16,6 +16,13 @@ struct ExponentialFamily {
   T variance() const { return square(mean()); }
   T entropy() const { return 1.0 - log(rate); }
   T divergence(const ExponentialFamily& other) const { return deviance<T>(1.0, other.rate / rate); }
+  T mean_difference() const { return mean(); }
+
+  T excess(const T& x, Side side) const {
+    const T t = rate * maximum(x, 0.0);
+    return side == Side::upper ? exp(-t) / rate - minimum(x, 0.0)
+                               : where(t < 1.0, -log1pmx(expm1(-t)), t + expm1(-t)) / rate;
+  }
 };
 
 }  // namespace

@@ -37,6 +37,11 @@ struct GammaFamily {
     return (concentration - other.concentration) * digamma(concentration) - lgamma(concentration) +
            lgamma(other.concentration) + other.concentration * log(rate / other.rate) + mean() * (other.rate - rate);
   }
+
+  T excess(const T& x, Side side) const { return excess_by_bias(*this, {concentration + 1.0, rate}, 0, x, side); }
+  T mean_difference() const {
+    return 2.0 * sqrt(concentration / pi) * exp(log_gamma_ratio<T>(concentration, 0.5)) / rate;
+  }
 };
 
 }  // namespace

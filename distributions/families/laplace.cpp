@@ -33,6 +33,8 @@ struct LaplaceFamily {
   T excess(const T& x, Side side) const {
     return maximum(side == Side::lower ? x - loc : loc - x, 0.0) + 0.5 * scale * exp(-abs(x - loc) / scale);
   }
+
+  T mean_difference() const { return 1.5 * scale; }
 };
 
 }  // namespace

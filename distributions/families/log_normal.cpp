@@ -29,6 +29,9 @@ struct LogNormalFamily {
   T divergence(const LogNormalFamily& other) const {
     return Normal(loc, scale).impl().divergence(Normal(other.loc, other.scale).impl());
   }
+
+  T excess(const T& x, Side side) const { return excess_by_bias(*this, {loc + square(scale), scale}, 0, x, side); }
+  T mean_difference() const { return 2.0 * mean() * (1.0 - erfc(0.5 * scale)); }
 };
 
 }  // namespace

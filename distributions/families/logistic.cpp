@@ -21,6 +21,7 @@ struct LogisticFamily {
   T variance() const { return square(scale) * (pi * pi / 3); }
   T entropy() const { return log(scale) + 2.0; }
   T excess(const T& x, Side side) const { return scale * softplus((side == Side::lower ? x - loc : loc - x) / scale); }
+  T mean_difference() const { return 2.0 * scale; }
 };
 
 }  // namespace

@@ -23,13 +23,13 @@ void check_lower_factor(const Tensor& factor, std::string_view kind) {
 
 }  // namespace
 
-TriangularImpl::TriangularImpl(const Spec& spec)
-    : EllipticalImpl(spec, spec.kind == "multivariate_student_t"), factor_(take("scale_tril", domains::finite, 2)) {
+TriangularImpl::TriangularImpl(Spec spec, bool has_df)
+    : EllipticalImpl(std::move(spec), has_df), factor_(take("scale_tril", domains::finite, 2)) {
   if (take_last(factor_.shape(), 2) != join(event_shape_, event_shape_)) {
-    fail<ShapeError>("{0}: loc has shape {1}, so the shape {2} of scale_tril must end in [{3}, {3}]", spec.kind,
+    fail<ShapeError>("{0}: loc has shape {1}, so the shape {2} of scale_tril must end in [{3}, {3}]", this->spec().kind,
                      to_string(loc().shape()), to_string(factor_.shape()), event_size());
   }
-  check_lower_factor(factor_, spec.kind);
+  check_lower_factor(factor_, this->spec().kind);
 }
 
 // A traced factor cannot be checked, so what lies above its diagonal is ignored. The product squares the condition
@@ -49,7 +49,7 @@ Tensor TriangularImpl::noise(const Shape& batch) const {
   return times_vector(lower_triangle(factor_), random_normal(join(batch, event_shape_), dtype()));
 }
 
-Distribution make_multivariate_normal_tril(Spec spec) { return make<TriangularImpl>(std::move(spec)); }
+Distribution make_multivariate_normal_tril(Spec spec) { return make<TriangularImpl>(std::move(spec), false); }
 
 }  // namespace mixden::detail
 

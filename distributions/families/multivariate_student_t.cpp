@@ -3,7 +3,7 @@
 #include "mixden/families.hpp"
 
 mixden::Distribution mixden::detail::make_multivariate_student_t(Spec spec) {
-  return make<TriangularImpl>(std::move(spec));
+  return make<TriangularImpl>(std::move(spec), true);
 }
 
 mixden::MultivariateStudentT::MultivariateStudentT(const Tensor& df, const Tensor& loc, const Tensor& scale_tril)

@@ -31,6 +31,10 @@ struct NegativeBinomialFamily {
   }
   T mean() const { return mean_count; }
   T variance() const { return mean_count + mean_count * (mean_count / dispersion); }
+
+  T excess(const T& x, Side side) const {
+    return excess_by_bias(*this, {mean_count + mean_count / dispersion, dispersion + 1.0}, 1, x, side);
+  }
 };
 
 }  // namespace

@@ -26,6 +26,8 @@ struct PoissonFamily {
   T divergence(const PoissonFamily& other) const {
     return where(equal(rate, 0.0), other.rate, deviance<T>(rate, other.rate));
   }
+
+  T excess(const T& x, Side side) const { return excess_by_bias(*this, *this, 1, x, side); }
 };
 
 }  // namespace

@@ -17,8 +17,9 @@
 //     quantile(level)          or, without a closed form, guess(z) for the quantile at the normal score z
 //     mean()
 //
-// and may have variance(), entropy(), divergence(other), excess(x, side), bounds() where the support depends on the
-// parameters, and draw(generator) or sample(batch, dtype) where inverting the cdf would be slow.
+// and may have variance(), entropy(), divergence(other), bounds() where the support depends on the parameters, and
+// draw(generator) or sample(batch, dtype) where inverting the cdf would be slow. With excess(x, side), as in Law, the
+// expected shortfall is exact; with mean_difference() too, the mean of |Y − Y′| for two draws, so is the CRPS.
 namespace mixden::detail {
 
 struct Traits {
@@ -89,6 +90,15 @@ T whole_log_tail(const Family<T>& member, const T& value, Tail tail) {
   const auto [low, high] = bounds_of(member);
   return whole_tail<T>(value, tail, low, high, member.traits.measure,
                        [&](const T& x, Side side) { return member.log_tail(x, side); });
+}
+
+/// `excess` for a family of positive values, whose density times y / mean is that of `biased` at y − `offset`.
+template <template <class> class Family, class T>
+T excess_by_bias(const Family<T>& member, const Family<T>& biased, double offset, const T& x, Side side) {
+  const Tail tail = side == Side::upper ? Tail::above : Tail::at_most;
+  const T share = exp(whole_log_tail<Family, T>(biased, x - offset, tail));
+  const T surplus = times(share, member.mean()) - times(exp(whole_log_tail(member, x, tail)), x);
+  return side == Side::upper ? surplus : -surplus;
 }
 
 }  // namespace formulas
@@ -202,6 +212,14 @@ class FamilyImpl : public DistributionImpl {
       if (const auto* alike = dynamic_cast<const FamilyImpl*>(&other)) return member().divergence(alike->member());
     }
     return {};
+  }
+
+  Tensor crps(const Tensor& value) const override {
+    if constexpr (requires { member().mean_difference(); }) {
+      const Member own = member();
+      return own.excess(suit(value), Side::lower) + own.excess(suit(value), Side::upper) - 0.5 * own.mean_difference();
+    }
+    return DistributionImpl::crps(value);
   }
 
   PackedLaw law() const override { return {std::make_shared<FamilyLaw<Family>>(), stack(widened())}; }

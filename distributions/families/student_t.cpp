@@ -49,6 +49,12 @@ struct StudentTFamily {
     const T half = 0.5 * (df + 1.0);
     return half * (log1p(1.0 / df) + digamma_rest(half) - digamma_rest(0.5 * df)) - peak() + log(scale);
   }
+
+  T excess(const T& x, Side side) const {
+    const T distance = side == Side::lower ? x - loc : loc - x;
+    const T inner = (df * square(scale) + square(distance)) / (df - 1.0) * exp(log_prob(x));
+    return where(df > 1.0, inner + distance * exp(log_tail(x, side)), inf);
+  }
 };
 
 }  // namespace

@@ -23,6 +23,13 @@ struct UniformFamily {
   T mean() const { return 0.5 * low + 0.5 * high; }
   T variance() const { return square(high - low) / 12.0; }
   T entropy() const { return log(high - low); }
+  T mean_difference() const { return (high - low) / 3.0; }
+
+  T excess(const T& x, Side side) const {
+    const T reach = maximum(side == Side::lower ? x - low : high - x, 0.0);
+    const T inside = minimum(reach, high - low);
+    return (reach - inside) + 0.5 * square(inside) / (high - low);
+  }
 };
 
 }  // namespace

@@ -29,6 +29,13 @@ struct WeibullFamily {
   }
 
   T entropy() const { return std::numbers::egamma * (1.0 - 1.0 / concentration) + log(scale / concentration) + 1.0; }
+
+  // (Y / scale)ᵏ is exponential, so a partial mean is an incomplete gamma function.
+  T excess(const T& x, Side side) const {
+    const T t = exp(concentration * log(maximum(x, 0.0) / scale));
+    const T share = exp(log_gamma_tail(1.0 + 1.0 / concentration, t, side));
+    return side == Side::upper ? share * mean() - times(exp(-t), x) : times(-expm1(-t), x) - share * mean();
+  }
 };
 
 }  // namespace

@@ -12,9 +12,8 @@ namespace {
 
 using Vector = std::vector<double>;
 
-/// Overwrites `right`, a matrix with as many rows, with matrix⁻¹ · right. A positive definite matrix needs no pivots.
-void solve(Vector matrix, std::size_t size, Vector& right) {
-  const std::size_t width = right.size() / size;
+/// Overwrites `right`, which has `width` columns, with matrix⁻¹ · right. A positive definite matrix needs no pivots.
+void solve(Vector matrix, std::size_t size, Vector& right, std::size_t width) {
   for (std::size_t j = 0; j < size; ++j) {
     if (!(matrix[j * size + j] > 0))
       fail<NumericError>("a covariance is too close to singular for its modes to be found");
@@ -24,7 +23,9 @@ void solve(Vector matrix, std::size_t size, Vector& right) {
       for (std::size_t k = 0; k < width && factor != 0; ++k) right[i * width + k] -= factor * right[j * width + k];
     }
   }
-  for (std::size_t at = 0; at < right.size(); ++at) right[at] /= matrix[at / width * (size + 1)];
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t k = 0; k < width; ++k) right[i * width + k] /= matrix[i * size + i];
+  }
 }
 
 Vector times(const Vector& matrix, const Vector& vector) {
@@ -72,7 +73,7 @@ double shift(const std::vector<Hill>& hills, Mode& mode, Vector& metric) {
     for (std::size_t i = 0; i < metric.size(); ++i) metric[i] += weight * hills[k].precision[i];
   }
   Vector step = slope;
-  solve(metric, size, step);
+  solve(metric, size, step, 1);
   std::ranges::transform(mode.value, step, mode.value.begin(), std::plus());
   return dot(step, slope);
 }
@@ -146,7 +147,7 @@ std::vector<Mode> climb_ellipses(const double* p, int components, int size) {
     if (p[0] == -INFINITY) continue;
     Hill& hill = hills.emplace_back(Hill{p[0], p[1], {p + 2, p + 2 + size}, Vector(size * size)});
     for (int i = 0; i < size; ++i) hill.precision[i * size + i] = 1;
-    solve({p + 2 + size, p + 2 + size + size * size}, size, hill.precision);
+    solve({p + 2 + size, p + 2 + size + size * size}, size, hill.precision, size);
   }
   std::vector<Mode> modes;
   Vector metric;

@@ -116,6 +116,7 @@ double divergence_of(const Law& law, const double* p, const Law& other, const do
   if (!is_angle && (own.low < covered.low || own.high > covered.high)) return INFINITY;
   const auto log_ratio = [&](double x, Part part) {
     const double theirs = log_prob_at(other, q, x, part);
+    if (theirs == -INFINITY) return -theirs;
     // A pole of the other density is a single point, which carries no weight.
     return theirs == INFINITY ? 0 : (is_angle ? log_prob_at(law, p, x, part) : law.log_prob(p, x, part)) - theirs;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/math/tools/toms748_solve.hpp>
 #include <numeric>
+#include <tuple>
 
 #include "core/fail.hpp"
 #include "distributions/numerics/formulas.hpp"
@@ -81,9 +82,10 @@ class Landscape {
     // With the turning points on the grid, the density is monotone in each cell.
     std::vector<Point> exact;
     const std::vector<std::size_t> turns = turning_points(points_);
+    exact.reserve(turns.size());
     for (std::size_t k = 0; k < turns.size(); ++k) exact.push_back(extremum(turns[k], k % 2 == 0 ? 1 : -1));
     points_.insert(points_.end(), exact.begin(), exact.end());
-    std::ranges::stable_sort(points_, {}, &Point::x);
+    std::ranges::sort(points_, {}, &Point::x);
 
     double top = -INFINITY;
     for (const Point& point : points_) top = point.height < INFINITY ? std::max(top, point.height) : top;
@@ -232,8 +234,9 @@ std::vector<Point> lattice_of(const Law& law, const double* p) {
 }  // namespace
 
 void rank(std::vector<Mode>& modes) {
-  std::ranges::stable_sort(modes, std::greater(),
-                           [](const Mode& mode) { return std::pair(mode.masses, mode.log_prob); });
+  std::ranges::sort(modes, [](const Mode& a, const Mode& b) {
+    return std::tie(b.masses, b.log_prob, a.value) < std::tie(a.masses, a.log_prob, b.value);
+  });
 }
 
 std::vector<Mode> modes_of(const Law& law, const double* p) {
@@ -242,9 +245,9 @@ std::vector<Mode> modes_of(const Law& law, const double* p) {
   const std::vector<Point> lattice = lattice_of(law, p);
   const std::vector<std::size_t> turns = turning_points(lattice);
   for (std::size_t k = 0; k < turns.size(); k += 2) {
-    const auto [x, height] = lattice[turns[k]];
-    std::erase_if(modes, [x = x](const Mode& mode) { return mode.value[0] == x; });
-    modes.push_back({{x}, height, 1});
+    const Point peak = lattice[turns[k]];
+    std::erase_if(modes, [&](const Mode& mode) { return mode.value[0] == peak.x; });
+    modes.push_back({{peak.x}, peak.height, 1});
   }
   rank(modes);
   return modes;

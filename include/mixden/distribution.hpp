@@ -101,7 +101,7 @@ class Distribution {
   /// The mean of the quantiles above (or below) the level `probability`; for a vector, that of each coordinate.
   Tensor expected_shortfall(const Tensor& probability, Side side = Side::upper) const;
   /// The continuous ranked probability score, ∫ (cdf(x) − [x ≥ value])² dx; for a vector, that of each coordinate.
-  /// It has a gradient for normals and their mixtures.
+  /// It has a gradient where it has a closed form, as for normals and their mixtures.
   Tensor crps(const Tensor& value) const;
 
   /// These have the shape batch + event. A moment that does not exist is a NumericError; an infinite one is ∞.

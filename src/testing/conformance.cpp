@@ -168,9 +168,9 @@ class Suite {
     const PackedLaw packed = scalar.impl().law();
     const Values p = packed.parameters.values();
     const std::vector<Atom> atoms = atoms_of(*packed.law, p.data());
-    const auto [least, most] = std::ranges::minmax(edges);
+    const auto range = std::ranges::minmax(edges);
     std::ranges::copy_if(knots_of(*packed.law, p.data(), Spacing::fine), std::back_inserter(edges),
-                         [&, least = least, most = most](double x) { return least < x && x < most; });
+                         [&](double x) { return range.min < x && x < range.max; });
     for (const Atom& atom : atoms) edges.push_back(atom.value);
     std::ranges::sort(edges);
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());

@@ -243,6 +243,8 @@ TEST(Masses, OutrankDensitiesAndGetNoJacobian) {
       all_near(Affine(rain, 0.0, 10.0).log_prob({0, 5}).values(), {std::log(0.25), std::log(0.75 * 0.2) - 1}, 1e-14));
   EXPECT_TRUE(all_near(Mixture(halves(), {rain, Normal(0.0, 1.0)}).log_prob(0.0).values(), {std::log(0.125)}, 1e-14));
   EXPECT_NEAR(Affine(Poisson(2.0), 0.1, 0.3).log_prob(0.1 + 0.3 * 3).item(), std::log(8.0 / 6) - 2, 1e-14);
+  const Transformed chained(Poisson(2.0), Bijector::sigmoid().then(Bijector::affine(70.3, 0.7)));
+  EXPECT_NEAR(chained.log_prob(70.3 + 0.7 * sigmoid(3.0)).item(), std::log(8.0 / 6) - 2, 1e-14);
   EXPECT_EQ(rain.responsibilities(0.0).values(), (Values{1, 0}));
   EXPECT_EQ(Bernoulli::from_probs(0.5).quantile({0, 0.5, 0.51, 1}).values(), (Values{0, 0, 1, 1}));
   EXPECT_EQ(Truncated(Poisson(2.0), 0.5, 7.5).quantile({0, 1}).values(), (Values{1, 7}));
