@@ -28,7 +28,9 @@ std::map<std::string, std::vector<std::string>> read_config(const std::string& p
         fail<DataError>("{}: \"{}\" must be a number, text, true, false or a list of those", path,
                         printable(item.key()));
       }
-      entry->second.push_back(value.is_string() ? value.get<std::string>() : value.dump());
+      // This spells 2.0 as 2, which an option for whole numbers accepts.
+      const std::string spelt = value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
+      entry->second.push_back(value.is_string() ? value.get<std::string>() : spelt);
     }
   }
   return options;

@@ -102,7 +102,7 @@ const Json& member(const Json& object, const std::string& key, std::string_view 
 
 const Json& as_array(const Json& json, std::string_view what) {
   if (!json.is_array()) mismatch(json, what, "a list");
-  return json;
+  return json;  // NOLINT(bugprone-return-const-ref-from-parameter): it only checks a part of a document
 }
 
 double as_number(const Json& json, std::string_view what) {

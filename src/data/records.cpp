@@ -41,7 +41,8 @@ std::string_view Records::quoted_field() {
   for (++at_;; ++at_) {
     if (at_ == text_.size()) fail<DataError>("{}, line {}: a quote opens and never closes", source_, opening_line);
     const char c = text_[at_];
-    if (c == '"' && (++at_ == text_.size() || text_[at_] != '"')) break;
+    if (c == '"') ++at_;
+    if (c == '"' && !text_.substr(at_).starts_with('"')) break;
     if (c == '\n' || (c == '\r' && !text_.substr(at_).starts_with("\r\n"))) ++line_;
     field += c;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <ranges>
 #include <unordered_set>
 
 #include "core/fail.hpp"
@@ -101,9 +102,9 @@ class Backward {
       }
     }
     add(scalar, cast(1.0, scalar.dtype()));
-    for (auto tensor = order.rbegin(); tensor != order.rend(); ++tensor) {
-      if (tensor->node().inputs.empty()) continue;
-      if (const Tensor g = total(*tensor); g.defined()) carry_back(*tensor, g);
+    for (const Tensor& tensor : std::views::reverse(order)) {
+      if (tensor.node().inputs.empty()) continue;
+      if (const Tensor g = total(tensor); g.defined()) carry_back(tensor, g);
     }
   }
 

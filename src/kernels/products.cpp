@@ -93,9 +93,9 @@ struct Product : Math<T> {
   static int vectors_in(std::size_t count) { return static_cast<int>((count + lanes - 1) / lanes); }
 
   static void activate(LineKernel activation, T* const* lines, int count, std::size_t rows) {
-    std::array<void*, 2 * block_height> table;
-    for (int m = 0; m < count; ++m) table[2 * m] = table[2 * m + 1] = lines[m];
-    activation({table.data(), count, 1, 1, rows});
+    std::array<void*, 2 * block_height> operands;
+    for (int m = 0; m < count; ++m) operands[2 * m] = operands[2 * m + 1] = lines[m];
+    activation({operands.data(), count, 1, 1, rows});
   }
 
   /// The inputs of one row that are not 0, each with where its weights begin. After a ReLU that is half of them.

@@ -26,14 +26,15 @@ bool is_structural(Op op) {
 
 /// Orders by depth, then by operation, so that twenty like mixtures come one after another and merge.
 std::vector<Tensor> by_level(std::vector<Tensor> order) {
-  NodeMap<int> level;
+  NodeMap<std::pair<int, std::size_t>> rank;
   for (const Tensor& tensor : order) {
     int deepest = 0;
-    for (const Tensor& input : tensor.node().inputs) deepest = std::max(deepest, level.at(&input.node()));
-    level.emplace(&tensor.node(), deepest + 1);
+    for (const Tensor& input : tensor.node().inputs) deepest = std::max(deepest, rank.at(&input.node()).first);
+    rank.emplace(&tensor.node(), std::pair(deepest + 1, rank.size()));
   }
-  std::ranges::stable_sort(order, {}, [&](const Tensor& tensor) {
-    return std::tuple(level.at(&tensor.node()), tensor.node().op, tensor.node().attributes.map);
+  std::ranges::sort(order, {}, [&](const Tensor& tensor) {
+    const auto [level, position] = rank.at(&tensor.node());
+    return std::tuple(level, tensor.node().op, tensor.node().attributes.map, position);
   });
   return order;
 }

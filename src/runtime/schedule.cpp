@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <queue>
+#include <ranges>
 #include <span>
 
 #include "runtime/plan.hpp"
@@ -28,20 +29,20 @@ std::span<std::size_t> item_of(Instruction& instruction, int item) {
 /// Drops the work whose results nothing reads. Returns how often each line is read.
 std::vector<int> drop_dead_work(std::vector<Instruction>& instructions, std::size_t line_count) {
   std::vector<int> reads(line_count);
-  for (auto instruction = instructions.rbegin(); instruction != instructions.rend(); ++instruction) {
-    const int read = lines_read(*instruction);
+  for (Instruction& instruction : std::views::reverse(instructions)) {
+    const int read = lines_read(instruction);
     // A load stays, since it also checks its data.
-    const bool has_effect = read == instruction->width() || instruction->kind == Kind::load;
+    const bool has_effect = read == instruction.width() || instruction.kind == Kind::load;
     std::vector<std::size_t> kept;
-    for (int i = 0; i < instruction->items(); ++i) {
-      const std::span<std::size_t> item = item_of(*instruction, i);
+    for (int i = 0; i < instruction.items(); ++i) {
+      const std::span<std::size_t> item = item_of(instruction, i);
       if (has_effect || std::ranges::any_of(item.subspan(read), [&](std::size_t line) { return reads[line] > 0; })) {
         kept.insert(kept.end(), item.begin(), item.end());
       }
     }
-    if (kept.empty() || has_free_items(*instruction)) instruction->lines = std::move(kept);
-    for (int i = 0; i < instruction->items(); ++i) {
-      for (const std::size_t line : item_of(*instruction, i).first(read)) ++reads[line];
+    if (kept.empty() || has_free_items(instruction)) instruction.lines = std::move(kept);
+    for (int i = 0; i < instruction.items(); ++i) {
+      for (const std::size_t line : item_of(instruction, i).first(read)) ++reads[line];
     }
   }
   std::erase_if(instructions, [](const Instruction& instruction) { return instruction.lines.empty(); });

@@ -135,7 +135,7 @@ TEST_F(Commands, InspectShowsTheLayersAndEntries) {
 TEST_F(Commands, AConfigurationFileGivesOptionsAndTheCommandLineWins) {
   succeed(fit(model) + Words{"--epochs", "2", "--hidden", "4,5", "--batch-size", "50", "--validate-on-tail"});
   const std::string config = folder.write(
-      "c.json", R"({"epochs": 9, "hidden": [4, 5], "batch_size": 50, "validate-on-tail": true, "target": "elbow"})");
+      "c.json", R"({"epochs": 9, "hidden": [4, 5], "batch_size": 50.0, "validate-on-tail": true, "target": "elbow"})");
   succeed({"fit", arm, "--config", config, "--epochs", "2", "--ignore", "shoulder", "--output", folder / "other.h5"});
   EXPECT_TRUE(read_file(folder / "other.h5") == read_file(model));
   const auto with = [&](std::string_view text) { return fit(model) + Words{"--config", folder.write("c.json", text)}; };
