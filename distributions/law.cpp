@@ -147,7 +147,7 @@ void Law::add_atoms(const double* p, Interval window, std::vector<Atom>& atoms) 
       if (log_mass > peak - negligible) continue;
       // A dip is not the end.
       if (!(log_tail(p, k, step > 0 ? Tail::above : Tail::below) > peak - negligible / 2)) break;
-      if (log_mass == -INFINITY && std::abs(k - start) > most)
+      if (!(log_mass > -INFINITY) && std::abs(k - start) > most)
         fail<NumericError>("the masses do not add up to the cdf");
     }
   }

@@ -161,13 +161,13 @@ TEST(Estimator, LearnsEveryFamilyInItsOwnUnits) {
 TEST(Estimator, NamesATargetThatTheFamilyCannotHave) {
   const Table table({{"x", {1, 2, 3}}, {"y", {2, 0, 4}}});
   const auto fitting = [&](const std::string& family, const std::string& trials = "") {
-    return [=] { Estimator({.targets = {"y"}, .family = family, .trials = trials}).fit(table); };
+    Estimator({.targets = {"y"}, .family = family, .trials = trials}).fit(table);
   };
-  EXPECT_TRUE(throws<DataError>(fitting("gamma"), {"\"y\" is 0", "positive", "hurdle_gamma"}));
-  EXPECT_TRUE(throws<DataError>(fitting("binomial", "3"), {"\"y\" is 4", "3 trials"}));
-  EXPECT_TRUE(throws<DataError>(fitting("binomial", "x"), {"\"y\" is 2", "1 trials"}));
-  EXPECT_TRUE(throws<ArgumentError>(fitting("binomial"), {"needs trials"}));
-  EXPECT_TRUE(throws<ArgumentError>(fitting("hurdle_normal"), {"not a known family", "weibull"}));
+  EXPECT_TRUE(throws<DataError>([&] { fitting("gamma"); }, {"\"y\" is 0", "positive", "hurdle_gamma"}));
+  EXPECT_TRUE(throws<DataError>([&] { fitting("binomial", "3"); }, {"\"y\" is 4", "3 trials"}));
+  EXPECT_TRUE(throws<DataError>([&] { fitting("binomial", "x"); }, {"\"y\" is 2", "1 trials"}));
+  EXPECT_TRUE(throws<ArgumentError>([&] { fitting("binomial"); }, {"needs trials"}));
+  EXPECT_TRUE(throws<ArgumentError>([&] { fitting("hurdle_normal"); }, {"not a known family", "weibull"}));
 }
 
 TEST(PredictCommand, WritesModesAndAFormThatQueryReads) {
