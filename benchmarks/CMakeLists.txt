@@ -10,3 +10,8 @@ mixden_configure(bench-checkpoint)
 add_executable(bench-quantiles quantiles.cpp)
 target_link_libraries(bench-quantiles PRIVATE mixden mixden_internal)
 mixden_configure(bench-quantiles)
+
+add_executable(bench-peak peak.cpp)
+target_link_libraries(bench-peak PRIVATE mixden_internal)
+target_compile_features(bench-peak PRIVATE cxx_std_20)
+mixden_configure(bench-peak)
