@@ -65,6 +65,8 @@ class TiledExecutor final : public Executor {
     for (const SharedStep& step : plan_->epilogue) compute(step);
   }
 
+  Threads& threads() override { return threads_; }
+
   void prepare_single_row() override {
     if (!single_row_ && suits_single_row_) single_row_ = std::make_unique<SingleRow>(*plan_);
   }
@@ -123,20 +125,20 @@ class TiledExecutor final : public Executor {
   }
 
   void add_up(std::size_t shards) {
-    constexpr std::size_t piece = 32 * 1024;
-    for (const std::size_t index : accumulators_) {
-      const Storage& storage = plan_->storages[index];
-      const auto add_piece = [&](std::size_t k, int) {
-        const FloatMode task_mode(options_.flush_subnormals);
+    std::size_t elements = 0;
+    for (const std::size_t index : accumulators_) elements += plan_->storages[index].size;
+    threads_.for_parts(elements, [&](Threads::Part part) {
+      const FloatMode task_mode(options_.flush_subnormals);
+      for (const std::size_t index : accumulators_) {
+        const Storage& storage = plan_->storages[index];
+        const auto [first, count] = part.of(storage.size);
         std::array<void*, most_summing_shards + 1> table{};
         for (std::size_t shard = 0; shard < shards; ++shard)
-          table[shard] = address({static_cast<int>(index), k * piece}, shard);
+          table[shard] = address({static_cast<int>(index), first}, shard);
         table[shards] = table[0];
-        reductions(storage.dtype)
-            .sum({table.data(), 1, static_cast<int>(shards), 1, std::min(piece, storage.size - k * piece)});
-      };
-      threads_.for_each((storage.size + piece - 1) / piece, std::cref(add_piece));
-    }
+        reductions(storage.dtype).sum({table.data(), 1, static_cast<int>(shards), 1, count});
+      }
+    });
   }
 
   void compute(const SharedStep& step) {

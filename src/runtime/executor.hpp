@@ -11,6 +11,8 @@
 
 namespace mixden::detail {
 
+class Threads;
+
 /// A table for one input.
 struct Feed {
   enum class Accept { finite, finite_or_nan, numbers, anything };
@@ -60,6 +62,9 @@ class Executor {
   virtual std::unique_ptr<Executor> clone() const = 0;
 
   virtual void run(const Batch& batch) = 0;
+
+  /// For work that goes with each run, such as an optimizer's step.
+  virtual Threads& threads() = 0;
 
   /// Sets up ahead what the first batch of one row would, so that no such batch allocates.
   virtual void prepare_single_row() = 0;

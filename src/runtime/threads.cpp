@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/buffer.hpp"
 #include "core/fail.hpp"
 
 #if defined(__x86_64__)
@@ -120,6 +121,13 @@ Threads::Threads(int limit) {
 }
 
 Threads::~Threads() = default;
+
+std::pair<std::size_t, std::size_t> Threads::Part::of(std::size_t size) const {
+  const auto bound = [&](std::size_t k) {
+    return std::min(size, round_up(size * k / count, vector_bytes / sizeof(float)));
+  };
+  return {bound(index), bound(index + 1) - bound(index)};
+}
 
 void Threads::for_each(std::size_t tasks, const Task& task) {
   const int workers = static_cast<int>(std::min<std::size_t>(count_, tasks));

@@ -1,6 +1,7 @@
 #include "training/gradient_program.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "core/digest.hpp"
@@ -10,6 +11,7 @@
 #include "graph/simplify.hpp"
 #include "kernels/reductions.hpp"
 #include "mixden/operations.hpp"
+#include "runtime/threads.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -68,6 +70,8 @@ void GradientProgram::compile() {
   }
   trainer_ = Executor::create(inputs_, outputs, {.threads = execution_.threads, .flush_subnormals = true});
   for (std::size_t k = 0; k < items.size(); ++k) items[k].gradient = trainer_->shared_output(terms_.size() + 1 + k);
+  gradient_elements_ = 0;
+  for (const Item& item : items) gradient_elements_ += item.parameter.size();
   items_ = std::make_shared<const std::vector<Item>>(std::move(items));
 }
 
@@ -80,10 +84,24 @@ void GradientProgram::run(const Batch& batch) {
   penalty_value_ = read(penalty_.dtype(), trainer_->shared_output(terms_.size()), 0);
   loss_ = sum(0) * share + penalty_value_;
   if (!std::isfinite(loss_)) blame_loss(batch, true);
+  if (gradients_are_finite()) return;
   for (const Item& item : *items_) {
     if (reductions(item.parameter.dtype()).all_finite(item.gradient, item.parameter.size())) continue;
     fail<NumericError>("the gradient of \"{}\" is not finite, though the loss is {}", item.path, loss_);
   }
+}
+
+bool GradientProgram::gradients_are_finite() const {
+  std::atomic<bool> finite = true;
+  threads().for_parts(gradient_elements_, [&](Threads::Part part) {
+    for (const auto& [path, parameter, gradient] : *items_) {
+      const auto [first, count] = part.of(parameter.size());
+      const DType dtype = parameter.dtype();
+      if (!reductions(dtype).all_finite(static_cast<const std::byte*>(gradient) + first * bytes_of(dtype), count))
+        finite = false;
+    }
+  });
+  return finite;
 }
 
 double GradientProgram::sum(std::size_t term) const {

@@ -41,6 +41,7 @@ class GradientProgram {
   const Module& module() const { return module_; }
   const std::vector<Tensor>& inputs() const { return inputs_; }
   const Items& items() const { return items_; }
+  Threads& threads() const { return trainer_->threads(); }
   bool has_noise() const { return has_noise_; }
   /// Differs if the loss is computed in another way, whatever the parameters' values.
   std::uint64_t fingerprint() const;
@@ -53,6 +54,7 @@ class GradientProgram {
   };
 
   void compile();
+  bool gradients_are_finite() const;
   [[noreturn]] void blame_loss(const Batch& batch, bool training) const;
 
   const Module& module_;
@@ -66,6 +68,7 @@ class GradientProgram {
   std::unique_ptr<Executor> trainer_;
   std::unique_ptr<Executor> measurer_;
   Items items_;
+  std::size_t gradient_elements_ = 0;
   bool has_noise_ = false;
   double loss_ = 0;
   double penalty_value_ = 0;

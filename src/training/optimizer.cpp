@@ -6,6 +6,7 @@
 #include "graph/node.hpp"
 #include "kernels/reductions.hpp"
 #include "runtime/float_mode.hpp"
+#include "runtime/threads.hpp"
 #include "training/optimizer_state.hpp"
 
 namespace mixden {
@@ -69,10 +70,21 @@ double clipping_scale(const Items& items, double limit) {
   return limit / std::max(std::sqrt(squares), limit);
 }
 
-void take_step(OptimizerState& state) {
+Update part_of(Update update, Threads::Part part, DType dtype) {
+  const auto [first, count] = part.of(update.count);
+  const std::size_t skip = first * bytes_of(dtype);
+  for (void** array : {&update.weights, &update.first, &update.second}) {
+    if (*array) *array = static_cast<std::byte*>(*array) + skip;
+  }
+  update.gradient = static_cast<const std::byte*>(update.gradient) + skip;
+  update.count = count;
+  return update;
+}
+
+void take_step(OptimizerState& state, Threads& threads) {
   const UpdateRule& rule = state.rule;
   const double rate = rule.rate(state.steps++) * state.rate_factor;
-  for (MultiOptimizer::Part& part : state.parts) take_step(part.optimizer.state());
+  for (MultiOptimizer::Part& part : state.parts) take_step(part.optimizer.state(), threads);
   if (!state.parts.empty()) return;
 
   const std::string_view kind = rule.kind;
@@ -84,7 +96,7 @@ void take_step(OptimizerState& state) {
   const double correction =
       kind == "adam" ? std::sqrt(1 - std::pow(rule.second_decay, t)) / (1 - std::pow(rule.first_decay, t)) : 1;
   const double scale = clipping_scale(state.binding.items, rule.clip.norm);
-  auto item = state.binding.items->begin();
+  std::size_t elements = 0;
   for (Update& update : state.binding.updates) {
     update.gradient_scale = scale;
     update.gradient_limit = rule.clip.value > 0 ? rule.clip.value : INFINITY;
@@ -93,8 +105,16 @@ void take_step(OptimizerState& state) {
     update.first_decay = rule.first_decay;
     update.second_decay = rule.second_decay;
     update.epsilon = rule.epsilon;
-    (updates((item++)->parameter.dtype()).*kernel)(update);
+    elements += update.count;
   }
+  threads.for_parts(elements, [&](Threads::Part part) {
+    // The averages of small gradients decay into subnormal numbers, which are slow.
+    const FloatMode mode(true);
+    for (std::size_t k = 0; k < state.binding.updates.size(); ++k) {
+      const DType dtype = (*state.binding.items)[k].parameter.dtype();
+      (updates(dtype).*kernel)(part_of(state.binding.updates[k], part, dtype));
+    }
+  });
 }
 
 }  // namespace
@@ -114,9 +134,7 @@ Optimizer& Optimizer::operator=(const Optimizer& other) {
 
 void Optimizer::step(const Gradients& gradients) {
   prepare(*state_, gradients.program().module(), gradients.program().items());
-  // The averages of small gradients decay into subnormal numbers, which are slow.
-  const FloatMode mode(true);
-  take_step(*state_);
+  take_step(*state_, gradients.program().threads());
 }
 
 std::int64_t Optimizer::steps() const { return state_->steps; }
