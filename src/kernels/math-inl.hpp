@@ -56,43 +56,44 @@ struct Math {
     return keep_nan(x, exp_of_negative(hn::Min(x, all(single ? 89 : 710))));
   }
 
-  /// For float32 and −87 ≤ x ≤ 88: exp(x) = power · (1 + result), where power is a power of two. NaN gives NaN.
+  /// exp of a smaller number is nearly subnormal.
+  static constexpr double least_exponent = single ? -87 : -708;
+
+  /// For `least_exponent` ≤ x ≤ 0: exp(x) = power · (1 + result), where power is a power of two. NaN gives NaN.
   /// It has half the operations of Highway's, which must also reach the subnormal numbers.
   static HWY_INLINE V split_exp(V x, V& power) {
     // Adding this leaves the rounded sum, with the exponent's bias, in the low bits.
-    const V rounder = all(0x1.8p23 + 127);
+    const V rounder = all(single ? 0x1.8p23 + 127 : 0x1.8p52 + 1023);
     const V rounded = hn::MulAdd(x, all(std::numbers::log2e), rounder);
     const V n = hn::Sub(rounded, rounder);
-    power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), rounded)));
+    power = hn::BitCast(d, hn::ShiftLeft<Limits::digits - 1>(hn::BitCast(hn::RebindToUnsigned<D>(), rounded)));
     // log 2 in two parts, so that n times the first is exact.
-    const V r = hn::NegMulAdd(n, all(std::numbers::ln2 - 0.693359375), hn::NegMulAdd(n, all(0.693359375), x));
-    // A minimax fit of (expm1(r) − r) / r² on |r| ≤ ½ log 2.
-    constexpr std::array fit{0.0013882521610660585, 0.008366519009105122, 0.041667199811247294, 0.16666543632589537,
-                             0.4999999815430361};
-    return hn::MulAdd(polynomial(r, fit), hn::Mul(r, r), r);
+    const V r = hn::NegMulAdd(n, all(-2.1219444005469058e-4), hn::NegMulAdd(n, all(0.693359375), x));
+    const V squared = hn::Mul(r, r);
+    // (expm1(r) − r) / r² on |r| ≤ ½ log 2: a minimax fit, or Taylor's series as two short chains.
+    if constexpr (single) {
+      constexpr std::array fit{0.0013882521610660585, 0.008366519009105122, 0.041667199811247294, 0.16666543632589537,
+                               0.4999999815430361};
+      return hn::MulAdd(polynomial(r, fit), squared, r);
+    } else {
+      constexpr std::array even{1 / 479001600.0, 1 / 3628800.0, 1 / 40320.0, 1 / 720.0, 1 / 24.0, 1 / 2.0};
+      constexpr std::array odd{1 / 6227020800.0, 1 / 39916800.0, 1 / 362880.0, 1 / 5040.0, 1 / 120.0, 1 / 6.0};
+      return hn::MulAdd(hn::MulAdd(polynomial(squared, odd), r, polynomial(squared, even)), squared, r);
+    }
   }
 
   /// For x ≤ 0, −∞ and NaN. A result that would be subnormal may be 0.
   static HWY_INLINE V exp_or_zero(V x) {
-    if constexpr (single) {
-      V power;
-      const V rest = split_exp(x, power);
-      return hn::IfThenZeroElse(hn::Lt(x, all(-87)), hn::MulAdd(power, rest, power));
-    } else {
-      return keep_nan(x, exp_of_negative(x));
-    }
+    V power;
+    const V rest = split_exp(x, power);
+    return hn::IfThenZeroElse(hn::Lt(x, all(least_exponent)), hn::MulAdd(power, rest, power));
   }
 
   /// For x ≤ 0, −∞ and NaN.
   static HWY_INLINE V expm1_of_negative(V x) {
-    const V clamped = hn::IfThenElse(hn::Lt(x, all(-40)), all(-40), x);
-    if constexpr (single) {
-      V power;
-      const V rest = split_exp(clamped, power);
-      return hn::MulAdd(power, rest, hn::Sub(power, all(1)));
-    } else {
-      return keep_nan(x, hn::Expm1(d, clamped));
-    }
+    V power;
+    const V rest = split_exp(hn::IfThenElse(hn::Lt(x, all(-40)), all(-40), x), power);
+    return hn::MulAdd(power, rest, hn::Sub(power, all(1)));
   }
 
   static HWY_INLINE V expm1(V x) { return keep_nan(x, hn::Expm1(d, hn::Clamp(x, all(-40), all(single ? 89 : 710)))); }
@@ -141,10 +142,9 @@ struct Math {
 
   static HWY_INLINE V exp_of_minus_abs(V x) {
     const V negative = hn::Neg(hn::Abs(x));
-    const auto is_tiny = hn::Lt(negative, all(-87));
+    const auto is_tiny = hn::Lt(negative, all(least_exponent));
     const V usual = exp_or_zero(negative);
-    return !single || HWY_LIKELY(hn::AllFalse(d, is_tiny)) ? usual
-                                                           : hn::IfThenElse(is_tiny, exp_of_negative(negative), usual);
+    return HWY_LIKELY(hn::AllFalse(d, is_tiny)) ? usual : hn::IfThenElse(is_tiny, exp_of_negative(negative), usual);
   }
 
   static HWY_INLINE V sigmoid(V x) {
