@@ -32,8 +32,8 @@ class Predictor {
   /// One thread's memory. Its calls run on that thread, with no allocation, lock or system call, unless they throw.
   ///
   /// `x` is one row, or one column, with the values of all inputs in order. A span that is returned is valid until
-  /// the next call of the same function. A query that the distribution cannot answer in closed form or by root
-  /// finding is an error.
+  /// the next call of the same function. A query that needs Monte Carlo is an error, and one that needs quadrature
+  /// allocates.
   class Workspace {
    public:
     explicit Workspace(const Predictor& predictor);
