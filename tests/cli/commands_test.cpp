@@ -188,7 +188,7 @@ TEST_F(Commands, AColumnsNameStaysTextInCsv) {
 class Interrupted : public Commands {
  protected:
   Words run_to(const std::string& output) const {
-    return fit(output) + Words{"--hidden", "160,160", "--batch-size", "200", "--epochs", "90"};
+    return fit(output) + Words{"--hidden", "256,256", "--batch-size", "200", "--epochs", "140"};
   }
 
   /// Sends a signal once the run has saved a step after `step`, and gives that step.
