@@ -6,6 +6,7 @@
 #include "mixden/combinators.hpp"
 #include "mixden/custom.hpp"
 #include "mixden/distribution.hpp"
+#include "mixden/ensemble.hpp"
 #include "mixden/error.hpp"
 #include "mixden/estimator.hpp"
 #include "mixden/execution.hpp"

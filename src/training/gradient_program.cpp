@@ -6,6 +6,7 @@
 
 #include "core/digest.hpp"
 #include "core/fail.hpp"
+#include "core/hash.hpp"
 #include "graph/gradient.hpp"
 #include "graph/graph_json.hpp"
 #include "graph/simplify.hpp"
@@ -23,7 +24,7 @@ std::string spelt(double value) { return std::isnan(value) ? "NaN" : fmt::format
 }  // namespace
 
 GradientProgram::GradientProgram(const Module& module, std::vector<Tensor> inputs, std::vector<Tensor> terms,
-                                 Execution execution)
+                                 Execution execution, const std::vector<std::vector<Tensor>>& members)
     : module_(module), inputs_(std::move(inputs)), terms_(std::move(terms)), execution_(execution) {
   for (Tensor& term : terms_) term = with_rows(sum_all(term));
   const Tree tree = walk(module);
@@ -47,7 +48,43 @@ GradientProgram::GradientProgram(const Module& module, std::vector<Tensor> input
     if (l2 > 0) penalty_ = penalty_ + l2 * sum_all(square(parameter));
   }
   share_ = Parameter::buffer(1.0, terms_[0].dtype());
-  compile();
+  if (members.empty()) {
+    compile();
+    return;
+  }
+  penalty_ = penalty_ / static_cast<double>(members.size());
+  member_threads_ = std::make_shared<Threads>(execution.threads);
+  execution.threads = std::max(1, member_threads_->count() / static_cast<int>(members.size()));
+  for (const std::vector<Tensor>& own : members)
+    members_.push_back(std::make_unique<GradientProgram>(module, inputs_, own, execution));
+  gather_items();
+}
+
+void GradientProgram::gather_items() {
+  std::vector<Item> items;
+  member_items_.clear();
+  for (const auto& member : members_) {
+    const Items& own = member_items_.emplace_back(member->items());
+    items.insert(items.end(), own->begin(), own->end());
+  }
+  std::ranges::sort(items, {}, &Item::path);
+  if (const auto twice = std::ranges::adjacent_find(items, {}, &Item::path); twice != items.end())
+    fail<ArgumentError>("two members of the ensemble share the trainable parameter \"{}\"", twice->path);
+  items_ = std::make_shared<const std::vector<Item>>(std::move(items));
+}
+
+void GradientProgram::run_members(const Batch& batch) {
+  member_threads_->for_each(members_.size(), [&](std::size_t k, int) {
+    Batch own = batch;
+    own.noise_key = mix(batch.noise_key, k);
+    members_[k]->run(own);
+  });
+  loss_ = penalty_value_ = 0;
+  for (std::size_t k = 0; k < members_.size(); ++k) {
+    loss_ += members_[k]->loss() / static_cast<double>(members_.size());
+    penalty_value_ += members_[k]->penalty() / static_cast<double>(members_.size());
+    if (members_[k]->items() != member_items_[k]) gather_items();
+  }
 }
 
 void GradientProgram::compile() {
@@ -76,6 +113,7 @@ void GradientProgram::compile() {
 }
 
 void GradientProgram::run(const Batch& batch) {
+  if (!members_.empty()) return run_members(batch);
   if (std::ranges::any_of(used_, [](const Used& each) { return each.was_trainable != each.parameter.is_trainable(); }))
     compile();
   const double share = 1 / static_cast<double>(batch.rows);
@@ -105,7 +143,10 @@ bool GradientProgram::gradients_are_finite() const {
 }
 
 double GradientProgram::sum(std::size_t term) const {
-  return read(terms_[term].dtype(), trainer_->shared_output(term), 0);
+  if (members_.empty()) return read(terms_[term].dtype(), trainer_->shared_output(term), 0);
+  double total = 0;
+  for (const auto& member : members_) total += member->sum(term);
+  return total / static_cast<double>(members_.size());
 }
 
 void GradientProgram::measure(const Batch& batch, std::vector<double>& sums) {

@@ -25,7 +25,11 @@ class GradientProgram {
   using Items = std::shared_ptr<const std::vector<Item>>;
 
   /// `terms[0]` is each row's loss. The others are only measured.
-  GradientProgram(const Module& module, std::vector<Tensor> inputs, std::vector<Tensor> terms, Execution execution);
+  ///
+  /// An ensemble gives the terms of each of its `members` too. `run` then computes those, in parallel, and reports
+  /// their mean; `terms` serve only `measure`.
+  GradientProgram(const Module& module, std::vector<Tensor> inputs, std::vector<Tensor> terms, Execution execution,
+                  const std::vector<std::vector<Tensor>>& members = {});
 
   /// Throws NumericError, with the cause, if the loss or a gradient is not finite.
   void run(const Batch& batch);
@@ -41,7 +45,7 @@ class GradientProgram {
   const Module& module() const { return module_; }
   const std::vector<Tensor>& inputs() const { return inputs_; }
   const Items& items() const { return items_; }
-  Threads& threads() const { return trainer_->threads(); }
+  Threads& threads() const { return trainer_ ? trainer_->threads() : *member_threads_; }
   bool has_noise() const { return has_noise_; }
   /// Differs if the loss is computed in another way, whatever the parameters' values.
   std::uint64_t fingerprint() const;
@@ -54,6 +58,8 @@ class GradientProgram {
   };
 
   void compile();
+  void run_members(const Batch& batch);
+  void gather_items();
   bool gradients_are_finite() const;
   [[noreturn]] void blame_loss(const Batch& batch, bool training) const;
 
@@ -67,6 +73,10 @@ class GradientProgram {
   Parameter share_;
   std::unique_ptr<Executor> trainer_;
   std::unique_ptr<Executor> measurer_;
+  std::vector<std::unique_ptr<GradientProgram>> members_;
+  std::shared_ptr<Threads> member_threads_;
+  /// What `items_` was gathered from.
+  std::vector<Items> member_items_;
   Items items_;
   std::size_t gradient_elements_ = 0;
   bool has_noise_ = false;

@@ -6,6 +6,7 @@
 #include "core/digest.hpp"
 #include "core/hash.hpp"
 #include "graph/node.hpp"
+#include "layers/ensemble.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -96,34 +97,46 @@ void Problem::trace(const Model& model, const Feeds& y, const FitOptions& option
   if (wanted != y.tables().size())
     fail<ShapeError>("the loss takes {} target table(s), but {} were given", wanted, y.tables().size());
 
-  std::vector<Tensor> terms(1);
   for (const Loss::Term& part : parts) {
-    Tensor target;
     if (part.takes_target) {
       const Rows& table = y.tables()[targets_.size()];
       if (table.width() < 1) fail<ShapeError>("target {} has no columns", targets_.size());
-      target = targets_.emplace_back(Input(table.width(), table.dtype(), parts.size() > 1 ? part.output : ""));
+      targets_.push_back(Input(table.width(), table.dtype(), parts.size() > 1 ? part.output : ""));
       accepts_.push_back(part.allow == Loss::Allow::nan          ? Feed::Accept::finite_or_nan
                          : part.allow == Loss::Allow::infinities ? Feed::Accept::numbers
                                                                  : Feed::Accept::finite);
     }
-    const Tensor value = sum_all(part.function(part.output.empty() ? outputs : Outputs(outputs[part.output]), target));
-    const Tensor share = is_literal(part.weight) && part.weight.item() == 1 ? value : sum_all(part.weight * value);
-    terms[0] = terms[0].defined() ? terms[0] + share : share;
     if (parts.size() == 1) continue;
-    terms.push_back(value);
     const std::string name = part.output + "_loss";
     series_.push_back(std::ranges::count(series_, name) == 0 ? name : fmt::format("{}_{}", name, series_.size()));
   }
-
   std::vector<Tensor> leaves = inputs_;
   leaves.insert(leaves.end(), targets_.begin(), targets_.end());
-  if (is_weighted_) {
-    weight_ = leaves.emplace_back(Input(Shape{}, float64));
-    // A row of weight 0 counts for nothing, even if its loss is infinite.
-    for (Tensor& term : terms) term = make_map(Map::chain, {cast(weight_ * weight_scale_, term.dtype()), term});
+  if (is_weighted_) weight_ = leaves.emplace_back(Input(Shape{}, float64));
+
+  std::vector<std::vector<Tensor>> members;
+  if (model.kind() == ensemble_kind) {
+    for (const Distribution& member : member_distributions(Ensemble::from(model).outputs().distribution()))
+      members.push_back(trace_terms(parts, member));
   }
-  program_ = std::make_shared<GradientProgram>(model, std::move(leaves), std::move(terms), options.execution);
+  program_ = std::make_shared<GradientProgram>(model, std::move(leaves), trace_terms(parts, outputs), options.execution,
+                                               members);
+}
+
+std::vector<Tensor> Problem::trace_terms(const std::vector<Loss::Term>& parts, const Outputs& outputs) const {
+  std::vector<Tensor> terms(1);
+  auto next_target = targets_.begin();
+  for (const Loss::Term& part : parts) {
+    const Tensor target = part.takes_target ? *next_target++ : Tensor();
+    const Tensor value = sum_all(part.function(part.output.empty() ? outputs : Outputs(outputs[part.output]), target));
+    const Tensor share = is_literal(part.weight) && part.weight.item() == 1 ? value : sum_all(part.weight * value);
+    terms[0] = terms[0].defined() ? terms[0] + share : share;
+    if (parts.size() > 1) terms.push_back(value);
+  }
+  if (!is_weighted_) return terms;
+  // A row of weight 0 counts for nothing, even if its loss is infinite.
+  for (Tensor& term : terms) term = make_map(Map::chain, {cast(weight_ * weight_scale_, term.dtype()), term});
+  return terms;
 }
 
 Problem::Side Problem::take(const Validation& tables, NamedFeeds& named, std::string_view role,
