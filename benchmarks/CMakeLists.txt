@@ -15,3 +15,7 @@ add_executable(bench-peak peak.cpp)
 target_link_libraries(bench-peak PRIVATE mixden_internal)
 target_compile_features(bench-peak PRIVATE cxx_std_20)
 mixden_configure(bench-peak)
+
+add_executable(bench-sequences sequences.cpp)
+target_link_libraries(bench-sequences PRIVATE mixden)
+mixden_configure(bench-sequences)

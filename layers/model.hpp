@@ -56,18 +56,24 @@ class ModelImpl final : public LayerImpl {
   } programs;
 };
 
+/// The input that stands for a table of targets. If the model's inputs, with the tables `x`, are sequences, so is it.
+Tensor target_for(const std::vector<Tensor>& inputs, const Feeds& x, const Rows& table, const std::string& name);
+
 /// A feed for each input. Throws if the tables do not fit the inputs, or differ in their rows.
-/// `role` is "input" or "target".
+/// `role` is "input" or "target". The tables of sequences must agree in their steps too.
 class NamedFeeds {
  public:
   void add(const std::vector<Tensor>& inputs, const Feeds& tables, std::string_view role,
            Feed::Accept accept = Feed::Accept::finite);
   const std::vector<Feed>& feeds() const { return feeds_; }
   std::size_t rows() const { return feeds_.empty() ? 0 : feeds_[0].table.rows(); }
+  /// 0 if there are no sequences.
+  int steps() const { return steps_; }
 
  private:
   std::vector<Feed> feeds_;
   std::vector<std::unique_ptr<std::string>> names_;
+  int steps_ = 0;
 };
 
 }  // namespace mixden::detail

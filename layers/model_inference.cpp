@@ -1,5 +1,5 @@
 #include "core/shapes.hpp"
-#include "graph/node.hpp"
+#include "graph/recurrence.hpp"
 #include "layers/model.hpp"
 
 namespace mixden {
@@ -18,7 +18,13 @@ void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std
                                                            : inputs.size() == 1 ? fmt::format("the {}", role)
                                                                                 : fmt::format("{} {}", role, k)));
     const Rows& table = tables.tables()[k];
-    if (table.width() != inputs[k].size()) {
+    if (inputs[k].node().attributes.sequence) {
+      if (steps_ == 0) steps_ = table.width() / inputs[k].size();
+      if (steps_ < 1 || table.width() != std::int64_t{steps_} * inputs[k].size()) {
+        fail<ShapeError>("{} has {} column(s), but needs {} for each of {} step(s)", name, table.width(),
+                         inputs[k].size(), std::max(steps_, 1));
+      }
+    } else if (table.width() != inputs[k].size()) {
       fail<ShapeError>("{} has {} column(s), but its shape {} needs {}", name, table.width(),
                        to_string(inputs[k].shape()), inputs[k].size());
     }
@@ -30,6 +36,10 @@ void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std
 
 namespace {
 
+Tensor target_like(const std::vector<Tensor>& inputs, const Shape& shape, DType dtype, const std::string& name) {
+  return make_node(Op::input, {}, {.dtype = dtype, .shape = shape, .name = name, .sequence = has_sequences(inputs)});
+}
+
 template <class Compile>
 std::shared_ptr<const Program> compiled(ModelImpl::Programs& programs, std::shared_ptr<const Program>& slot,
                                         Compile compile) {
@@ -38,13 +48,13 @@ std::shared_ptr<const Program> compiled(ModelImpl::Programs& programs, std::shar
   return slot;
 }
 
-std::vector<Tensor> target_inputs(const Outputs& outputs) {
+std::vector<Tensor> target_inputs(const std::vector<Tensor>& inputs, const Outputs& outputs) {
   std::vector<Tensor> targets;
   for (const auto& [name, value] : outputs.items()) {
     if (!value.is_distribution()) continue;
     const Distribution distribution = value.distribution();
-    targets.push_back(Input(join(distribution.batch_shape(), distribution.event_shape()), distribution.dtype(),
-                            outputs.items().size() > 1 ? name : ""));
+    targets.push_back(target_like(inputs, join(distribution.batch_shape(), distribution.event_shape()),
+                                  distribution.dtype(), outputs.items().size() > 1 ? name : ""));
   }
   if (targets.empty())
     fail<ArgumentError>("log_prob needs an output that is a distribution, but the model gives {}", describe(outputs));
@@ -52,6 +62,16 @@ std::vector<Tensor> target_inputs(const Outputs& outputs) {
 }
 
 }  // namespace
+
+Tensor detail::target_for(const std::vector<Tensor>& inputs, const Feeds& x, const Rows& table,
+                          const std::string& name) {
+  NamedFeeds feeds;
+  if (has_sequences(inputs)) feeds.add(inputs, x, "input");
+  const int steps = std::max(feeds.steps(), 1);
+  if (table.width() % steps != 0)
+    fail<ShapeError>("the target has {} column(s), which cannot be the input's {} steps", table.width(), steps);
+  return target_like(inputs, {table.width() / steps}, table.dtype(), name);
+}
 
 Outputs Model::run(const Feeds& x, std::uint64_t seed) const {
   NamedFeeds feeds;
@@ -65,7 +85,7 @@ Outputs Model::run(const Feeds& x, std::uint64_t seed) const {
 }
 
 Tensor Model::log_prob(const Feeds& x, const Feeds& y) const {
-  const std::vector<Tensor> targets = target_inputs(outputs());
+  const std::vector<Tensor> targets = target_inputs(inputs(), outputs());
   NamedFeeds feeds;
   feeds.add(inputs(), x, "input");
   feeds.add(targets, y, "target", Feed::Accept::numbers);

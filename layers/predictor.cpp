@@ -4,9 +4,10 @@
 #include <cmath>
 
 #include "distributions/structure.hpp"
+#include "graph/recurrence.hpp"
 #include "graph/simplify.hpp"
-#include "graph/traversal.hpp"
 #include "layers/model.hpp"
+#include "layers/one_row.hpp"
 
 namespace mixden {
 
@@ -18,24 +19,6 @@ enum Query : std::size_t { parameters_query, log_prob_query, sample_query, mean_
 
 constexpr std::array<std::string_view, query_count> query_names{"parameters", "log_prob", "sample", "mean", "quantile"};
 
-Distribution with_own_weights(const Distribution& distribution) {
-  const auto copy = [](const Tensor& old, const std::vector<Tensor>&) -> Tensor {
-    return old.node().variable ? copy_as_buffer(Parameter(old.node().variable)) : Tensor();
-  };
-  return with_all_tensors(distribution, rewrite(all_tensors(distribution), copy));
-}
-
-/// Computes now what depends on the weights alone, so that a call only reads it.
-std::vector<Tensor> with_shared_work_done(const std::vector<Tensor>& outputs) {
-  std::vector<Tensor> shared;
-  for (const Tensor& tensor : sorted(outputs)) {
-    for (const Tensor& input : tensor.node().inputs) {
-      if (tensor.is_per_row() && !input.is_per_row() && !input.node().inputs.empty()) shared.push_back(input);
-    }
-  }
-  return replace(outputs, shared, compute(shared, {}, {.threads = 1}));
-}
-
 void list_parameters(const Distribution& distribution, const std::string& prefix, std::vector<Predictor::Field>& fields,
                      std::vector<Tensor>& values) {
   for (const auto& [name, tensor] : distribution.impl().spec().parameters) {
@@ -46,19 +29,6 @@ void list_parameters(const Distribution& distribution, const std::string& prefix
   const std::vector<Distribution>& parts = distribution.parts();
   for (std::size_t k = 0; k < parts.size(); ++k)
     list_parameters(parts[k], fmt::format("{}{}/", prefix, k), fields, values);
-}
-
-/// A row or a column of `width` values, as a row.
-Rows as_row(const Rows& values, int width, std::string_view name) {
-  if (values.rows() * values.width() != static_cast<std::size_t>(width) ||
-      (values.rows() != 1 && values.width() != 1)) {
-    fail<ShapeError>("{} has {} row(s) of {} value(s); the predictor takes one row of {}", name, values.rows(),
-                     values.width(), width);
-  }
-  if (values.rows() == 1) return values;
-  return with_type(values.dtype(), [&](auto type) {
-    return Rows(static_cast<const decltype(type)*>(values.data()), 1, width, 0, values.row_stride());
-  });
 }
 
 }  // namespace
@@ -78,8 +48,10 @@ struct Predictor::Compiled {
 };
 
 Predictor::Predictor(const Model& model) {
+  if (has_sequences(model.inputs()))
+    fail<ArgumentError>("the model takes sequences, so it needs a Stepper, not a Predictor");
   const Distribution live = model.outputs().distribution();
-  const Distribution distribution = with_own_weights(live);
+  const Distribution distribution = with_all_tensors(live, with_own_weights(all_tensors(live)));
   auto compiled = std::make_shared<Compiled>();
   for (const Tensor& input : model.inputs()) compiled->input_widths.push_back(input.size());
   const auto compile = [&](Query query, const Tensor& argument, const std::function<Tensor()>& trace) {
@@ -114,13 +86,7 @@ struct Predictor::Workspace::State {
   std::span<const double> answer(Query query, const Rows& x, const Rows& argument = {}, std::uint64_t noise_key = 0) {
     const Compiled::Program& program = compiled->programs[query];
     if (!executors[query]) fail<ArgumentError>("the predictor cannot give {}: {}", query_names[query], program.refusal);
-    const Rows row = as_row(x, total_width, "the input");
-    with_type(row.dtype(), [&](auto type) {
-      const auto* next = static_cast<const decltype(type)*>(row.data());
-      for (std::size_t k = 0; k + 1 < feeds.size(); next += compiled->input_widths[k++] * row.column_stride()) {
-        feeds[k].table = Rows(next, 1, compiled->input_widths[k], 0, row.column_stride());
-      }
-    });
+    share_out(x, compiled->input_widths, feeds);
     if (program.argument_width > 0) feeds.back().table = as_row(argument, program.argument_width, "the target");
     void* const result = results[query].data();
     executors[query]->run({feeds, 1, nullptr, noise_key, {&result, 1}});
@@ -135,15 +101,11 @@ struct Predictor::Workspace::State {
   std::array<std::vector<double>, query_count> results;
   /// The inputs, then the query's argument.
   std::vector<Feed> feeds;
-  int total_width = 0;
 };
 
 Predictor::Workspace::Workspace(const Predictor& predictor) : state_(std::make_unique<State>()) {
   state_->compiled = predictor.compiled_;
-  for (const int width : state_->compiled->input_widths) {
-    state_->feeds.emplace_back();
-    state_->total_width += width;
-  }
+  state_->feeds.resize(state_->compiled->input_widths.size());
   state_->feeds.push_back({{}, "the target", Feed::Accept::numbers});
   for (std::size_t query = 0; query < query_count; ++query) {
     const Compiled::Program& program = state_->compiled->programs[query];

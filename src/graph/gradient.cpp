@@ -82,6 +82,7 @@ Tensor through_map(Map map, const std::vector<Tensor>& x, const Tensor& y, const
 /// Whether a change in input `k` can move the node at all.
 bool passes_gradient(const Node& node, std::size_t k) {
   if (node.op == Op::stop_gradient) return !node.attributes.name.empty();
+  if (node.op == Op::carry) return k == 0;
   if (node.op != Op::map) return true;
   const Map map = *node.attributes.map;
   return map != Map::floor && map != Map::less && map != Map::less_equal && map != Map::equal &&
@@ -97,6 +98,8 @@ class Backward {
     const std::vector<Tensor> order = sorted({scalar});
     for (const Tensor& tensor : order) {
       const Node& node = tensor.node();
+      if (node.op == Op::state) active_.insert(&node);
+      if (node.op == Op::carry) add_later_steps(node);
       for (std::size_t k = 0; k < node.inputs.size(); ++k) {
         if (needs(node, k)) active_.insert(&node);
       }
@@ -118,6 +121,15 @@ class Backward {
     return whole.defined() ? whole + scattered : scattered;
   }
 
+  /// The gradient, together with what hands each state's gradient on to the step before.
+  Tensor through_time(Tensor gradient) {
+    for (const auto& [state, later] : later_steps_) {
+      const Tensor g = total(state);
+      gradient = make_node(Op::carry, {gradient, later, g.defined() ? g : later});
+    }
+    return gradient;
+  }
+
  private:
   /// Gradients of single elements are kept apart and scattered together, so that twenty slices cost one pass.
   struct Shares {
@@ -128,6 +140,14 @@ class Backward {
 
   bool needs(const Node& node, std::size_t k) const {
     return active_.contains(&node.input(k)) && passes_gradient(node, k);
+  }
+
+  /// The gradient by a state's next value comes from the steps after this one, so it is a state that runs backwards.
+  void add_later_steps(const Node& carry) {
+    const Tensor& state = carry.inputs[1];
+    const Tensor later = make_node(Op::state, {}, {.dtype = state.dtype(), .shape = state.shape(), .transposed = true});
+    add(carry.inputs[2], later);
+    later_steps_.emplace_back(state, later);
   }
 
   static Tensor suit(const Tensor& tensor, const Tensor& g) {
@@ -175,6 +195,7 @@ class Backward {
         return through_kernel(node, g);
       case Op::stop_gradient:
         fail<ArgumentError>("no gradient is available: {}", node.attributes.name);
+      case Op::carry:
       case Op::cast:
       case Op::reshape:
       case Op::spread:
@@ -222,6 +243,7 @@ class Backward {
 
   std::unordered_set<const Node*> active_;
   NodeMap<Shares> shares_;
+  std::vector<std::pair<Tensor, Tensor>> later_steps_;
 };
 
 }  // namespace
@@ -230,6 +252,8 @@ std::vector<Tensor> gradients(const Tensor& scalar, const std::vector<Tensor>& s
   Backward backward(scalar, sources);
   std::vector<Tensor> result(sources.size());
   std::ranges::transform(sources, result.begin(), [&](const Tensor& source) { return backward.total(source); });
+  if (const auto first = std::ranges::find_if(result, &Tensor::defined); first != result.end())
+    *first = backward.through_time(*first);
   return result;
 }
 

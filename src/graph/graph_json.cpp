@@ -29,9 +29,12 @@ constexpr std::array operations{Named{Op::constant, "constant"},
                                 Named{Op::stop_gradient, "stop_gradient"},
                                 Named{Op::when_training, "when_training"},
                                 Named{Op::apply, "apply"},
-                                Named{Op::spread, "spread"}};
+                                Named{Op::spread, "spread"},
+                                Named{Op::state, "state"},
+                                Named{Op::carry, "carry"}};
 
-bool has_dtype(Op op) { return op == Op::constant || op == Op::input || op == Op::random || op == Op::cast; }
+bool is_source(Op op) { return op == Op::input || op == Op::random || op == Op::state; }
+bool has_dtype(Op op) { return op == Op::constant || is_source(op) || op == Op::cast; }
 bool has_shape(Op op) { return (has_dtype(op) && op != Op::cast) || op == Op::reshape || op == Op::gather; }
 
 Tensor read_node(const Json& json, const std::vector<Tensor>& earlier, const Resolver& resolver) {
@@ -50,7 +53,9 @@ Tensor read_node(const Json& json, const std::vector<Tensor>& earlier, const Res
   if (op == Op::gather) attributes.indices = as_ints(field("indices"), "indices");
   if (op == Op::apply) attributes.kernel = resolver.kernel(as_string(field("kernel"), "kernel"));
   if (json.contains("name")) attributes.name = as_string(field("name"), "name");
-  if (op == Op::input || op == Op::random) return make_node(op, {}, std::move(attributes));
+  if (op == Op::input && json.contains("sequence")) attributes.sequence = as_bool(field("sequence"), "sequence");
+  if (attributes.sequence && json.contains("padding")) attributes.padding = as_number(field("padding"), "padding");
+  if (is_source(op)) return make_node(op, {}, std::move(attributes));
 
   std::vector<Tensor> inputs = tensors_at(earlier, field("inputs"), "an input");
   // Tracing folds these away, and computing one here could take any amount of memory.
@@ -90,6 +95,8 @@ Json GraphWriter::describe(const Node& node) const {
   if (node.op == Op::gather) json["indices"] = node.attributes.indices;
   if (node.op == Op::apply) json["kernel"] = node.attributes.kernel->name();
   if (!node.attributes.name.empty()) json["name"] = node.attributes.name;
+  if (node.attributes.sequence) json["sequence"] = true;
+  if (node.attributes.padding) json["padding"] = number_to_json(*node.attributes.padding);
   if (node.op == Op::constant) {
     for (int i = 0; i < node.size; ++i) json["values"].push_back(number_to_json((*node.values)[i]));
   }

@@ -108,8 +108,21 @@ Shape result_shape(const Node& node) {
   }
 }
 
+void infer_carry(Node& node) {
+  expect_inputs(node, 3, 3);
+  const Node& state = node.input(1);
+  const Node& next = node.input(2);
+  expect(state.op == Op::state && next.per_row && next.shape == state.shape && next.dtype == state.dtype,
+         "the next value does not fit the state");
+  node.shape = node.input(0).shape;
+  node.dtype = node.input(0).dtype;
+  node.per_row = node.input(0).per_row;
+  node.traced = true;
+}
+
 void infer(Node& node) {
-  if (node.op == Op::input || node.op == Op::random) {
+  if (node.op == Op::carry) return infer_carry(node);
+  if (node.op == Op::input || node.op == Op::random || node.op == Op::state) {
     expect_inputs(node, 0, 0);
     node.shape = node.attributes.shape;
     node.dtype = node.attributes.dtype;

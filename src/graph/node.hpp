@@ -23,6 +23,7 @@ enum class Op {
   parameter,
   input,
   random,
+  state,  ///< What the step before left: see `carry`. It is 0 at first. A `transposed` one comes from the step after.
   // Operations that a saved graph may hold.
   map,            ///< Element by element, with broadcasting.
   cast,           ///< To `dtype`.
@@ -37,6 +38,7 @@ enum class Op {
   partials,       ///< Not saved: `apply`'s value and derivatives. It sorts first, so that `apply` can reuse it.
   apply,          ///< `kernel` over the last axis. A second input is the same value in plain operations.
   spread,         ///< A shared value in every row.
+  carry,          ///< The first input. It also makes the third the next step's value of the second, a state.
   // Operations that exist only while a model is built or differentiated.
   call,         ///< Marks the output of a layer.
   scatter_add,  ///< Adds the inputs' elements, in order, at flat `indices` of zeros laid out as `shape`.
@@ -53,6 +55,9 @@ struct Attributes {
   std::string name{};
   std::shared_ptr<const Kernel> kernel{};
   std::shared_ptr<const Layer> layer{};
+  /// For an input: whether a row of its table holds many steps, and the value that fills those to skip.
+  bool sequence = false;
+  std::optional<double> padding{};
 };
 
 /// What a Parameter refers to. The address of its values never changes.

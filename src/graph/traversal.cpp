@@ -83,7 +83,9 @@ std::vector<Tensor> replace(const std::vector<Tensor>& outputs, const std::vecto
 std::vector<Tensor> substitute(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
                                const std::vector<Tensor>& to) {
   return rewrite_above(outputs, pair_up(from, to), [](const Tensor& old, const std::vector<Tensor>& inputs) {
-    return old.node().op == Op::random ? make_node(Op::random, {}, old.node().attributes) : mend_rows(old, inputs);
+    const Node& node = old.node();
+    return node.op == Op::random || node.op == Op::state ? make_node(node.op, {}, node.attributes)
+                                                         : mend_rows(old, inputs);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "graph/interpreter.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/scan.hpp"
 #include "runtime/single_row.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/tile.hpp"
@@ -26,7 +27,11 @@ constexpr std::size_t rows_to_repay_a_copy = 128;
 class TiledExecutor final : public Executor {
  public:
   TiledExecutor(std::shared_ptr<const Plan> plan, Options options)
-      : plan_(std::move(plan)), options_(options), threads_(options.threads), tiles_(threads_.count()) {
+      : plan_(std::move(plan)),
+        options_(options),
+        threads_(options.threads),
+        tiles_(threads_.count()),
+        scans_(has_sequences(plan_->inputs) ? threads_.count() : 0) {
     std::vector<void*>& addresses = shards_.emplace_back();
     for (const Storage& storage : plan_->storages) {
       if (storage.kind == Storage::Kind::accumulator) accumulators_.push_back(addresses.size());
@@ -49,9 +54,13 @@ class TiledExecutor final : public Executor {
       return single_row_->run(batch, shards_[0]);
     }
     const std::size_t tiles = (batch.rows + tile_rows - 1) / tile_rows;
-    const std::size_t shards = count_shards(batch.rows, tiles);
+    if (!scans_.empty()) {
+      steps_ = Steps(plan_->inputs, batch.feeds);
+      if (!batch.results.empty()) result_starts_ = steps_.starts(batch);
+    }
+    const std::size_t shards = count_shards(batch.rows * steps_.count(), tiles);
     while (!accumulators_.empty() && shards_.size() < shards) add_shard();
-    if (!plan_->packings.empty()) pack_kernels(batch.rows > rows_to_repay_a_copy);
+    if (!plan_->packings.empty()) pack_kernels(batch.rows * steps_.count() > rows_to_repay_a_copy);
     if (shards == 1) {
       run_shard(batch, 0, tiles, 0, 0);
     } else {
@@ -63,6 +72,10 @@ class TiledExecutor final : public Executor {
       add_up(shards);
     }
     for (const SharedStep& step : plan_->epilogue) compute(step);
+  }
+
+  std::size_t result_rows(const Batch& batch) const override {
+    return scans_.empty() ? batch.rows : Steps(plan_->inputs, batch.feeds).starts(batch).back();
   }
 
   Threads& threads() override { return threads_; }
@@ -114,13 +127,19 @@ class TiledExecutor final : public Executor {
 
   void run_shard(const Batch& batch, std::size_t first_tile, std::size_t end_tile, std::size_t shard, int worker) {
     if (!tiles_[worker]) tiles_[worker] = std::make_unique<Tile>(*plan_);
+    if (!scans_.empty() && !scans_[worker]) scans_[worker] = std::make_unique<Scan>(*plan_, *tiles_[worker]);
     for (const std::size_t index : accumulators_) {
       const Storage& storage = plan_->storages[index];
       std::fill_n(static_cast<std::byte*>(shards_[shard][index]), storage.size * bytes_of(storage.dtype) + vector_bytes,
                   std::byte{});
     }
     for (std::size_t first = first_tile * tile_rows; first < end_tile * tile_rows; first += tile_rows) {
-      tiles_[worker]->run(batch, first, std::min<std::size_t>(tile_rows, batch.rows - first), shards_[shard]);
+      const std::size_t rows = std::min<std::size_t>(tile_rows, batch.rows - first);
+      if (scans_.empty()) {
+        tiles_[worker]->run(batch, first, rows, shards_[shard]);
+      } else {
+        scans_[worker]->run({batch, steps_, result_starts_, first, rows, shards_[shard]});
+      }
     }
   }
 
@@ -160,6 +179,10 @@ class TiledExecutor final : public Executor {
   Options options_;
   Threads threads_;
   std::vector<std::unique_ptr<Tile>> tiles_;
+  /// Empty unless rows are sequences.
+  std::vector<std::unique_ptr<Scan>> scans_;
+  Steps steps_;
+  std::vector<std::size_t> result_starts_;
   bool suits_single_row_ = SingleRow::suits(*plan_);
   std::unique_ptr<SingleRow> single_row_;
   std::vector<Buffer> buffers_;

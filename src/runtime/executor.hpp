@@ -63,6 +63,9 @@ class Executor {
 
   virtual void run(const Batch& batch) = 0;
 
+  /// How many rows each per-row output gets: one for each row or, with sequences, for each step that is not padding.
+  virtual std::size_t result_rows(const Batch& batch) const = 0;
+
   /// For work that goes with each run, such as an optimizer's step.
   virtual Threads& threads() = 0;
 

@@ -42,33 +42,24 @@ std::vector<Tensor> by_level(std::vector<Tensor> order) {
 /// A per-row tensor becomes a list of lines, one for each element; a shared one becomes a slot.
 class Lowering {
  public:
-  Lowering(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs) {
+  Lowering(std::vector<Tensor> inputs, const Recurrence& step) {
+    const auto& [outputs, carries] = step;
     plan_.inputs = inputs;
     plan_.outputs = outputs;
+    plan_.carries = carries;
+    for (const Carry& carry : carries) inputs.push_back(carry.state);
     for (std::size_t port = 0; port < inputs.size(); ++port) {
       produce(inputs[port].node(), {.kind = Kind::load, .port = static_cast<int>(port)});
     }
-    const std::vector<Tensor> order = sorted(outputs);
-    for (const Tensor& tensor : order) {
-      if (tensor.node().op == Op::random) streams_.emplace(&tensor.node(), scramble(streams_.size() + 1));
-    }
-    for (const Tensor& tensor : by_level(order)) {
-      if (!tensor.is_per_row()) {
-        slots_.emplace(&tensor.node(), lower_shared(tensor));
-      } else if (!lines_.contains(&tensor.node())) {
-        lower_per_row(tensor.node());
-      }
-    }
+    // What moves the states forward comes first, so that it can run alone.
+    lower_carries(false);
+    lower_all(outputs);
     for (std::size_t port = 0; port < outputs.size(); ++port) {
       const Node& node = outputs[port].node();
       plan_.output_slots.push_back(node.per_row ? Slot{} : slots_.at(&node));
-      if (!node.per_row) continue;
-      emit({.kind = Kind::store,
-            .dtype = node.dtype,
-            .inputs = node.size,
-            .port = static_cast<int>(port),
-            .lines = lines_of(node)});
+      if (node.per_row) store(node, port);
     }
+    lower_carries(true);
   }
 
   Plan finish() {
@@ -77,6 +68,37 @@ class Lowering {
   }
 
  private:
+  void lower_all(const std::vector<Tensor>& tensors) {
+    const std::vector<Tensor> order = sorted(tensors);
+    for (const Tensor& tensor : order) {
+      if (tensor.node().op == Op::random) streams_.emplace(&tensor.node(), scramble(streams_.size() + 1));
+    }
+    for (const Tensor& tensor : by_level(order)) {
+      if (tensor.is_per_row()) {
+        if (!lines_.contains(&tensor.node())) lower_per_row(tensor.node());
+      } else if (!slots_.contains(&tensor.node())) {
+        slots_.emplace(&tensor.node(), lower_shared(tensor));
+      }
+    }
+  }
+
+  void lower_carries(bool backward) {
+    for (std::size_t k = 0; k < plan_.carries.size(); ++k) {
+      const Carry& carry = plan_.carries[k];
+      if (carry.is_backward() != backward) continue;
+      lower_all({carry.next});
+      store(carry.next.node(), plan_.outputs.size() + k);
+    }
+  }
+
+  void store(const Node& node, std::size_t port) {
+    emit({.kind = Kind::store,
+          .dtype = node.dtype,
+          .inputs = node.size,
+          .port = static_cast<int>(port),
+          .lines = lines_of(node)});
+  }
+
   Slot allocate(Storage::Kind kind, const Node& node, const Tensor& source = {}) {
     plan_.storages.push_back({kind, node.dtype, static_cast<std::size_t>(node.size), source});
     return {static_cast<int>(plan_.storages.size()) - 1, 0};
@@ -321,7 +343,10 @@ class Lowering {
 }  // namespace
 
 Plan lower(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs) {
-  return Lowering(inputs, outputs).finish();
+  const Recurrence step = split_carries(outputs);
+  if (!step.carries.empty() && !has_sequences(inputs))
+    fail<ArgumentError>("a recurrent layer has no steps to run over: none of the inputs was made by SequenceInput()");
+  return Lowering(inputs, step).finish();
 }
 
 }  // namespace mixden::detail

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/node.hpp"
+#include "graph/recurrence.hpp"
 
 namespace mixden::detail {
 
@@ -95,6 +96,8 @@ struct Plan {
   std::vector<Tensor> outputs;
   /// For each shared output.
   std::vector<Slot> output_slots;
+  /// Their ports follow those of the inputs, and of the outputs.
+  std::vector<Carry> carries;
 
   std::vector<Storage> storages;
   std::vector<SharedStep> prologue;

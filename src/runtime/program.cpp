@@ -28,8 +28,9 @@ std::vector<Tensor> Program::operator()(Batch batch) const {
   std::vector<void*> addresses;
   results.reserve(outputs_.size());
   addresses.reserve(outputs_.size());
+  const std::size_t result_rows = executor->result_rows(batch);
   for (const Tensor& output : outputs_) {
-    const auto rows = output.is_per_row() ? std::optional(batch.rows) : std::nullopt;
+    const auto rows = output.is_per_row() ? std::optional(result_rows) : std::nullopt;
     Buffer buffer(output.dtype(), rows.value_or(1) * output.size(), Buffer::Uninitialized{});
     addresses.push_back(buffer.data());
     results.push_back(make_constant(std::move(buffer), output.shape(), rows));

@@ -122,6 +122,7 @@ class SingleRow::Builder {
 };
 
 bool SingleRow::suits(const Plan& plan) {
+  if (has_sequences(plan.inputs)) return false;
   // Moves have 32-bit offsets.
   std::size_t most_bytes = 0;
   for (const Instruction& instruction : plan.instructions) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
@@ -123,23 +124,49 @@ void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::spa
           draw<decltype(type)>(mix(instruction.stream, batch.noise_key), first, batch.noise_period, lines);
         });
         break;
-      case Kind::spread:
-        call.reductions->spread(lines, address(storages, instruction.slots[0], dtype));
-        break;
-      case Kind::lines:
-        instruction.kernel(lines);
-        break;
-      case Kind::apply:
-        instruction.function->run(dtype, lines, scratch_.data());
-        break;
-      case Kind::sum_rows:
-        call.reductions->sum_rows(lines, address(storages, instruction.slots[0], dtype));
-        break;
-      case Kind::dense:
-      case Kind::outer_rows:
-        multiply(call, storages);
-        break;
+      default:
+        compute(call, storages);
     }
+  }
+}
+
+void Tile::run(const Step& step, std::size_t first, std::size_t rows, std::span<void* const> storages) {
+  for (Call& call : calls_) {
+    const Instruction& instruction = *call.instruction;
+    Lines& lines = call.lines;
+    lines.rows = rows;
+    const std::size_t bytes = bytes_of(instruction.dtype);
+    if (instruction.kind == Kind::load) {
+      const auto* from = static_cast<const std::byte*>(step.loads[instruction.port]);
+      for (int k = 0; from && k < lines.outputs; ++k)
+        std::memcpy(lines.table[k], from + k * tile_rows * bytes, rows * bytes);
+    } else if (instruction.kind == Kind::store) {
+      auto* to = static_cast<std::byte*>(step.stores[instruction.port]);
+      for (int k = 0; to && k < lines.inputs; ++k)
+        std::memcpy(to + k * tile_rows * bytes, lines.table[k], rows * bytes);
+      if (instruction.port == step.last_store) return;
+    } else if (instruction.kind == Kind::random) {
+      with_type(instruction.dtype,
+                [&](auto type) { draw<decltype(type)>(mix(instruction.stream, step.noise_key), first, 0, lines); });
+    } else {
+      compute(call, storages);
+    }
+  }
+}
+
+inline void Tile::compute(const Call& call, std::span<void* const> storages) {
+  const Instruction& instruction = *call.instruction;
+  switch (instruction.kind) {
+    case Kind::spread:
+      return call.reductions->spread(call.lines, address(storages, instruction.slots[0], instruction.dtype));
+    case Kind::lines:
+      return instruction.kernel(call.lines);
+    case Kind::apply:
+      return instruction.function->run(instruction.dtype, call.lines, scratch_.data());
+    case Kind::sum_rows:
+      return call.reductions->sum_rows(call.lines, address(storages, instruction.slots[0], instruction.dtype));
+    default:
+      return multiply(call, storages);
   }
 }
 

@@ -19,6 +19,16 @@ class Tile {
   /// `storages` holds the address of each of the plan's storages.
   void run(const Batch& batch, std::size_t first, std::size_t rows, std::span<void* const> storages);
 
+  /// One step of a tile of sequences. Each port is the address of its lines, one after another, or null to skip it.
+  struct Step {
+    std::span<void* const> loads;
+    std::span<void* const> stores;
+    std::uint64_t noise_key;
+    /// If not negative, the step ends once this port is stored.
+    int last_store = -1;
+  };
+  void run(const Step& step, std::size_t first, std::size_t rows, std::span<void* const> storages);
+
  private:
   struct Call {
     const Instruction* instruction;
@@ -27,6 +37,7 @@ class Tile {
     const Reductions* reductions;
   };
 
+  void compute(const Call& call, std::span<void* const> storages);
   void multiply(const Call& call, std::span<void* const> storages);
 
   Buffer memory_;

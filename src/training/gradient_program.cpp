@@ -12,6 +12,7 @@
 #include "graph/simplify.hpp"
 #include "kernels/reductions.hpp"
 #include "mixden/operations.hpp"
+#include "runtime/steps.hpp"
 #include "runtime/threads.hpp"
 
 namespace mixden::detail {
@@ -170,17 +171,19 @@ void GradientProgram::blame_loss(const Batch& batch, bool training) const {
     }
   }
   const std::vector<Tensor> loss = simplify({terms_[0]}, {.training = training, .fusion = execution_.fusion});
-  Buffer losses(loss[0].dtype(), batch.rows);
+  const std::vector<std::size_t> starts = Steps(inputs_, batch.feeds).starts(batch);
+  Buffer losses(loss[0].dtype(), starts.back());
   void* const result = losses.data();
   Batch stored = batch;
   stored.results = {&result, 1};
   Executor::create(inputs_, loss, {.threads = 1, .flush_subnormals = true})->run(stored);
-  for (std::size_t row = 0; row < batch.rows; ++row) {
-    if (std::isfinite(losses[row])) continue;
+  for (std::size_t at = 0; at < losses.size(); ++at) {
+    if (std::isfinite(losses[at])) continue;
+    const std::size_t row = std::ranges::upper_bound(starts, at) - starts.begin() - 1;
     fail<NumericError>(
         "the loss of row {} is {}; its target may lie outside the distribution's support, or the learning rate be too "
         "high",
-        batch.order ? batch.order[row] : row, spelt(losses[row]));
+        batch.order ? batch.order[row] : row, spelt(losses[at]));
   }
   fail<NumericError>("the loss overflows, with a penalty of {}; try a lower learning rate", spelt(penalty_value_));
 }

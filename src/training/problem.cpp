@@ -5,8 +5,9 @@
 
 #include "core/digest.hpp"
 #include "core/hash.hpp"
-#include "graph/node.hpp"
+#include "graph/recurrence.hpp"
 #include "layers/ensemble.hpp"
+#include "runtime/steps.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -66,7 +67,7 @@ Problem::Problem(const Model& model, const Feeds& x, const Feeds& y, const FitOp
   require(options.batch_size > 0, "batch_size", options.batch_size, "positive");
   require(!options.validation || options.validation_split == 0, "validation_split", options.validation_split,
           "0 when validation tables are given");
-  trace(model, y, options);
+  trace(model, x, y, options);
 
   std::uint64_t hash = 0;
   validation_ = training_ = take({x, y, options.sample_weights}, named_training_, "", hash);
@@ -90,7 +91,7 @@ Problem::Problem(const Model& model, const Feeds& x, const Feeds& y, const FitOp
                   options.weight_averaging)};
 }
 
-void Problem::trace(const Model& model, const Feeds& y, const FitOptions& options) {
+void Problem::trace(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options) {
   const Outputs& outputs = model.outputs();
   const std::vector<Loss::Term> parts = terms_of(options.loss, outputs);
   const std::size_t wanted = std::ranges::count(parts, true, &Loss::Term::takes_target);
@@ -101,7 +102,7 @@ void Problem::trace(const Model& model, const Feeds& y, const FitOptions& option
     if (part.takes_target) {
       const Rows& table = y.tables()[targets_.size()];
       if (table.width() < 1) fail<ShapeError>("target {} has no columns", targets_.size());
-      targets_.push_back(Input(table.width(), table.dtype(), parts.size() > 1 ? part.output : ""));
+      targets_.push_back(target_for(inputs_, x, table, parts.size() > 1 ? part.output : ""));
       accepts_.push_back(part.allow == Loss::Allow::nan          ? Feed::Accept::finite_or_nan
                          : part.allow == Loss::Allow::infinities ? Feed::Accept::numbers
                                                                  : Feed::Accept::finite);
@@ -150,10 +151,10 @@ Problem::Side Problem::take(const Validation& tables, NamedFeeds& named, std::st
   }
   Side side{named.feeds()};
   for (std::size_t k = 0; k < accepts_.size(); ++k) side.feeds[inputs_.size() + k].accept = accepts_[k];
-  for (std::size_t k = 0; k < side.feeds.size(); ++k) {
-    check_values(side.feeds[k], program_->inputs()[k].dtype());
-    side.feeds[k].accept = Feed::Accept::anything;
-    hash = digest_of(side.feeds[k].table, hash);
+  check_feeds(program_->inputs(), side.feeds);
+  for (Feed& feed : side.feeds) {
+    feed.accept = Feed::Accept::anything;
+    hash = digest_of(feed.table, hash);
   }
   return side;
 }

@@ -43,7 +43,7 @@ class Problem {
     double weight_scale = 1;
   };
 
-  void trace(const Model& model, const Feeds& y, const FitOptions& options);
+  void trace(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options);
   /// The loss, and then its terms if it has several.
   std::vector<Tensor> trace_terms(const std::vector<Loss::Term>& parts, const Outputs& outputs) const;
   Side take(const Validation& tables, NamedFeeds& named, std::string_view role, std::uint64_t& hash) const;

@@ -52,6 +52,13 @@ TEST_F(Examples, AFamilyOfOnesOwnAnswersQueriesWithoutItsDefinition) {
   EXPECT_EQ(printed.at("intervals"), 2);
 }
 
+TEST_F(Examples, TheWalkerTakesBothBranchesAndKeepsToThem) {
+  const auto printed = run_example("forking_paths");
+  EXPECT_NEAR(printed.at("left"), 500, 100);
+  EXPECT_NEAR(printed.at("right"), 500, 100);
+  EXPECT_LT(printed.at("astray"), 30);
+}
+
 TEST_F(Examples, ChildrenInAnyContainerHaveStablePaths) {
   const auto printed = run_example("own_containers");
   const Model network = load(folder / "containers.h5");

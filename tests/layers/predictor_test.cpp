@@ -5,34 +5,11 @@
 #include <unistd.h>
 
 #include <Eigen/Core>
-#include <cstdlib>
 #include <thread>
 
+#include "layers/allocations.hpp"
 #include "support/checks.hpp"
 #include "support/models.hpp"
-
-namespace {
-
-thread_local std::size_t allocations = 0;
-
-void* counted(std::size_t bytes, std::size_t alignment) {
-  ++allocations;
-  void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
-  if (!memory) throw std::bad_alloc();
-  return memory;
-}
-
-}  // namespace
-
-void* operator new(std::size_t bytes) { return counted(bytes, alignof(std::max_align_t)); }
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return counted(bytes, static_cast<std::size_t>(alignment));
-}
-void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept { return operator new(bytes); }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { std::free(memory); }
 
 namespace mixden::test {
 namespace {
@@ -120,12 +97,12 @@ double ask_everything(Predictor::Workspace& workspace, std::size_t row) {
 
 TEST(Predictor, AllocatesNothingFromTheFirstCallOn) {
   for (const Model& model : models()) {
-    const std::size_t before_set_up = allocations;
+    const std::size_t before_set_up = allocations();
     Predictor::Workspace workspace{Predictor(model)};
-    const std::size_t before = allocations;
+    const std::size_t before = allocations();
     ASSERT_GT(before, before_set_up);
     for (std::size_t row = 0; row < x.rows(); ++row) ask_everything(workspace, row);
-    EXPECT_EQ(allocations, before) << model.summary();
+    EXPECT_EQ(allocations(), before) << model.summary();
   }
 }
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "runtime/executor.hpp"
+
+// What the classes that answer for one row, without allocation, have in common.
+namespace mixden::detail {
+
+/// The same tensors over copies of the weights.
+std::vector<Tensor> with_own_weights(const std::vector<Tensor>& tensors);
+
+/// Computes now what depends on the weights alone, so that a call only reads it.
+std::vector<Tensor> with_shared_work_done(const std::vector<Tensor>& outputs);
+
+/// A row or a column of `width` values, as a row.
+Rows as_row(const Rows& values, int width, std::string_view name);
+
+/// Points the first feeds at their parts of one row or column, which holds all inputs in order.
+void share_out(const Rows& values, std::span<const int> widths, std::span<Feed> feeds);
+
+}  // namespace mixden::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graph/node.hpp"
+#include "runtime/executor.hpp"
+
+namespace mixden::detail {
+
+/// How the rows of some tables divide into steps. Without sequences, each row is one step. It is a view.
+class Steps {
+ public:
+  Steps() = default;
+  /// The feeds' widths must have been checked.
+  Steps(std::span<const Tensor> inputs, std::span<const Feed> feeds);
+
+  /// In each row, padding included.
+  int count() const { return count_; }
+  /// Whether any input holds nothing but its padding there.
+  bool is_padding(std::size_t row, int step) const;
+  /// For each row of the batch, how many steps that are not padding come before it; and then the total.
+  std::vector<std::size_t> starts(const Batch& batch) const;
+
+  static int first_column(const Node& input, int step) { return input.attributes.sequence ? step * input.size : 0; }
+
+ private:
+  std::span<const Tensor> inputs_;
+  std::span<const Feed> feeds_;
+  int count_ = 1;
+};
+
+/// As `check_values`, for each feed of `inputs`. Steps that are padding may hold anything.
+void check_feeds(std::span<const Tensor> inputs, std::span<const Feed> feeds);
+
+}  // namespace mixden::detail
