@@ -179,7 +179,8 @@ TEST(Sequences, AFrozenLayerStaysAndAWeightCountsForAWholeSequence) {
     layer.freeze();
     Sequential model{SequenceInput(2), layer, DistributionLayer(heads::normal())};
     const List before = weights_of(layer);
-    fit(model, data.x().slice(0, rows), data.y().slice(0, rows), {.epochs = 5, .sample_weights = weights, .optimizer = SGD(0.01)});
+    fit(model, data.x().slice(0, rows), data.y().slice(0, rows),
+        {.epochs = 5, .sample_weights = weights, .optimizer = SGD(0.01)});
     EXPECT_EQ(weights_of(layer), before);
     return weights_of(model);
   };
