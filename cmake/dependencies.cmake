@@ -7,6 +7,8 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(TBB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+# Debian's CMake package for libzip fails without its tools.
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 # What code that includes the private headers needs.
 add_library(mixden_internal INTERFACE)

@@ -9,5 +9,6 @@ find_dependency(hwy)
 find_dependency(TBB)
 find_dependency(PkgConfig)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 include(${CMAKE_CURRENT_LIST_DIR}/mixden-targets.cmake)

@@ -43,6 +43,8 @@ struct Layout {
 
   /// The number of outputs.
   int width() const;
+
+  bool operator==(const Layout&) const = default;
 };
 
 namespace heads {

@@ -14,6 +14,7 @@
 #include "mixden/families.hpp"
 #include "mixden/fit.hpp"
 #include "mixden/heads.hpp"
+#include "mixden/keras.hpp"
 #include "mixden/layers.hpp"
 #include "mixden/layout.hpp"
 #include "mixden/losses.hpp"
