@@ -16,7 +16,7 @@ target_include_directories(mixden PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(mixden PUBLIC cxx_std_20)
 target_compile_definitions(mixden PRIVATE MIXDEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mixden PRIVATE $<BUILD_INTERFACE:mixden_internal> Boost::headers HDF5::HDF5 PkgConfig::xxhash
-                                     PkgConfig::libzip)
+                                     PkgConfig::libzip Iconv::Iconv PkgConfig::utf8proc ZLIB::ZLIB)
 mixden_configure(mixden)
 
 file(GLOB testing_sources CONFIGURE_DEPENDS src/testing/*.cpp)

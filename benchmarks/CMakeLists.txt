@@ -19,3 +19,7 @@ mixden_configure(bench-peak)
 add_executable(bench-sequences sequences.cpp)
 target_link_libraries(bench-sequences PRIVATE mixden)
 mixden_configure(bench-sequences)
+
+add_executable(bench-tables tables.cpp)
+target_link_libraries(bench-tables PRIVATE mixden)
+mixden_configure(bench-tables)

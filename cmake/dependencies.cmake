@@ -5,7 +5,12 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+# Its pkg-config file passes on a definition that is meant for building it.
+set_property(TARGET PkgConfig::utf8proc PROPERTY INTERFACE_COMPILE_OPTIONS)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Debian's CMake package for libzip fails without its tools.
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,41 +11,106 @@
 
 namespace mixden {
 
-/// Named columns of equal length.
+/// Named columns of equal length. A cell is a number, a text, or missing.
+///
+///     md::Table table({{"mass", {3.7, NAN}}, {.name = "island", .texts = {"Dream", "Biscoe"}}});
 class Table {
  public:
   struct Column {
     std::string name;
-    /// NaN where a cell holds no finite number.
-    std::vector<double> values;
-    /// What the first such cell held, if it came from a file.
-    std::string first_text{};
+    /// NaN where a cell holds no number.
+    std::vector<double> values{};
+    /// What those cells hold; a missing one holds nothing. A whole number too long for float64 has its digits here too.
+    /// The list is empty if no cell has a text. Given without `values`, the texts are read as a file's cells are.
+    std::vector<std::string> texts{};
+    /// Every cell as the file spelt it, if `ReadOptions::verbatim` names the column.
+    std::vector<std::string> verbatim{};
+    /// Whether 01/02/2024 is in February, if the user said.
+    std::optional<bool> day_first{};
+  };
+
+  /// Where rows came from, for error messages.
+  struct Origin {
+    std::string source = "the table";
+    /// One for each row. If empty, rows count from 0.
+    std::vector<std::size_t> positions{};
+    std::string unit = "row";
   };
 
   Table() = default;
-  /// `source` and each row's line in it serve for error messages.
-  explicit Table(std::vector<Column> columns, std::string source = "the table", std::vector<std::size_t> lines = {});
+  explicit Table(std::vector<Column> columns);
+  Table(std::vector<Column> columns, Origin origin);
 
   std::size_t rows() const { return columns_.empty() ? 0 : columns_[0].values.size(); }
+  const std::vector<Column>& columns() const { return columns_; }
   std::vector<std::string> names() const;
-  const std::string& source() const { return source_; }
+  const Origin& origin() const { return origin_; }
+  const std::string& source() const { return origin_.source; }
   /// Such as "data.csv, line 7".
   std::string place(std::size_t row) const;
 
-  /// Throws DataError, with the names that there are, if it is absent.
+  /// If no name is exactly this, letter case, stray spaces, and spaces for underscores are overlooked. Throws
+  /// DataError, with a suggestion, unless there is one such column.
   const Column& column(const std::string& name) const;
+  bool has_column(const std::string& name) const;
   /// The named columns as a per-row float64 tensor, which also serves as Rows. Throws DataError, with the place, for
   /// a cell that is not a finite number.
   Tensor numbers(const std::vector<std::string>& names) const;
 
+  /// A copy of these rows. They keep their places.
+  Table select(const std::vector<std::size_t>& rows) const;
+  /// Adds the rows of a table with the same columns.
+  void append(Table more);
+
  private:
+  std::vector<std::size_t> matches(const std::string& name) const;
+
   std::vector<Column> columns_;
-  std::string source_ = "the table";
-  std::vector<std::size_t> lines_;
+  /// Each name in the form in which it is matched, with its column, sorted.
+  std::vector<std::pair<std::string, std::size_t>> keys_;
+  Origin origin_;
 };
 
-/// Reads a UTF-8 file with a header line, whose fields are separated by commas, tabs or semicolons and quoted as in
-/// RFC 4180. Blank lines are skipped. "-" is standard input.
-Table read_table(const std::filesystem::path& path);
+/// A table that arrives in blocks of rows, so that it need not fit in memory. The library reads it once, from start
+/// to end. Derive from it to train on a database, a simulation or a format of your own.
+class DataSource {
+ public:
+  virtual ~DataSource() = default;
+
+  /// The next block, or nothing at the end. All blocks have the same columns.
+  virtual std::optional<Table> next() = 0;
+  /// What the user should know of the rows so far, such as lines that were skipped.
+  virtual std::vector<std::string> notes() const { return {}; }
+};
+
+/// What is left empty is found from the start of the file. Each has a command-line option of the same name.
+struct ReadOptions {
+  /// A space stands for any run of spaces and tabs.
+  char separator = 0;
+  /// '.' or ','. The other mark then groups thousands.
+  char decimal = 0;
+  /// Without a header, the columns are `column1`, `column2` and so on.
+  std::optional<bool> header{};
+  /// The number of lines above the table.
+  std::optional<std::size_t> skip{};
+  /// A name that iconv knows. UTF-8, UTF-16 and Windows-1252 need none.
+  std::string encoding{};
+  /// What marks a missing cell, besides nothing, NA, N/A, #N/A, <NA>, NaN and null.
+  std::vector<std::string> missing{};
+  /// Whether 01/02/2024 is in February.
+  std::optional<bool> day_first{};
+  /// The dataset or group of an HDF5 file.
+  std::string dataset{};
+  /// Columns whose cells are also kept as they were spelt.
+  std::vector<std::string> verbatim{};
+};
+
+/// Opens delimited text, gzipped or not, or an HDF5 file; docs/tables.md has the forms. "-" is standard input. A table
+/// without rows gives one empty block.
+std::unique_ptr<DataSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// All of the rows at once.
+Table read_table(const std::filesystem::path& path, const ReadOptions& options = {});
+Table read_table(DataSource& source);
 
 }  // namespace mixden

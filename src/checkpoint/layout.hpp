@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "checkpoint/hdf5.hpp"
 #include "checkpoint/structure.hpp"
+#include "core/hdf5.hpp"
 
 // How an Array lies in HDF5, for the writer and the reader alike.
 namespace mixden::detail::hdf5 {

@@ -1,43 +1,66 @@
 #pragma once
 
-#include <deque>
+#include <array>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace mixden::detail {
 
+struct Separator {
+  /// A space stands for any run of spaces and tabs, and a line end for a table of one column.
+  char mark = ',';
+  /// In aligned text, whether a lone space belongs to its field.
+  bool keeps_lone_spaces = false;
+};
+
 /// Cuts delimited text into records of fields, as RFC 4180 does, with any kind of line end.
 /// Spaces around a field are dropped, and records with nothing in them are skipped.
 class Records {
  public:
-  /// `source` names the text in errors.
-  Records(std::string_view text, char separator, std::string_view source)
-      : text_(text), separator_(separator), source_(source) {}
+  /// Adds to the text, or returns false at its end.
+  using More = std::function<bool(std::string& text)>;
 
-  /// False at the end. Throws DataError for a quote that is out of place.
+  /// `source` names the text in errors.
+  Records(std::string text, More more, Separator separator, std::string source);
+
+  /// False at the end. Throws DataError for a quote that never closes, and past a limit.
   bool next();
+  /// Goes to the start of a later line, whatever lies before it.
+  void skip_to(std::size_t line);
+
   /// Valid until the next record.
   const std::vector<std::string_view>& fields() const { return fields_; }
   /// Where the record began, from 1.
   std::size_t line() const { return first_line_; }
+  /// Whether text followed a closing quote. That is left to the caller, since a title may do it.
+  bool is_misquoted() const { return is_misquoted_; }
+  /// Of the records so far, not counting those after the last that had something in it.
+  std::size_t blanks() const { return blanks_; }
 
  private:
-  bool at_line_end() const { return at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
-  bool at_field_end() const { return at_line_end() || text_[at_] == separator_; }
-  bool is_space(char c) const { return c == ' ' || (c == '\t' && separator_ != '\t'); }
-  void skip_spaces();
-  std::string_view plain_field();
-  std::string_view quoted_field();
+  bool cut_record();
+  const char* skip_spaces(const char* at) const;
+  const char* field_end(const char* at) const;
+  const char* cut_quoted(const char* at);
+  void unquote(std::string_view& field);
+  void refill();
+  [[noreturn]] void refuse(std::string_view cause) const;
 
-  std::string_view text_;
-  char separator_;
-  std::string_view source_;
+  std::string text_;
+  More more_;
+  Separator separator_;
+  std::string source_;
+  /// The bytes at which a field may end.
+  std::array<bool, 256> stops_{};
   std::size_t at_ = 0;
   std::size_t line_ = 1;
   std::size_t first_line_ = 1;
+  std::size_t blanks_ = 0;
+  bool is_misquoted_ = false;
   std::vector<std::string_view> fields_;
-  std::deque<std::string> unquoted_;
+  std::vector<std::size_t> quoted_;
 };
 
 }  // namespace mixden::detail

@@ -5,19 +5,56 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "data/cells.hpp"
+#include "data/names.hpp"
+#include "data/sources.hpp"
 #include "graph/node.hpp"
 
 namespace mixden {
 
 using namespace detail;
 
-Table::Table(std::vector<Column> columns, std::string source, std::vector<std::size_t> lines)
-    : columns_(std::move(columns)), source_(std::move(source)), lines_(std::move(lines)) {
-  for (const Column& each : columns_) {
-    if (each.values.size() == rows()) continue;
-    fail<ShapeError>("column \"{}\" has {} rows, but \"{}\" has {}", each.name, each.values.size(), columns_[0].name,
-                     rows());
+namespace {
+
+void read_texts(Table::Column& column) {
+  CellReader cells({.found = '.'}, {});
+  for (const std::string& text : std::exchange(column.texts, {})) cells.add(text, column);
+  if (!column.texts.empty()) column.texts.resize(column.values.size());
+}
+
+template <class T>
+std::vector<T> selected(const std::vector<T>& all, const std::vector<std::size_t>& rows) {
+  std::vector<T> some(all.empty() ? 0 : rows.size());
+  for (std::size_t k = 0; k < some.size(); ++k) some[k] = all[rows[k]];
+  return some;
+}
+
+/// Either list may be empty for lack of texts.
+void append_texts(std::vector<std::string>& texts, std::size_t rows, std::vector<std::string>& more,
+                  std::size_t more_rows) {
+  if (texts.empty() && more.empty()) return;
+  texts.resize(rows);
+  std::ranges::move(more, std::back_inserter(texts));
+  texts.resize(rows + more_rows);
+}
+
+}  // namespace
+
+Table::Table(std::vector<Column> columns) : Table(std::move(columns), Origin()) {}
+
+Table::Table(std::vector<Column> columns, Origin origin) : columns_(std::move(columns)), origin_(std::move(origin)) {
+  for (Column& each : columns_) {
+    if (each.values.empty()) read_texts(each);
+    for (const std::size_t size : {each.values.size(), each.texts.empty() ? rows() : each.texts.size(),
+                                   each.verbatim.empty() ? rows() : each.verbatim.size()}) {
+      if (size != rows())
+        fail<ShapeError>("column \"{}\" has {} rows, but \"{}\" has {}", each.name, size, columns_[0].name, rows());
+    }
+    keys_.emplace_back(name_key(each.name), keys_.size());
   }
+  std::ranges::sort(keys_);
+  if (!origin_.positions.empty() && origin_.positions.size() != rows())
+    fail<ShapeError>("{} has {} rows, but {} positions", source(), rows(), origin_.positions.size());
 }
 
 std::vector<std::string> Table::names() const {
@@ -27,34 +64,75 @@ std::vector<std::string> Table::names() const {
 }
 
 std::string Table::place(std::size_t row) const {
-  return row < lines_.size() ? fmt::format("{}, line {}", source_, lines_[row])
-                             : fmt::format("{}, row {}", source_, row);
+  return fmt::format("{}, {} {}", source(), origin_.unit,
+                     row < origin_.positions.size() ? origin_.positions[row] : row);
 }
 
+std::vector<std::size_t> Table::matches(const std::string& name) const {
+  std::vector<std::size_t> alike;
+  std::vector<std::size_t> exact;
+  for (const auto& [key, index] :
+       std::ranges::equal_range(keys_, name_key(name), {}, &std::pair<std::string, std::size_t>::first)) {
+    (columns_[index].name == name ? exact : alike).push_back(index);
+  }
+  return exact.empty() ? alike : exact;
+}
+
+bool Table::has_column(const std::string& name) const { return !matches(name).empty(); }
+
 const Table::Column& Table::column(const std::string& name) const {
-  const auto count = std::ranges::count(columns_, name, &Column::name);
-  if (count == 0)
-    fail<DataError>("{} has no column \"{}\"; its columns are {}", source_, printable(name), list_names(names(), 30));
-  if (count > 1) fail<DataError>("{} has {} columns named \"{}\"", source_, count, printable(name));
-  return *std::ranges::find(columns_, name, &Column::name);
+  const std::vector<std::size_t> found = matches(name);
+  if (found.size() > 1) fail<DataError>("{} has {} columns named \"{}\"", source(), found.size(), printable(name));
+  if (!found.empty()) return columns_[found[0]];
+  const bool is_numbered = !columns_.empty() && columns_[0].name == numbered_column(0);
+  fail<DataError>("{} has no column \"{}\"{}; its columns are {}{}", source(), printable(name),
+                  suggestion(name, names()), list_names(names(), 30),
+                  is_numbered ? ". If its first line is a header, say so with --header" : "");
 }
 
 Tensor Table::numbers(const std::vector<std::string>& names) const {
   if (names.empty()) fail<ArgumentError>("no columns are named");
   Buffer buffer(float64, rows() * names.size(), Buffer::Uninitialized{});
   for (std::size_t k = 0; k < names.size(); ++k) {
-    const Column& source = column(names[k]);
+    const Column& cells = column(names[k]);
     for (std::size_t row = 0; row < rows(); ++row) {
-      const double value = source.values[row];
-      buffer.set(row * names.size() + k, value);
-      if (std::isfinite(value)) continue;
-      const std::string found =
-          lines_.empty() ? fmt::format("{}", value) : fmt::format("\"{}\"", printable(source.first_text));
-      fail<DataError>("{}, column \"{}\": {}", place(row), printable(source.name),
-                      found == "\"\"" ? "the cell is empty; it needs a number" : found + " is not a finite number");
+      if (!std::isfinite(cells.values[row])) reject_cell(*this, cells, row, why_not_a_number(cells, row));
+      buffer.set(row * names.size() + k, cells.values[row]);
     }
   }
   return make_constant(std::move(buffer), {static_cast<int>(names.size())}, rows());
+}
+
+Table Table::select(const std::vector<std::size_t>& rows) const {
+  for (const std::size_t row : rows) require(row < this->rows(), "a row", row, "within the table");
+  Table part;
+  for (const Column& each : columns_) {
+    part.columns_.push_back({each.name, selected(each.values, rows), selected(each.texts, rows),
+                             selected(each.verbatim, rows), each.day_first});
+  }
+  part.keys_ = keys_;
+  part.origin_ = {source(), origin_.positions.empty() ? rows : selected(origin_.positions, rows), origin_.unit};
+  return part;
+}
+
+void Table::append(Table more) {
+  if (!std::ranges::equal(columns_, more.columns_, {}, &Column::name, &Column::name)) {
+    fail<DataError>("a block of {} has the columns {}, but the first had {}", source(), list_names(more.names()),
+                    list_names(names()));
+  }
+  const std::size_t before = rows();
+  for (std::size_t k = 0; k < columns_.size(); ++k) {
+    Column& added = more.columns_[k];
+    columns_[k].values.insert(columns_[k].values.end(), added.values.begin(), added.values.end());
+    append_texts(columns_[k].texts, before, added.texts, more.rows());
+    append_texts(columns_[k].verbatim, before, added.verbatim, more.rows());
+  }
+  std::vector<std::size_t>& positions = origin_.positions;
+  const std::vector<std::size_t>& added = more.origin_.positions;
+  if (positions.empty() && added.empty()) return;
+  while (positions.size() < before) positions.push_back(positions.size());
+  positions.insert(positions.end(), added.begin(), added.end());
+  while (positions.size() < rows()) positions.push_back(positions.size());
 }
 
 }  // namespace mixden

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <ranges>
 
-#include "checkpoint/hdf5.hpp"
+#include "core/hdf5.hpp"
 #include "core/text.hpp"
 #include "keras/file.hpp"
 

@@ -1,4 +1,4 @@
-#include "checkpoint/hdf5.hpp"
+#include "core/hdf5.hpp"
 
 #include <cstdlib>
 #include <string>

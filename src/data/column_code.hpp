@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mixden/table.hpp"
+
+namespace mixden::detail {
+
+/// What encoding met in one column.
+struct Oddities {
+  std::size_t missing = 0;
+  /// Categories that have no input of their own.
+  std::size_t unseen = 0;
+  std::string first_unseen;
+};
+
+/// How the cells of one column become numbers. docs/format.md describes each field.
+struct ColumnCode {
+  enum class Kind { number, date, category };
+
+  std::string name;
+  Kind kind = Kind::number;
+  /// What stands in for a missing number or time. If it is NaN, a missing cell is an error.
+  double fill = NAN;
+  /// Whether a last input is 1 for a missing number or time.
+  bool has_indicator = false;
+  /// Of a date: the cycles, in days, that each get a sine and a cosine after the time itself.
+  std::vector<double> periods{};
+  std::optional<bool> day_first{};
+  /// The categories or classes. Among categories, the empty one is for missing cells.
+  std::vector<std::string> labels{};
+  /// Of the training rows, for each category; and if rare ones share an input, for that.
+  std::vector<double> shares{};
+
+  /// As a feature.
+  int width() const;
+  bool pools_rare() const { return shares.size() > labels.size(); }
+
+  /// Writes `width()` numbers for each row, with rows `stride` apart. Throws DataError for a cell of the wrong kind.
+  void encode_feature(const Table& table, double* to, std::size_t stride, Oddities& oddities) const;
+  /// Writes the number or the index of the class, and NaN for a missing cell.
+  void encode_target(const Table& table, double* to, std::size_t stride, Oddities& oddities) const;
+
+  /// Such as "3 categories: …".
+  std::string describe(bool as_target) const;
+};
+
+inline constexpr double days_in_year = 365.2425;
+
+}  // namespace mixden::detail

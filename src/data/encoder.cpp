@@ -1,0 +1,136 @@
+#include "data/encoder.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "data/names.hpp"
+#include "graph/node.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// "x" and "X" must not both fall back on the one of them that a table has.
+void expect_apart(const std::vector<ColumnCode>& codes, const Table& table) {
+  std::map<const Table::Column*, const ColumnCode*> users;
+  for (const ColumnCode& code : codes) {
+    const auto [user, is_new] = users.emplace(&table.column(code.name), &code);
+    if (is_new) continue;
+    fail<DataError>("{} has one column for both \"{}\" and \"{}\"", table.source(), printable(user->second->name),
+                    printable(code.name));
+  }
+}
+
+Oddities& oddities_of(const ColumnCode& code, Tally* tally, Oddities& unread) {
+  return tally ? (*tally)[code.name] : unread;
+}
+
+std::string near_duplicates(const ColumnCode& code) {
+  std::map<std::string, std::string> seen;
+  for (const std::string& label : code.labels) {
+    const auto [other, is_new] = seen.emplace(name_key(label.substr(0, label.find_last_not_of('.') + 1)), label);
+    if (is_new || other->second.empty()) continue;
+    return fmt::format("in \"{}\", \"{}\" and \"{}\" count as different, though they are spelt almost alike",
+                       printable(code.name), printable(other->second), printable(label));
+  }
+  return "";
+}
+
+}  // namespace
+
+Encoder Encoder::plain(const std::vector<std::string>& features, const std::vector<std::string>& targets) {
+  Encoder encoder;
+  for (const std::string& name : features) encoder.features.push_back({name});
+  for (const std::string& name : targets) encoder.targets.push_back({name});
+  return encoder;
+}
+
+int Encoder::width() const {
+  int total = 0;
+  for (const ColumnCode& code : features) total += code.width();
+  return total;
+}
+
+int Encoder::input_of(const std::string& name) const {
+  auto found = std::ranges::find(features, name, &ColumnCode::name);
+  if (found == features.end())
+    found = std::ranges::find(features, name_key(name), [](const ColumnCode& code) { return name_key(code.name); });
+  if (found == features.end()) fail<ArgumentError>("\"{}\" is not a feature", printable(name));
+  int first = 0;
+  for (auto before = features.begin(); before != found; ++before) first += before->width();
+  return first;
+}
+
+std::vector<std::string> Encoder::feature_names() const {
+  std::vector<std::string> names(features.size());
+  std::ranges::transform(features, names.begin(), &ColumnCode::name);
+  return names;
+}
+
+Tensor Encoder::inputs(const Table& table, Tally* tally) const {
+  expect_apart(features, table);
+  const int stride = width();
+  Buffer buffer(float64, table.rows() * stride, Buffer::Uninitialized{});
+  Oddities unread;
+  for (std::size_t first = 0; const ColumnCode& code : features) {
+    code.encode_feature(table, static_cast<double*>(buffer.data(table.rows() > 0 ? first : 0)), stride,
+                        oddities_of(code, tally, unread));
+    first += code.width();
+  }
+  return make_constant(std::move(buffer), {stride}, table.rows());
+}
+
+Tensor Encoder::outputs(const Table& table, Tally* tally) const {
+  expect_apart(targets, table);
+  Buffer buffer(float64, table.rows() * targets.size(), Buffer::Uninitialized{});
+  Oddities unread;
+  for (std::size_t k = 0; k < targets.size(); ++k) {
+    targets[k].encode_target(table, static_cast<double*>(buffer.data(table.rows() > 0 ? k : 0)), targets.size(),
+                             oddities_of(targets[k], tally, unread));
+  }
+  return make_constant(std::move(buffer), {static_cast<int>(targets.size())}, table.rows());
+}
+
+std::vector<std::string> Encoder::describe() const {
+  std::vector<std::string> lines;
+  for (const bool are_targets : {true, false}) {
+    for (const ColumnCode& code : are_targets ? targets : features) {
+      lines.push_back(fmt::format("{:<8} \"{}\": {}", are_targets ? "target" : "feature", printable(code.name),
+                                  code.describe(are_targets)));
+    }
+  }
+  for (const auto& [name, reason] : left_out)
+    lines.push_back(fmt::format("left out \"{}\": {}", printable(name), printable(reason)));
+  return lines;
+}
+
+std::vector<std::string> Encoder::notices() const {
+  std::vector<std::string> lines;
+  for (const auto* codes : {&targets, &features}) {
+    for (const ColumnCode& code : *codes) {
+      if (std::string line = near_duplicates(code); !line.empty()) lines.push_back(std::move(line));
+    }
+  }
+  return lines;
+}
+
+std::vector<std::string> Encoder::notices(const Tally& tally) const {
+  std::vector<std::string> lines;
+  for (const auto* codes : {&targets, &features}) {
+    for (const ColumnCode& code : *codes) {
+      const auto found = tally.find(code.name);
+      if (found == tally.end()) continue;
+      const auto& [missing, unseen, first] = found->second;
+      if (missing > 0) lines.push_back(fmt::format("\"{}\" is missing in {} row(s)", printable(code.name), missing));
+      if (unseen == 0) continue;
+      lines.push_back(
+          fmt::format("\"{}\" has a category that is {} in {} row(s), the first being \"{}\"{}; it counts as {}",
+                      printable(code.name), code.pools_rare() ? "rare or unseen" : "unseen in training", unseen,
+                      printable(first), code.pools_rare() ? "" : suggestion(first, code.labels),
+                      code.pools_rare() ? "one of the rare ones" : "the average category"));
+    }
+  }
+  return lines;
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "core/json.hpp"
+#include "data/column_code.hpp"
+
+namespace mixden::detail {
+
+/// Shows every block of a table to a visitor, in order. It can be called again.
+using Pass = std::function<void(const std::function<void(const Table&)>& visit)>;
+
+/// What encoding met, by column.
+using Tally = std::map<std::string, Oddities>;
+
+/// From a table to a model's inputs and targets.
+struct Encoder {
+  struct Request {
+    std::vector<std::string> targets{};
+    /// If empty: every column that is neither a target nor ignored, and that can tell a model something.
+    std::vector<std::string> features{};
+    std::vector<std::string> ignore{};
+    /// Columns of categories or classes, whatever they look like.
+    std::vector<std::string> categorical{};
+    /// Features that must be there, as numbers.
+    std::vector<std::string> required{};
+  };
+
+  struct LeftOut {
+    std::string name;
+    std::string reason;
+  };
+
+  /// Those that the user named keep their order. Others are sorted by name, so that the order of a file's columns and
+  /// the case of its header do not change the model.
+  std::vector<ColumnCode> features;
+  std::vector<ColumnCode> targets;
+  std::vector<LeftOut> left_out{};
+
+  /// Learns from the rows that are marked, or from all if there are no marks. Only a target's list of classes comes
+  /// from all rows, since a class without an output could not be scored.
+  static Encoder learn(const Request& request, const Pass& pass, const std::vector<bool>& is_training = {});
+  /// Takes finite numbers as they are, for a model that was trained elsewhere.
+  static Encoder plain(const std::vector<std::string>& features, const std::vector<std::string>& targets);
+
+  int width() const;
+  /// The first input of a feature.
+  int input_of(const std::string& name) const;
+  std::vector<std::string> feature_names() const;
+
+  /// Per-row float64 tensors. They throw DataError, with the place, for a cell of the wrong kind.
+  Tensor inputs(const Table& table, Tally* tally = nullptr) const;
+  /// A class is its index, and a missing target NaN.
+  Tensor outputs(const Table& table, Tally* tally = nullptr) const;
+
+  /// A line for each column.
+  std::vector<std::string> describe() const;
+  /// Of categories that differ only in their spelling.
+  std::vector<std::string> notices() const;
+  /// Of missing cells and unseen categories.
+  std::vector<std::string> notices(const Tally& tally) const;
+
+  Json to_json() const;
+  /// Throws DataError if it is damaged.
+  static Encoder from_json(const Json& json);
+};
+
+}  // namespace mixden::detail

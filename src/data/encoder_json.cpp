@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <array>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "data/encoder.hpp"
+#include "data/limits.hpp"
+#include "state/path.hpp"
+
+// Names and labels are bytes, and JSON takes only UTF-8, so they are spelt as in paths.
+namespace mixden::detail {
+namespace {
+
+using Kind = ColumnCode::Kind;
+
+constexpr std::array<std::string_view, 3> kind_names{"number", "date", "category"};
+
+Json write_code(const ColumnCode& code) {
+  Json json{{"name", spell(code.name)}, {"kind", kind_names[static_cast<std::size_t>(code.kind)]}};
+  if (!std::isnan(code.fill)) json["fill"] = code.fill;
+  if (code.has_indicator) json["indicator"] = true;
+  if (!code.periods.empty()) json["periods"] = code.periods;
+  if (code.day_first) json["day_first"] = *code.day_first;
+  for (const std::string& label : code.labels) json["labels"].push_back(spell(label));
+  if (!code.shares.empty()) json["shares"] = code.shares;
+  return json;
+}
+
+bool is_sound(const ColumnCode& code, bool is_target) {
+  const auto is_positive = [](double value) { return value > 0 && std::isfinite(value); };
+  if (std::isinf(code.fill) || !std::ranges::all_of(code.periods, is_positive) ||
+      !std::ranges::all_of(code.shares, is_positive) || code.periods.size() > (code.kind == Kind::date ? 3 : 0)) {
+    return false;
+  }
+  if (code.kind != Kind::category) return code.labels.empty() && !(is_target && code.kind == Kind::date);
+  if (code.labels.empty() || code.labels.size() > (is_target ? max_classes : max_own_inputs)) return false;
+  return is_target || code.shares.size() == code.labels.size() || code.shares.size() == code.labels.size() + 1;
+}
+
+ColumnCode read_code(const Json& json, bool is_target) {
+  ColumnCode code{unspell(as_string(member(json, "name", "a column"), "a column's name"))};
+  const std::string what = fmt::format("the column \"{}\"", printable(code.name));
+  const auto* kind = std::ranges::find(kind_names, as_string(member(json, "kind", what), what));
+  if (kind == kind_names.end()) fail<DataError>("{} is of an unknown kind", what);
+  code.kind = static_cast<Kind>(kind - kind_names.begin());
+  if (json.contains("fill")) code.fill = as_number(json["fill"], what);
+  if (json.contains("indicator")) code.has_indicator = as_bool(json["indicator"], what);
+  if (json.contains("periods")) code.periods = as_numbers(json["periods"], what);
+  if (json.contains("day_first")) code.day_first = as_bool(json["day_first"], what);
+  if (json.contains("labels")) code.labels = as_strings(json["labels"], what);
+  for (std::string& label : code.labels) label = unspell(label);
+  if (json.contains("shares")) code.shares = as_numbers(json["shares"], what);
+  if (!is_sound(code, is_target)) fail<DataError>("the description of {} is damaged", what);
+  return code;
+}
+
+}  // namespace
+
+Json Encoder::to_json() const {
+  Json json{{"features", Json::array()}, {"targets", Json::array()}, {"left_out", Json::array()}};
+  for (const ColumnCode& code : features) json["features"].push_back(write_code(code));
+  for (const ColumnCode& code : targets) json["targets"].push_back(write_code(code));
+  for (const auto& [name, reason] : left_out) json["left_out"].push_back({{"name", spell(name)}, {"reason", reason}});
+  return json;
+}
+
+Encoder Encoder::from_json(const Json& json) {
+  const auto list = [&](const std::string& key) -> const Json& {
+    return as_array(member(json, key, "the columns"), key);
+  };
+  Encoder encoder;
+  for (const Json& each : list("features")) encoder.features.push_back(read_code(each, false));
+  for (const Json& each : list("targets")) encoder.targets.push_back(read_code(each, true));
+  for (const Json& each : list("left_out")) {
+    const auto text = [&](const std::string& key) { return as_string(member(each, key, "a column"), key); };
+    encoder.left_out.push_back({unspell(text("name")), text("reason")});
+  }
+  if (encoder.features.size() > max_columns) fail<DataError>("it has more than the limit of {} features", max_columns);
+  return encoder;
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "data/column_profile.hpp"
+#include "data/encoder.hpp"
+#include "data/names.hpp"
+
+namespace mixden::detail {
+namespace {
+
+using Kind = ColumnCode::Kind;
+
+struct Candidate {
+  enum class Role { target, named, required, found };
+
+  std::size_t index;
+  std::string name;
+  Role role;
+  bool is_categorical = false;
+  ColumnProfile profile{};
+  LabelCounts labels{};
+  std::string reason_to_leave_out{};
+
+  bool is_target() const { return role == Role::target; }
+};
+
+using Role = Candidate::Role;
+
+std::vector<Candidate> choose_candidates(const Encoder::Request& request, const Table& table) {
+  const auto index_of = [&](const std::string& name) -> std::size_t {
+    return &table.column(name) - table.columns().data();
+  };
+  std::vector<Candidate> chosen;
+  std::vector<bool> is_taken(table.columns().size());
+  const auto take = [&](const std::string& name, Role role) {
+    const std::size_t index = index_of(name);
+    if (is_taken[index]) fail<DataError>("the column \"{}\" of {} is named twice", printable(name), table.source());
+    is_taken[index] = true;
+    chosen.push_back({index, role == Role::found ? table.columns()[index].name : name, role});
+  };
+  for (const std::string& name : request.targets) take(name, Role::target);
+  for (const std::string& name : request.features) take(name, Role::named);
+  if (request.features.empty()) {
+    std::vector<std::string> names = table.names();
+    for (const std::string& name : request.ignore) {
+      // This also leaves out several columns of one name.
+      if (std::erase(names, name) == 0) std::erase(names, table.column(name).name);
+    }
+    std::vector<std::pair<std::string, std::string>> sorted;
+    for (const std::string& name : names) {
+      // A column without a name is a row number that pandas or R wrote, or the trace of a trailing separator.
+      if (!name.empty() && !is_taken[index_of(name)]) sorted.emplace_back(name_key(name), name);
+    }
+    std::ranges::sort(sorted);
+    for (const auto& [key, name] : sorted) take(name, Role::found);
+  }
+  for (const std::string& name : request.required) {
+    if (!is_taken[index_of(name)]) take(name, Role::named);
+    std::ranges::find(chosen, index_of(name), &Candidate::index)->role = Role::required;
+  }
+  for (const std::string& name : request.categorical) {
+    const auto found = std::ranges::find(chosen, index_of(name), &Candidate::index);
+    if (found == chosen.end() || found->role == Role::required)
+      fail<DataError>("\"{}\" is to be categorical, but is not a target or an ordinary feature", printable(name));
+    found->is_categorical = true;
+  }
+  return chosen;
+}
+
+/// Decides each column's kind, and whether it stays.
+void judge(std::vector<Candidate>& candidates, std::size_t rows, const std::string& source) {
+  for (Candidate& each : candidates) {
+    if (each.role == Role::found && !each.is_categorical)
+      each.reason_to_leave_out = each.profile.reason_to_leave_out(each.name, rows);
+    if (each.role == Role::required || !each.reason_to_leave_out.empty()) continue;
+    if (each.profile.present() == 0)
+      fail<DataError>("{}: the column \"{}\" has no values to train on", source, printable(each.name));
+    each.is_categorical |= each.profile.kind() == Kind::category;
+    if (each.is_target() && !each.is_categorical && each.profile.kind() == Kind::date)
+      fail<DataError>("{}: the target \"{}\" holds dates; save it as a number of days", source, printable(each.name));
+  }
+  // With nothing else to predict from, numbers that rise row by row are a time or a grid.
+  const auto stays = [](const Candidate& each) { return !each.is_target() && each.reason_to_leave_out.empty(); };
+  if (std::ranges::any_of(candidates, stays)) return;
+  for (Candidate& each : candidates) {
+    if (each.profile.present() > 0 && each.profile.kind() == Kind::number) each.reason_to_leave_out.clear();
+  }
+}
+
+}  // namespace
+
+Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vector<bool>& is_training) {
+  std::vector<Candidate> candidates;
+  std::size_t rows = 0;
+  std::string source;
+  std::vector<std::string> names;
+  const auto trains = [&](std::size_t row) { return is_training.empty() || is_training[rows + row]; };
+  pass([&](const Table& block) {
+    if (candidates.empty()) {
+      candidates = choose_candidates(request, block);
+      source = block.source();
+      names = block.names();
+    }
+    for (Candidate& each : candidates) {
+      for (std::size_t row = 0; row < block.rows(); ++row) {
+        if (trains(row)) each.profile.add(block.columns()[each.index], row);
+      }
+    }
+    rows += block.rows();
+  });
+  if (rows == 0) fail<DataError>("{} has no rows", source);
+  judge(candidates, std::exchange(rows, 0), source);
+
+  if (std::ranges::any_of(candidates, &Candidate::is_categorical)) {
+    pass([&](const Table& block) {
+      for (Candidate& each : candidates) {
+        for (std::size_t row = 0; each.is_categorical && row < block.rows(); ++row) {
+          if (each.is_target() || trains(row))
+            each.labels.add(block, block.columns()[each.index], row, each.is_target());
+        }
+      }
+      rows += block.rows();
+    });
+  }
+
+  Encoder encoder;
+  for (const Candidate& each : candidates) {
+    std::vector<ColumnCode>& codes = each.is_target() ? encoder.targets : encoder.features;
+    if (!each.reason_to_leave_out.empty()) {
+      encoder.left_out.push_back({each.name, each.reason_to_leave_out});
+    } else if (each.is_categorical) {
+      codes.push_back(each.labels.code(each.name, each.is_target()));
+    } else {
+      codes.push_back(each.is_target() || each.role == Role::required ? ColumnCode{each.name}
+                                                                      : each.profile.code(each.name));
+    }
+  }
+  if (encoder.features.empty()) {
+    std::string reasons;
+    for (const auto& [name, reason] : encoder.left_out)
+      reasons += fmt::format("; \"{}\" is left out, as {}", printable(name), reason);
+    fail<DataError>("{} has no column left to predict from; its columns are {}{}", source, list_names(names), reasons);
+  }
+  return encoder;
+}
+
+}  // namespace mixden::detail

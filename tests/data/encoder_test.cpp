@@ -1,0 +1,147 @@
+#include "data/encoder.hpp"
+
+#include <fmt/core.h>
+
+#include <numbers>
+
+#include "data/dates.hpp"
+#include "support/checks.hpp"
+#include "support/files.hpp"
+
+namespace mixden::test {
+namespace {
+
+using detail::Encoder;
+using Words = std::vector<std::string>;
+
+Table read(std::string_view text, const ReadOptions& options = {}) {
+  const Folder folder;
+  return read_table(folder.write("t.csv", text), options);
+}
+
+/// It has been through its saved form.
+Encoder learn(const Table& table, Encoder::Request request = {}, const std::vector<bool>& is_training = {}) {
+  request.targets = {"y"};
+  const Encoder encoder = Encoder::learn(request, [&](const auto& visit) { visit(table); }, is_training);
+  return Encoder::from_json(detail::parse_json(detail::dump_json(encoder.to_json()), "the encoder"));
+}
+
+std::string joined(const Words& lines) {
+  std::string all;
+  for (const std::string& line : lines) all += line + "\n";
+  return all;
+}
+
+template <class Line>
+Table rows_of(std::string text, int rows, Line line) {
+  for (int k = 0; k < rows; ++k) text += fmt::format("\n{}", line(k));
+  return read(text);
+}
+
+TEST(Encoder, AMissingNumberIsTheTrainingMeanWithAnIndicator) {
+  const Table table = read("a,b,y\n1,4,0\nNA,6,0\n3,8,NA\n1000,,0\n");
+  const Encoder encoder = learn(table, {}, {true, true, true, false});
+  detail::Tally tally;
+  EXPECT_TRUE(all_near(encoder.inputs(table, &tally).values(), {1, 0, 4, 2, 1, 6, 3, 0, 8, 1000, 0, 6}, 0));
+  EXPECT_TRUE(all_near(encoder.outputs(table, &tally).values(), {0, 0, NAN, 0}, 0));
+  EXPECT_TRUE(contains(joined(encoder.notices(tally)), {"\"a\" is missing in 1", "\"b\" is missing in 1", "\"y\""}));
+  EXPECT_TRUE(throws<DataError>([&] { Encoder::plain({"a"}, {"y"}).inputs(table); }, {"line 3", "missing"}));
+}
+
+TEST(Encoder, TextsAreCategoriesAndAnUnseenOneIsTheirAverage) {
+  const Table table = read("c,y\nré,0\nblue,0\nre\u0301,0\nNA,0\nbleu,0\n");
+  const Encoder encoder = learn(table, {}, {true, true, true, true, false});
+  detail::Tally tally;
+  EXPECT_TRUE(
+      all_near(encoder.inputs(table, &tally).values(), {0, 0, 1, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0.25, 0.25, 0.5}, 0));
+  EXPECT_TRUE(contains(joined(encoder.notices(tally)), {"unseen", "1 row(s)", "\"bleu\" (did you mean \"blue\"?)"}));
+  EXPECT_TRUE(contains(joined(encoder.describe()), {"\"c\": 2 categories: \"blue\", \"ré\"; missing"}));
+  EXPECT_TRUE(contains(joined(learn(read("c,y\nmale,0\nMale.,0\n")).notices()), {"\"Male.\" and \"male\""}));
+}
+
+TEST(Encoder, CodesCanBeMarkedAsCategoriesOrClasses) {
+  const Table table = read("c,y\n10,30\n9,4\n10.0,30\n");
+  const Encoder encoder = learn(table, {.categorical = {"c", "y"}});
+  EXPECT_TRUE(all_near(encoder.inputs(table).values(), {0, 1, 1, 0, 0, 1}, 0));
+  EXPECT_TRUE(all_near(encoder.outputs(table).values(), {1, 0, 1}, 0));
+  EXPECT_TRUE(throws<DataError>([&] { encoder.outputs(read("y\n4\n5\n")); }, {"line 3", "\"5\" is not a class"}));
+}
+
+TEST(Encoder, AStrayWordIsAnErrorAndNotACategory) {
+  const auto encode = [](const Table& table) { learn(table).inputs(table); };
+  EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n1,0\noops,0\n")); },
+                                {"line 3, column \"a\"", "\"oops\"", "--missing", "--categorical"}));
+  EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n1,0\n-,0\n-,0\n2,0\n-,0\n3,0\n-,0\n")); }, {"line 3"}));
+  EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n\"1,234\",0\n\"2,500\",0\n")); }, {"line 2", "ambiguous"}));
+  EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n5%,0\n6%,0\n")); }, {"line 2", "unit"}));
+  EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n2024-01-05,0\n2024-02-30,0\n")); }, {"line 3", "not a date"}));
+}
+
+TEST(Encoder, IdentifiersAndFreeTextAreLeftOutUnlessNamed) {
+  const Table table = rows_of("n,user_id,note,void,year,size,y", 40, [](int k) {
+    return fmt::format("{},{},note {},,{},{},0", k + 1, 9000 + k * 7 % 40, k, 1950 + k, k * 7 % 40);
+  });
+  const Encoder encoder = learn(table);
+  EXPECT_EQ(encoder.feature_names(), (Words{"size", "year"}));
+  EXPECT_TRUE(
+      contains(joined(encoder.describe()), {"left out \"n\": it numbers the rows", "\"user_id\": it holds ident",
+                                            "\"note\": most of its texts", "\"void\": it has no values"}));
+  EXPECT_EQ(learn(table, {.features = {"note", "n"}}).width(), 41);
+  EXPECT_EQ(learn(rows_of("t,y", 40, [](int k) { return fmt::format("{},0", k); })).feature_names(), Words{"t"});
+}
+
+TEST(Encoder, RareCategoriesShareAnInputAndClassesHaveALimit) {
+  const auto line = [](int k) { return fmt::format("c{0},y{0}", k < 1100 ? k : 900 + k % 200); };
+  const Table table = rows_of("c,z", 3000, line);
+  EXPECT_TRUE(throws<DataError>([&] { learn(rows_of("c,y", 3000, line)); }, {"line 1002", "limit of 1000 classes"}));
+  const Encoder encoder = learn(Table({table.column("c"), {"y", std::vector<double>(3000)}}));
+  ASSERT_EQ(encoder.width(), 257);
+  const Tensor inputs = encoder.inputs(read("c\nc899\nc1099\nnew\n"));
+  EXPECT_EQ((std::vector{inputs.at(0, 256), inputs.at(1, 256), inputs.at(2, 256)}), (std::vector{1.0, 0.0, 1.0}));
+}
+
+TEST(Encoder, TheOrderOfColumnsAndTheCaseOfTheirNamesDoNotMatter) {
+  const Table first = read("b,a,y\n1,2,0\n");
+  const Table second = read("Y,a,B\n0,2,1\n");
+  EXPECT_EQ(learn(first).inputs(first).values(), learn(second).inputs(second).values());
+  EXPECT_EQ(learn(first).inputs(second).values(), (std::vector{2.0, 1.0}));
+  EXPECT_TRUE(throws<DataError>([&] { learn(read("b,B,y\n1,2,0\n")).inputs(first); }, {"one column for both"}));
+}
+
+TEST(Dates, EachSpellingGivesTheSameDay) {
+  // date -ud 2024-01-31 +%s is 1706659200.
+  constexpr double day = 1706659200.0 / 86400;
+  for (const char* text : {"2024-01-31", "2024/1/31", "31.01.2024", "31/01/2024", "31/1/24", "31 Jan 2024", "31-JAN-24",
+                           "January 31, 2024", "2024-01-31T00:00:00Z", "2024-01-30 24:00", "31/01/2024 12:00 AM"}) {
+    EXPECT_EQ(detail::parse_date(text, true), (detail::Moment{day, day})) << text;
+  }
+  EXPECT_EQ(detail::parse_date("1/31/2024 6:00:00.0 pm", false), (detail::Moment{day + 0.75, day + 0.75}));
+  EXPECT_EQ(detail::parse_date("2024-01-31T12:00+06:00", true), (detail::Moment{day + 0.5, day + 0.25}));
+  for (const char* text :
+       {"2023-02-29", "2024-13-01", "1.2.10", "10-20", "2024-01-31 25:00", "2024-01-31x", "May", "2024"})
+    EXPECT_FALSE(detail::parse_date(text, true)) << text;
+}
+
+TEST(Dates, BecomeATimeAndTheCyclesThatTheRowsGoRound) {
+  const Table table = read("d,y\n1970-01-01 06:00,0\n1970-01-15 00:00,0\n");
+  const double angle = 2 * std::numbers::pi / 28;
+  EXPECT_TRUE(all_near(learn(table).inputs(table).values(),
+                       {0.25, 1, 0, std::sin(angle), std::cos(angle), 14, 0, 1, 0, 1}, 1e-12));
+  EXPECT_TRUE(contains(joined(learn(read("d,y\n2020-01-01,0\n2022-01-01,0\n")).describe()),
+                       {"a date, with its day of the week and time of year"}));
+}
+
+TEST(Dates, TheOrderOfDayAndMonthIsLearntOrAskedFor) {
+  const char* const unclear = "d,y\n01/02/1970,0\n01/03/1970,0\n";
+  const auto first_day = [](const Encoder& encoder, const Table& table) { return encoder.inputs(table).at(0, 0); };
+  EXPECT_TRUE(throws<DataError>([&] { first_day(learn(read(unclear)), read(unclear)); },
+                                {"line 2", "ambiguous", "--day-first"}));
+  EXPECT_EQ(first_day(learn(read(unclear, {.day_first = true})), read(unclear)), 31);
+  const Encoder american = learn(read("d,y\n01/02/1970,0\n01/13/1970,0\n"));
+  EXPECT_EQ(first_day(american, read(unclear)), 1);
+  EXPECT_EQ(first_day(american, read(unclear, {.day_first = true})), 31);
+  EXPECT_TRUE(throws<DataError>([&] { first_day(american, read("d\n13/01/1970\n")); }, {"with the month first"}));
+}
+
+}  // namespace
+}  // namespace mixden::test
