@@ -14,6 +14,9 @@ set_property(TARGET PkgConfig::utf8proc PROPERTY INTERFACE_COMPILE_OPTIONS)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Debian's CMake package for libzip fails without its tools.
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+if(MIXDEN_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
 
 # What code that includes the private headers needs.
 add_library(mixden_internal INTERFACE)

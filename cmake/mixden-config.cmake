@@ -15,3 +15,13 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 include(${CMAKE_CURRENT_LIST_DIR}/mixden-targets.cmake)
+
+if("mpi" IN_LIST mixden_FIND_COMPONENTS)
+  if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/mixden-mpi-targets.cmake)
+    find_dependency(MPI COMPONENTS C)
+    include(${CMAKE_CURRENT_LIST_DIR}/mixden-mpi-targets.cmake)
+  elseif(mixden_FIND_REQUIRED_mpi)
+    set(mixden_FOUND FALSE)
+    set(mixden_NOT_FOUND_MESSAGE "mixden was built without MPI")
+  endif()
+endif()

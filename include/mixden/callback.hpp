@@ -38,6 +38,8 @@ class Training {
   virtual double batch_loss() const = 0;
   /// Whether the run, and the callbacks' state, come from a checkpoint.
   virtual bool is_resumed() const = 0;
+  /// In a cluster, callbacks run on every rank, and should write files only on rank 0.
+  virtual int rank() const = 0;
 
   /// Interrupts the run once all callbacks have seen this step or epoch. It can be resumed.
   virtual void stop() = 0;

@@ -9,10 +9,25 @@
 
 namespace mixden {
 
-struct Validation {
+class Cluster;
+
+/// Tables with the same rows.
+struct RowBlock {
   Feeds x{};
   Feeds y{};
   Rows sample_weights{};
+};
+
+using Validation = RowBlock;
+
+/// Rows that arrive in blocks, so that they need not fit in memory. `fit` reads them once, from start to end.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+
+  /// The next block, or nothing at the end. Its tables must stay valid until the next call, and have the widths and
+  /// types of the first block's.
+  virtual std::optional<RowBlock> next() = 0;
 };
 
 struct FitOptions {
@@ -44,6 +59,11 @@ struct FitOptions {
   /// Whether to show a progress bar on standard error. By default, only on a terminal.
   std::optional<bool> progress{};
   Execution execution{};
+  /// For a RowSource: how much of it is held and shuffled at a time.
+  std::size_t shuffle_bytes = std::size_t{32} << 20U;
+  /// Trains with these ranks. Each gives its share of the rows, also of the validation tables, and the run is that of
+  /// one process on all shares in the order of the ranks. `batch_size` counts the rows of all ranks.
+  Cluster* cluster = nullptr;
 };
 
 /// Trains a model. `x` has a table for each input, and `y` one for each loss that takes a target.
@@ -51,6 +71,8 @@ struct FitOptions {
 /// The optimizer, the history and the position in the data stay with the model and are saved with it. If the loss or
 /// a gradient is not finite, it throws NumericError and the model has the weights from before that step.
 History fit(Model& model, const Feeds& x, const Feeds& y, const FitOptions& options = {});
+/// Copies the rows to a temporary file in TMPDIR, and trains from there in bounded memory.
+History fit(Model& model, RowSource& source, const FitOptions& options = {});
 
 /// What `fit` left with a model. The optimizer is a copy, and absent if the model has not trained.
 History history_of(const Model& model);

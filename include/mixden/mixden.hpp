@@ -3,6 +3,7 @@
 #include "mixden/callback.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/checkpoint.hpp"
+#include "mixden/cluster.hpp"
 #include "mixden/combinators.hpp"
 #include "mixden/custom.hpp"
 #include "mixden/decoder.hpp"

@@ -9,6 +9,8 @@
 
 namespace mixden {
 
+class Cluster;
+
 namespace detail {
 class GradientProgram;
 }
@@ -45,6 +47,10 @@ class Objective {
   Gradients operator()(const Feeds& batch, Generator& generator);
   /// For a loss without noise.
   Gradients operator()(const Feeds& batch);
+
+  /// From now on, each call takes this rank's share of a batch, which may be empty, and gives the loss and gradients
+  /// of the whole batch. All ranks must have the same parameters, and generators in the same state.
+  void distribute(Cluster& cluster);
 
  private:
   std::shared_ptr<detail::GradientProgram> program_;

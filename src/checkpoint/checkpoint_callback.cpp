@@ -15,10 +15,10 @@ Checkpoint::Checkpoint(const std::filesystem::path& path, CheckpointOptions opti
 }
 
 void Checkpoint::on_begin(Training& training) {
-  detail::check_replaceable(path_);
+  if (training.rank() == 0) detail::check_replaceable(path_);
   // A model that is new has no best yet, and no files.
   if (training.step() == 0) *this = Checkpoint(path_, options_);
-  remove_old();
+  if (training.rank() == 0) remove_old();
 }
 
 void Checkpoint::on_step_end(Training& training) {
@@ -45,6 +45,7 @@ void Checkpoint::on_end(Training& training) {
 
 // The state changes first, since it is part of what is saved.
 void Checkpoint::write(Training& training) {
+  if (training.rank() != 0) return;
   saved_step_ = training.step();
   const auto step = static_cast<double>(saved_step_);
   if (options_.keep_last > 0) {

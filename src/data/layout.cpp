@@ -161,6 +161,7 @@ class Reading {
       score_ += 1 + static_cast<double>(std::ranges::count(record.cells, Cell::number)) / layout_.columns;
     }
     score_ *= static_cast<double>(fitting_) / static_cast<double>(records_.size() - first_);
+    score_ *= static_cast<double>(fitting_) / static_cast<double>(records_.size() - first_);
   }
 
   std::vector<Record> records_;

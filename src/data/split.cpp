@@ -17,4 +17,10 @@ Split::Split(std::size_t rows, double share, bool tail, std::uint64_t seed) : ro
   if (!tail) order_ = Permutation(rows, mix(seed, "validation"));
 }
 
+std::vector<bool> Split::training_marks() const {
+  std::vector<bool> marks(rows_, true);
+  for (std::size_t index = 0; index < validation_rows(); ++index) marks[validation_row(index)] = false;
+  return marks;
+}
+
 }  // namespace mixden::detail

@@ -15,6 +15,8 @@ class Split {
   std::size_t validation_rows() const { return rows_ - training_rows_; }
   std::size_t training_row(std::size_t index) const { return order_[index]; }
   std::size_t validation_row(std::size_t index) const { return order_[training_rows_ + index]; }
+  /// For each row, whether it trains.
+  std::vector<bool> training_marks() const;
 
  private:
   std::size_t rows_;

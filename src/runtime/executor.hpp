@@ -40,6 +40,10 @@ struct Batch {
   std::span<void* const> results{};
   /// If not 0, rows this far apart get the same noise.
   std::size_t noise_period = 0;
+  /// If these rows are part of a larger batch, the position of each in that, for its noise.
+  const std::size_t* positions = nullptr;
+  /// What errors call each row, if not by its row of the feeds.
+  const std::size_t* numbers = nullptr;
 };
 
 /// Computes the outputs of one graph, batch after batch. It reads parameters afresh at each run, and serves one

@@ -1,6 +1,7 @@
 #include "runtime/scan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <ranges>
@@ -79,8 +80,12 @@ void Scan::take_step(const Job& job, std::size_t index, bool states_only) {
       load = store = states_only ? nullptr : states_[k].data();
     }
   }
-  tile_.run(Tile::Step{loads_, stores_, mix(job.batch.noise_key, index), states_only ? last_forward_store_ : -1},
-            job.first, lanes, job.storages);
+  std::array<std::size_t, tile_rows> positions;
+  for (std::size_t r = 0; r < lanes; ++r)
+    positions[r] = job.batch.positions ? job.batch.positions[lanes_[r].position] : lanes_[r].position;
+  tile_.run(Tile::Step{loads_, stores_, mix(job.batch.noise_key, index), states_only ? last_forward_store_ : -1,
+                       positions.data()},
+            lanes, job.storages);
   if (!states_only) scatter(job, index, lanes);
 }
 

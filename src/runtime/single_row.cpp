@@ -192,7 +192,8 @@ void SingleRow::perform(const Step& step, const Batch& batch, std::span<void* co
         using T = decltype(type);
         const std::uint64_t key = mix(instruction.stream, batch.noise_key);
         for (int k = 0; k < instruction.outputs; ++k)
-          static_cast<T*>(step.operands[0])[k] = unit_interval<T>(mix(mix(key, k), 0));
+          static_cast<T*>(step.operands[0])[k] =
+              unit_interval<T>(mix(mix(key, k), batch.positions ? *batch.positions : 0));
       });
   }
 }

@@ -56,12 +56,13 @@ void store(void* result, std::size_t first, const Lines& lines) {
 }
 
 template <class T>
-void draw(std::uint64_t key, std::size_t first, std::size_t period, const Lines& lines) {
+void draw(std::uint64_t key, const std::size_t* positions, std::size_t first, std::size_t period, const Lines& lines) {
   for (int element = 0; element < lines.outputs; ++element) {
     const std::uint64_t stream = mix(key, element);
     T* line = lines.item<T>(0)[element];
     for (std::size_t r = 0; r < lines.rows; ++r) {
-      line[r] = unit_interval<T>(mix(stream, period == 0 ? first + r : (first + r) % period));
+      const std::size_t position = positions ? positions[first + r] : first + r;
+      line[r] = unit_interval<T>(mix(stream, period == 0 ? position : position % period));
     }
   }
 }
@@ -121,7 +122,8 @@ void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::spa
         break;
       case Kind::random:
         with_type(dtype, [&](auto type) {
-          draw<decltype(type)>(mix(instruction.stream, batch.noise_key), first, batch.noise_period, lines);
+          draw<decltype(type)>(mix(instruction.stream, batch.noise_key), batch.positions, first, batch.noise_period,
+                               lines);
         });
         break;
       default:
@@ -130,7 +132,7 @@ void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::spa
   }
 }
 
-void Tile::run(const Step& step, std::size_t first, std::size_t rows, std::span<void* const> storages) {
+void Tile::run(const Step& step, std::size_t rows, std::span<void* const> storages) {
   for (Call& call : calls_) {
     const Instruction& instruction = *call.instruction;
     Lines& lines = call.lines;
@@ -146,8 +148,9 @@ void Tile::run(const Step& step, std::size_t first, std::size_t rows, std::span<
         std::memcpy(to + k * tile_rows * bytes, lines.table[k], rows * bytes);
       if (instruction.port == step.last_store) return;
     } else if (instruction.kind == Kind::random) {
-      with_type(instruction.dtype,
-                [&](auto type) { draw<decltype(type)>(mix(instruction.stream, step.noise_key), first, 0, lines); });
+      with_type(instruction.dtype, [&](auto type) {
+        draw<decltype(type)>(mix(instruction.stream, step.noise_key), step.positions, 0, 0, lines);
+      });
     } else {
       compute(call, storages);
     }

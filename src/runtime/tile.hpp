@@ -26,8 +26,10 @@ class Tile {
     std::uint64_t noise_key;
     /// If not negative, the step ends once this port is stored.
     int last_store = -1;
+    /// Of each lane in the batch, for its noise.
+    const std::size_t* positions;
   };
-  void run(const Step& step, std::size_t first, std::size_t rows, std::span<void* const> storages);
+  void run(const Step& step, std::size_t rows, std::span<void* const> storages);
 
  private:
   struct Call {

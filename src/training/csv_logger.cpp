@@ -17,13 +17,14 @@ std::string line_of(const History& history, std::size_t epoch) {
 
 }  // namespace
 
-void CsvLogger::on_begin(Training&) {
-  detail::check_replaceable(path_);
+void CsvLogger::on_begin(Training& training) {
+  if (training.rank() == 0) detail::check_replaceable(path_);
   columns_ = 0;
 }
 
 // A run first writes the whole history anew, which drops the lines that came after its checkpoint.
 void CsvLogger::on_epoch_end(Training& training) {
+  if (training.rank() != 0) return;
   const History& history = training.history();
   if (columns_ != history.series.size()) return rewrite(history);
   detail::File(path_, O_WRONLY | O_APPEND | O_CREAT).write(line_of(history, history.epochs() - 1));

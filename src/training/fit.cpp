@@ -1,9 +1,11 @@
 #include "mixden/fit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/text.hpp"
+#include "training/gradient_sum.hpp"
 #include "training/progress_bar.hpp"
 #include "training/run_state.hpp"
 
@@ -19,10 +21,17 @@ class Run final : public Training {
   Run(Model& model, Problem& problem, const FitOptions& options)
       : model_(model),
         problem_(problem),
+        cluster_(options.cluster),
         state_(model, problem, options),
         at_(state_.position),
         last_epoch_(at_.first_epoch + options.epochs) {
-    if (options.progress.value_or(ProgressBar::has_terminal())) bar_.emplace(*this, at_.first_epoch, last_epoch_);
+    if (cluster_) {
+      const auto& [data, loss, settings] = problem.identity();
+      expect_same_start(*cluster_, model,
+                        fmt::format("loss {}, step {}, last epoch {}, {}", loss, at_.step, last_epoch_, settings));
+    }
+    if (rank() == 0 && options.progress.value_or(ProgressBar::has_terminal()))
+      bar_.emplace(*this, at_.first_epoch, last_epoch_);
   }
 
   void train() {
@@ -51,6 +60,7 @@ class Run final : public Training {
   std::int64_t step() const override { return at_.step; }
   double batch_loss() const override { return at_.batch_loss; }
   bool is_resumed() const override { return state_.is_resumed; }
+  int rank() const override { return cluster_ ? cluster_->rank() : 0; }
   void stop() override { is_stopped_ = true; }
   void finish() override { at_.finished = true; }
   bool is_complete() const override { return at_.finished || at_.epoch >= last_epoch_; }
@@ -59,6 +69,7 @@ class Run final : public Training {
   void loop() {
     for (;;) {
       tell_callbacks();
+      if (cluster_) agree_on_ending();
       // An epoch whose last batch is done is closed first, also when the run is to stop.
       const bool epoch_is_done = at_.batch == problem_.batches();
       if (!epoch_is_done && (is_complete() || is_stopped_)) return;
@@ -70,6 +81,14 @@ class Run final : public Training {
       }
       if (bar_) bar_->update(static_cast<double>(at_.batch) / static_cast<double>(problem_.batches()));
     }
+  }
+
+  /// A signal or a clock may move a callback on one rank alone.
+  void agree_on_ending() {
+    std::array votes{is_stopped_ ? 1.0 : 0.0, at_.finished ? 1.0 : 0.0};
+    cluster_->sum(votes);
+    is_stopped_ = votes[0] > 0;
+    at_.finished = votes[1] > 0;
   }
 
   void take_step() {
@@ -120,6 +139,7 @@ class Run final : public Training {
 
   Model& model_;
   Problem& problem_;
+  Cluster* cluster_;
   RunState state_;
   Position& at_;
   std::int64_t last_epoch_;
@@ -130,15 +150,35 @@ class Run final : public Training {
   std::optional<ProgressBar> bar_;
 };
 
+template <class MakeProblem>
+History solve(Model& model, const FitOptions& options, MakeProblem make_problem) {
+  History history;
+  const auto train = [&] {
+    require(options.epochs > 0, "epochs", options.epochs, "positive");
+    if (model.body().live_training) fail<ArgumentError>("the model is already being trained");
+    Problem problem = make_problem();
+    Run run(model, problem, options);
+    run.train();
+    history = run.history();
+  };
+  options.cluster ? options.cluster->together(train) : train();
+  return history;
+}
+
 }  // namespace
 
 History fit(Model& model, const Feeds& x, const Feeds& y, const FitOptions& options) {
-  require(options.epochs > 0, "epochs", options.epochs, "positive");
-  if (model.body().live_training) fail<ArgumentError>("the model is already being trained");
-  Problem problem(model, x, y, options);
-  Run run(model, problem, options);
-  run.train();
-  return run.history();
+  return solve(model, options, [&] { return Problem(model, {x, y, options.sample_weights}, nullptr, options); });
+}
+
+History fit(Model& model, RowSource& source, const FitOptions& options) {
+  return solve(model, options, [&] {
+    require(options.shuffle_bytes > 0, "shuffle_bytes", options.shuffle_bytes, "positive");
+    if (options.sample_weights.width() > 0) fail<ArgumentError>("a source's sample weights belong in its blocks");
+    const std::optional<RowBlock> first = source.next();
+    if (!first) fail<DataError>("the source gave no block of rows");
+    return Problem(model, *first, &source, options);
+  });
 }
 
 const std::vector<double>& History::operator[](const std::string& name) const {

@@ -14,6 +14,7 @@
 #include "mixden/operations.hpp"
 #include "runtime/steps.hpp"
 #include "runtime/threads.hpp"
+#include "training/gradient_sum.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -49,6 +50,7 @@ GradientProgram::GradientProgram(const Module& module, std::vector<Tensor> input
     if (l2 > 0) penalty_ = penalty_ + l2 * sum_all(square(parameter));
   }
   share_ = Parameter::buffer(1.0, terms_[0].dtype());
+  sums_.resize(terms_.size());
   if (members.empty()) {
     compile();
     return;
@@ -74,18 +76,21 @@ void GradientProgram::gather_items() {
   items_ = std::make_shared<const std::vector<Item>>(std::move(items));
 }
 
-void GradientProgram::run_members(const Batch& batch) {
+void GradientProgram::run_members(const Batch& batch, std::size_t rows) {
   member_threads_->for_each(members_.size(), [&](std::size_t k, int) {
     Batch own = batch;
     own.noise_key = mix(batch.noise_key, k);
-    members_[k]->run(own);
+    members_[k]->run(own, rows);
   });
   loss_ = penalty_value_ = 0;
+  std::ranges::fill(sums_, 0);
   for (std::size_t k = 0; k < members_.size(); ++k) {
     loss_ += members_[k]->loss() / static_cast<double>(members_.size());
     penalty_value_ += members_[k]->penalty() / static_cast<double>(members_.size());
+    for (std::size_t term = 0; term < sums_.size(); ++term) sums_[term] += members_[k]->sum(term);
     if (members_[k]->items() != member_items_[k]) gather_items();
   }
+  for (double& each : sums_) each /= static_cast<double>(members_.size());
 }
 
 void GradientProgram::compile() {
@@ -98,7 +103,8 @@ void GradientProgram::compile() {
     each.was_trainable = each.parameter.is_trainable();
     if (each.was_trainable) sources.push_back(each.parameter);
   }
-  const std::vector<Tensor> slopes = gradients(outputs[0] * share_ + penalty_, sources);
+  const std::vector<Tensor> slopes =
+      gradients(outputs[0] * share_ + (ranks_ == 1 ? penalty_ : penalty_ / static_cast<double>(ranks_)), sources);
   std::vector<Item> items;
   auto slope = slopes.begin();
   for (const Used& each : used_) {
@@ -113,14 +119,37 @@ void GradientProgram::compile() {
   items_ = std::make_shared<const std::vector<Item>>(std::move(items));
 }
 
-void GradientProgram::run(const Batch& batch) {
-  if (!members_.empty()) return run_members(batch);
+void GradientProgram::distribute(Cluster& cluster) {
+  cluster_ = &cluster;
+  divide_penalty(cluster.size());
+}
+
+void GradientProgram::divide_penalty(int ranks) {
+  ranks_ = ranks;
+  for (const auto& member : members_) member->divide_penalty(ranks);
+  members_.empty() ? compile() : gather_items();
+}
+
+const GradientProgram::Items& GradientProgram::items() const { return gradient_sum_ ? gradient_sum_->items() : items_; }
+
+void GradientProgram::run(const Batch& batch, std::size_t rows) {
+  members_.empty() ? run_alone(batch, rows) : run_members(batch, rows);
+  if (!cluster_) return;
+  if (!gradient_sum_ || gradient_sum_->own() != items_)
+    gradient_sum_ = std::make_shared<GradientSum>(items_, sums_.size());
+  gradient_sum_->add_up(*cluster_, sums_);
+  loss_ = sums_[0] / static_cast<double>(rows) + penalty_value_;
+}
+
+void GradientProgram::run_alone(const Batch& batch, std::size_t rows) {
   if (std::ranges::any_of(used_, [](const Used& each) { return each.was_trainable != each.parameter.is_trainable(); }))
     compile();
-  const double share = 1 / static_cast<double>(batch.rows);
+  const double share = 1 / static_cast<double>(rows);
   share_.variable().values.set(0, share);
   trainer_->run(batch);
   penalty_value_ = read(penalty_.dtype(), trainer_->shared_output(terms_.size()), 0);
+  for (std::size_t term = 0; term < sums_.size(); ++term)
+    sums_[term] = read(terms_[term].dtype(), trainer_->shared_output(term), 0);
   loss_ = sum(0) * share + penalty_value_;
   if (!std::isfinite(loss_)) blame_loss(batch, true);
   if (gradients_are_finite()) return;
@@ -141,13 +170,6 @@ bool GradientProgram::gradients_are_finite() const {
     }
   });
   return finite;
-}
-
-double GradientProgram::sum(std::size_t term) const {
-  if (members_.empty()) return read(terms_[term].dtype(), trainer_->shared_output(term), 0);
-  double total = 0;
-  for (const auto& member : members_) total += member->sum(term);
-  return total / static_cast<double>(members_.size());
 }
 
 void GradientProgram::measure(const Batch& batch, std::vector<double>& sums) {
@@ -183,7 +205,10 @@ void GradientProgram::blame_loss(const Batch& batch, bool training) const {
     fail<NumericError>(
         "the loss of row {} is {}; its target may lie outside the distribution's support, or the learning rate be too "
         "high",
-        batch.order ? batch.order[row] : row, spelt(losses[at]));
+        batch.numbers ? batch.numbers[row]
+        : batch.order ? batch.order[row]
+                      : row,
+        spelt(losses[at]));
   }
   fail<NumericError>("the loss overflows, with a penalty of {}; try a lower learning rate", spelt(penalty_value_));
 }

@@ -8,7 +8,13 @@
 #include "runtime/executor.hpp"
 #include "state/walk.hpp"
 
+namespace mixden {
+class Cluster;
+}
+
 namespace mixden::detail {
+
+class GradientSum;
 
 /// A compiled loss with its gradients, and the results of its last batch.
 class GradientProgram {
@@ -31,20 +37,25 @@ class GradientProgram {
   GradientProgram(const Module& module, std::vector<Tensor> inputs, std::vector<Tensor> terms, Execution execution,
                   const std::vector<std::vector<Tensor>>& members = {});
 
-  /// Throws NumericError, with the cause, if the loss or a gradient is not finite.
-  void run(const Batch& batch);
+  /// From now on, `run` adds up the results of all ranks.
+  void distribute(Cluster& cluster);
+  Cluster* cluster() const { return cluster_; }
+
+  /// `batch` is this rank's part of one of `rows` rows. Throws NumericError, with the cause, if the loss or a gradient
+  /// is not finite.
+  void run(const Batch& batch, std::size_t rows);
   /// Adds each term's sum over the rows to `sums`, as in inference and without gradients.
   void measure(const Batch& batch, std::vector<double>& sums);
 
   /// After `run`.
   double loss() const { return loss_; }
-  double sum(std::size_t term) const;
+  double sum(std::size_t term) const { return sums_[term]; }
   /// After either.
   double penalty() const { return penalty_value_; }
 
   const Module& module() const { return module_; }
   const std::vector<Tensor>& inputs() const { return inputs_; }
-  const Items& items() const { return items_; }
+  const Items& items() const;
   Threads& threads() const { return trainer_ ? trainer_->threads() : *member_threads_; }
   bool has_noise() const { return has_noise_; }
   /// Differs if the loss is computed in another way, whatever the parameters' values.
@@ -58,7 +69,9 @@ class GradientProgram {
   };
 
   void compile();
-  void run_members(const Batch& batch);
+  void divide_penalty(int ranks);
+  void run_alone(const Batch& batch, std::size_t rows);
+  void run_members(const Batch& batch, std::size_t rows);
   void gather_items();
   bool gradients_are_finite() const;
   [[noreturn]] void blame_loss(const Batch& batch, bool training) const;
@@ -80,6 +93,11 @@ class GradientProgram {
   Items items_;
   std::size_t gradient_elements_ = 0;
   bool has_noise_ = false;
+  Cluster* cluster_ = nullptr;
+  std::shared_ptr<GradientSum> gradient_sum_;
+  /// Each rank's gradient has so small a part of the penalty's.
+  int ranks_ = 1;
+  std::vector<double> sums_;
   double loss_ = 0;
   double penalty_value_ = 0;
 };

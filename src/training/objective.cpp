@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
+#include "core/digest.hpp"
 #include "graph/traversal.hpp"
 #include "layers/model.hpp"
-#include "training/gradient_program.hpp"
+#include "training/dataset.hpp"
+#include "training/gradient_sum.hpp"
 
 namespace mixden {
 
@@ -30,8 +33,17 @@ Objective::Objective(const Module& module, const std::vector<Tensor>& inputs, co
 Gradients Objective::operator()(const Feeds& batch, Generator& generator) {
   NamedFeeds feeds;
   feeds.add(program_->inputs(), batch, "input");
-  if (feeds.rows() == 0) fail<DataError>("the batch has no rows");
-  program_->run({.feeds = feeds.feeds(), .rows = feeds.rows(), .noise_key = generator.next()});
+  const Share share = Share::of(feeds.rows(), program_->cluster());
+  if (share.total == 0) fail<DataError>("the batch has no rows");
+  std::vector<std::size_t> positions(share.first > 0 ? share.count : 0);
+  std::iota(positions.begin(), positions.end(), share.first);
+  const std::size_t* const places = positions.empty() ? nullptr : positions.data();
+  program_->run({.feeds = feeds.feeds(),
+                 .rows = share.count,
+                 .noise_key = generator.next(),
+                 .positions = places,
+                 .numbers = places},
+                share.total);
   return Gradients(program_);
 }
 
@@ -40,6 +52,11 @@ Gradients Objective::operator()(const Feeds& batch) {
     fail<ArgumentError>("the loss draws noise, for dropout or samples, so each batch needs a Generator");
   Generator unused;
   return (*this)(batch, unused);
+}
+
+void Objective::distribute(Cluster& cluster) {
+  expect_same_start(cluster, program_->module(), fmt::format("loss {}", to_hex(program_->fingerprint())));
+  program_->distribute(cluster);
 }
 
 }  // namespace mixden

@@ -1,18 +1,19 @@
 #include "training/problem.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/digest.hpp"
 #include "core/hash.hpp"
 #include "graph/recurrence.hpp"
 #include "layers/ensemble.hpp"
+#include "mixden/cluster.hpp"
 #include "runtime/steps.hpp"
+#include "training/spool.hpp"
 
 namespace mixden::detail {
 namespace {
-
-std::size_t rows_of(const Feeds& x) { return x.tables().empty() ? 0 : x.tables()[0].rows(); }
 
 std::vector<Loss::Term> terms_of(const Loss& loss, const Outputs& outputs) {
   if (!loss.terms().empty()) return loss.terms();
@@ -27,28 +28,43 @@ std::vector<Loss::Term> terms_of(const Loss& loss, const Outputs& outputs) {
   return losses::weighted(each).terms();
 }
 
-/// It does not depend on how the table lies in memory.
-std::uint64_t digest_of(const Rows& table, std::uint64_t hash) {
-  constexpr std::size_t block_rows = 256;
-  std::vector<double> block;
-  for (std::size_t first = 0; first < table.rows(); first += block_rows) {
-    block.clear();
-    for (std::size_t row = first; row < std::min(first + block_rows, table.rows()); ++row) {
-      for (int column = 0; column < table.width(); ++column) block.push_back(table(row, column));
+/// It depends neither on how the tables lie in memory nor on how the ranks share them.
+std::string digest_of(Dataset& data, Cluster* cluster) {
+  std::uint64_t total = 0;
+  std::vector<double> values;
+  data.visit([&](std::span<const Feed> feeds, std::size_t first) {
+    std::uint64_t types = 0;
+    for (const Feed& feed : feeds) types = mix(types, static_cast<std::uint64_t>(feed.table.dtype()));
+    for (std::size_t row = 0; row < feeds[0].table.rows(); ++row) {
+      values.clear();
+      for (const Feed& feed : feeds) {
+        for (int column = 0; column < feed.table.width(); ++column) values.push_back(feed.table(row, column));
+      }
+      total += mix(mix(types, first + row), digest(values.data(), values.size() * sizeof(double)));
     }
-    hash = digest(block.data(), block.size() * sizeof(double), hash);
-  }
-  return mix(hash, static_cast<std::uint64_t>(table.dtype()));
+  });
+  if (!cluster) return to_hex(total);
+  for (const std::string& part : cluster->gather(std::to_string(std::exchange(total, 0)))) total += std::stoull(part);
+  return to_hex(total);
 }
 
-template <class RowAt>
-double weight_scale(const Feed& weights, std::size_t rows, RowAt row_at, std::string_view side) {
-  double total = 0;
-  for (std::size_t index = 0; index < rows; ++index) {
-    const double weight = weights.table(row_at(index), 0);
-    if (weight < 0) fail<DataError>("{} is {} at row {}; it must be at least 0", weights.name, weight, row_at(index));
-    total += weight;
-  }
+/// Of the training rows, and of the others.
+std::array<double, 2> total_weights(Dataset& data, Cluster* cluster) {
+  const std::vector<bool> is_training = data.split().training_marks();
+  std::array<double, 2> totals{};
+  data.visit([&](std::span<const Feed> feeds, std::size_t first) {
+    const Feed& weights = feeds.back();
+    for (std::size_t row = 0; row < weights.table.rows(); ++row) {
+      const double weight = weights.table(row, 0);
+      if (weight < 0) fail<DataError>("{} is {} at row {}; it must be at least 0", weights.name, weight, first + row);
+      totals[is_training[first + row] ? 0 : 1] += weight;
+    }
+  });
+  if (cluster) cluster->sum(totals);
+  return totals;
+}
+
+double weight_scale(double total, std::size_t rows, std::string_view side) {
   const double scale = static_cast<double>(rows) / total;
   if (!std::isfinite(scale) || scale == 0) fail<DataError>("the sample weights of the {} rows sum to {}", side, total);
   return scale;
@@ -56,39 +72,49 @@ double weight_scale(const Feed& weights, std::size_t rows, RowAt row_at, std::st
 
 }  // namespace
 
-Problem::Problem(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options)
+Problem::Problem(const Model& model, const RowBlock& first, RowSource* source, const FitOptions& options)
     : batch_size_(options.batch_size),
       seed_(options.seed),
-      shuffles_(options.shuffle),
-      is_weighted_(options.sample_weights.width() > 0 ||
+      cluster_(options.cluster),
+      is_weighted_(first.sample_weights.width() > 0 ||
                    (options.validation && options.validation->sample_weights.width() > 0)),
-      split_(rows_of(x), options.validation_split, options.validate_on_tail || !options.shuffle, options.seed),
       inputs_(model.inputs()) {
   require(options.batch_size > 0, "batch_size", options.batch_size, "positive");
   require(!options.validation || options.validation_split == 0, "validation_split", options.validation_split,
           "0 when validation tables are given");
-  trace(model, x, y, options);
+  trace(model, first.x, first.y, options);
+  if (cluster_) program_->distribute(*cluster_);
 
-  std::uint64_t hash = 0;
-  validation_ = training_ = take({x, y, options.sample_weights}, named_training_, "", hash);
-  validation_rows_ = split_.validation_rows();
-  if (options.validation) {
-    validation_ = take(*options.validation, named_validation_, "validation ", hash);
-    validation_rows_ = named_validation_.rows();
-    if (validation_rows_ == 0) fail<DataError>("the validation tables have no rows");
+  if (source) {
+    data_ = take_all(first, *source, options);
+  } else {
+    std::vector<Feed> feeds = take(first, named_training_, "");
+    data_ = std::make_unique<HeldRows>(std::move(feeds), Share::of(named_training_.rows(), cluster_), options);
   }
-  if (is_weighted_) {
-    training_.weight_scale = weight_scale(
-        training_.feeds.back(), training_rows(), [&](std::size_t i) { return split_.training_row(i); }, "training");
-    const auto validation_row = [&](std::size_t i) { return options.validation ? i : split_.validation_row(i); };
-    if (validates())
-      validation_.weight_scale = weight_scale(validation_.feeds.back(), validation_rows_, validation_row, "validation");
-  }
+  validation_rows_ = data_->split().validation_rows();
   identity_ = {
-      fmt::format("{} rows with digest {}", rows_of(x), to_hex(hash)), to_hex(program_->fingerprint()),
-      fmt::format("batch_size {}, seed {}, shuffle {}, validation_split {}, validate_on_tail {}, weight_averaging {}",
-                  batch_size_, seed_, shuffles_, options.validation_split, options.validate_on_tail,
-                  options.weight_averaging)};
+      fmt::format("{} rows with digest {}", data_->share().total, digest_of(*data_, cluster_)),
+      to_hex(program_->fingerprint()),
+      fmt::format("batch_size {}, seed {}, shuffle {}, validation_split {}, validate_on_tail {}, weight_averaging {}{}",
+                  batch_size_, seed_, options.shuffle, options.validation_split, options.validate_on_tail,
+                  options.weight_averaging, data_->order_options())};
+  if (options.validation) {
+    std::vector<Feed> feeds = take(*options.validation, named_validation_, "validation ");
+    const Share share = Share::of(named_validation_.rows(), cluster_);
+    validation_rows_ = share.total;
+    if (validation_rows_ == 0) fail<DataError>("the validation tables have no rows");
+    validation_data_ = std::make_unique<HeldRows>(std::move(feeds), share, options, nullptr, true);
+    identity_.data += fmt::format(" and {} for validation", digest_of(*validation_data_, cluster_));
+  }
+  if (is_weighted_) scale_weights();
+}
+
+void Problem::scale_weights() {
+  const auto [training, held_out] = total_weights(*data_, cluster_);
+  training_scale_ = weight_scale(training, training_rows(), "training");
+  if (!validates()) return;
+  const double total = validation_data_ ? total_weights(*validation_data_, cluster_)[0] : held_out;
+  validation_scale_ = weight_scale(total, validation_rows_, "validation");
 }
 
 void Problem::trace(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options) {
@@ -140,8 +166,7 @@ std::vector<Tensor> Problem::trace_terms(const std::vector<Loss::Term>& parts, c
   return terms;
 }
 
-Problem::Side Problem::take(const Validation& tables, NamedFeeds& named, std::string_view role,
-                            std::uint64_t& hash) const {
+std::vector<Feed> Problem::take(const RowBlock& tables, NamedFeeds& named, std::string_view role) const {
   static constexpr double one = 1;
   named.add(inputs_, tables.x, fmt::format("{}input", role));
   named.add(targets_, tables.y, fmt::format("{}target", role));
@@ -149,45 +174,50 @@ Problem::Side Problem::take(const Validation& tables, NamedFeeds& named, std::st
     const Rows weights = tables.sample_weights.width() > 0 ? tables.sample_weights : Rows(&one, named.rows(), 1, 0, 0);
     named.add({weight_}, weights, fmt::format("{}sample weight", role));
   }
-  Side side{named.feeds()};
-  for (std::size_t k = 0; k < accepts_.size(); ++k) side.feeds[inputs_.size() + k].accept = accepts_[k];
-  check_feeds(program_->inputs(), side.feeds);
-  for (Feed& feed : side.feeds) {
-    feed.accept = Feed::Accept::anything;
-    hash = digest_of(feed.table, hash);
-  }
-  return side;
+  std::vector<Feed> feeds = named.feeds();
+  for (std::size_t k = 0; k < accepts_.size(); ++k) feeds[inputs_.size() + k].accept = accepts_[k];
+  check_feeds(program_->inputs(), feeds);
+  for (Feed& feed : feeds) feed.accept = Feed::Accept::anything;
+  return feeds;
 }
 
-void Problem::use(const Side& side) { weight_scale_.variable().values.set(0, side.weight_scale); }
+std::unique_ptr<Dataset> Problem::take_all(const RowBlock& first, RowSource& source, const FitOptions& options) {
+  const std::vector<Feed> feeds = take(first, named_training_, "");
+  Spool spool(feeds);
+  spool.append(feeds);
+  while (const std::optional<RowBlock> block = source.next()) {
+    if (block->sample_weights.width() != first.sample_weights.width())
+      fail<ShapeError>("either every block must have sample weights or none; that changes at row {}", spool.rows());
+    try {
+      NamedFeeds named;
+      spool.append(take(*block, named, ""));
+    } catch (const DataError& error) {
+      fail<DataError>("in the block that begins at row {}: {}", spool.rows(), error.what());
+    }
+  }
+  return spooled_rows(std::move(spool), options);
+}
 
 Gradients Problem::run_batch(std::int64_t epoch, std::int64_t batch, std::int64_t step, std::vector<double>& sums) {
-  if (shuffles_ && epoch != shuffled_epoch_) {
-    shuffle_ = Permutation(training_rows(), mix(mix(seed_, "order"), epoch));
-    shuffled_epoch_ = epoch;
-  }
   const std::size_t first = batch * batch_size_;
-  order_.resize(std::min(batch_size_, training_rows() - first));
-  for (std::size_t r = 0; r < order_.size(); ++r) order_[r] = split_.training_row(shuffle_[first + r]);
-  use(training_);
-  program_->run({training_.feeds, order_.size(), order_.data(), mix(mix(seed_, "noise"), step)});
+  const std::size_t rows = std::min(batch_size_, training_rows() - first);
+  data_->select_training(epoch, first, rows, selection_);
+  weight_scale_.variable().values.set(0, training_scale_);
+  program_->run(selection_.batch(mix(mix(seed_, "noise"), step)), rows);
   for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += program_->sum(k);
-  sums[0] += program_->penalty() * static_cast<double>(order_.size());
+  sums[0] += program_->penalty() * static_cast<double>(rows);
   return Gradients(program_);
 }
 
 std::vector<double> Problem::validate() {
-  constexpr std::size_t block_rows = 16384;
-  use(validation_);
+  weight_scale_.variable().values.set(0, validation_scale_);
   std::vector<double> means(series_.size());
-  for (std::size_t first = 0; first < validation_rows_; first += block_rows) {
-    order_.resize(std::min(block_rows, validation_rows_ - first));
-    for (std::size_t r = 0; r < order_.size(); ++r)
-      order_[r] = split_.validation_rows() > 0 ? split_.validation_row(first + r) : first + r;
+  Dataset& data = validation_data_ ? *validation_data_ : *data_;
+  for (std::size_t block = 0; data.select_validation(block, selection_); ++block) {
     // The noise is the same in every epoch, so that epochs can be compared.
-    program_->measure({validation_.feeds, order_.size(), order_.data(), mix(mix(seed_, "validation noise"), first)},
-                      means);
+    program_->measure(selection_.batch(mix(mix(seed_, "validation noise"), block)), means);
   }
+  if (cluster_) cluster_->sum(means);
   for (double& mean : means) mean /= static_cast<double>(validation_rows_);
   means[0] += program_->penalty();
   return means;

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "data/split.hpp"
 #include "layers/model.hpp"
 #include "mixden/fit.hpp"
+#include "training/dataset.hpp"
 #include "training/gradient_program.hpp"
 
 namespace mixden::detail {
@@ -14,11 +14,12 @@ namespace mixden::detail {
 /// What `fit` works on: a model's compiled loss and the checked tables. It holds no position in them.
 class Problem {
  public:
-  Problem(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options);
+  /// If there is a source, `first` is its first block.
+  Problem(const Model& model, const RowBlock& first, RowSource* source, const FitOptions& options);
 
   /// The names in the history of the loss and of its terms, where it has several.
   const std::vector<std::string>& series() const { return series_; }
-  std::size_t training_rows() const { return split_.training_rows(); }
+  std::size_t training_rows() const { return data_->split().training_rows(); }
   std::int64_t batches() const { return static_cast<std::int64_t>((training_rows() + batch_size_ - 1) / batch_size_); }
   bool validates() const { return validation_rows_ > 0; }
 
@@ -36,24 +37,19 @@ class Problem {
   const Identity& identity() const { return identity_; }
 
  private:
-  /// The tables of training or of validation.
-  struct Side {
-    std::vector<Feed> feeds;
-    /// Makes the mean of the sample weights 1.
-    double weight_scale = 1;
-  };
-
   void trace(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options);
   /// The loss, and then its terms if it has several.
   std::vector<Tensor> trace_terms(const std::vector<Loss::Term>& parts, const Outputs& outputs) const;
-  Side take(const Validation& tables, NamedFeeds& named, std::string_view role, std::uint64_t& hash) const;
-  void use(const Side& side);
+  /// Checks the tables. `named` keeps the feeds' names.
+  std::vector<Feed> take(const RowBlock& tables, NamedFeeds& named, std::string_view role) const;
+  std::unique_ptr<Dataset> take_all(const RowBlock& first, RowSource& source, const FitOptions& options);
+  /// Makes the mean of the sample weights 1 on either side.
+  void scale_weights();
 
   std::size_t batch_size_;
   std::uint64_t seed_;
-  bool shuffles_;
+  Cluster* cluster_;
   bool is_weighted_;
-  Split split_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> targets_;
   std::vector<Feed::Accept> accepts_;
@@ -64,14 +60,14 @@ class Problem {
 
   NamedFeeds named_training_;
   NamedFeeds named_validation_;
-  Side training_;
-  Side validation_;
+  std::unique_ptr<Dataset> data_;
+  /// If the options give tables to validate on.
+  std::unique_ptr<Dataset> validation_data_;
+  double training_scale_ = 1;
+  double validation_scale_ = 1;
   std::size_t validation_rows_ = 0;
   Identity identity_;
-
-  std::int64_t shuffled_epoch_ = -1;
-  Permutation shuffle_;
-  std::vector<std::size_t> order_;
+  Selection selection_;
 };
 
 }  // namespace mixden::detail

@@ -25,13 +25,15 @@ TensorBoard::TensorBoard(const std::filesystem::path& folder, int every_steps)
 void TensorBoard::on_begin(Training& training) {
   const bool is_within_step = last_step_ == training.step();
   const bool may_repeat_step = is_within_step || training.is_resumed();
-  file_ = std::make_shared<File>(open_event_file(folder_, training.step() + (may_repeat_step ? 0 : 1)));
+  file_ = nullptr;
+  if (training.rank() == 0)
+    file_ = std::make_shared<File>(open_event_file(folder_, training.step() + (may_repeat_step ? 0 : 1)));
   if (!is_within_step) {
     last_step_ = -1;
     return;
   }
   const std::vector<std::string> tags = tags_in(last_tags_);
-  for (std::size_t k = 0; k < tags.size() && k < last_values_.size(); ++k)
+  for (std::size_t k = 0; file_ && k < tags.size() && k < last_values_.size(); ++k)
     write_scalar(*file_, last_step_, tags[k], last_values_[k]);
 }
 
@@ -56,7 +58,7 @@ void TensorBoard::log(std::int64_t step, const std::string& tag, double value) {
   tags.push_back(tag);
   last_tags_ = dump_json(tags);
   last_values_.push_back(value);
-  write_scalar(*file_, step, tag, value);
+  if (file_) write_scalar(*file_, step, tag, value);
 }
 
 void TensorBoard::track(Tracker& tracker) {

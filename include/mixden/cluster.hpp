@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mixden/rows.hpp"
+
+namespace mixden {
+
+/// Processes that train one model together, each on its share of the rows. `MpiCluster`, in mixden/mpi.hpp, is one.
+///
+/// Every rank makes the same calls in the same order. If one fails or leaves, the others throw an Error that names it
+/// at their next call, instead of waiting for ever; after that the cluster cannot be used.
+class Cluster {
+ public:
+  Cluster() = default;
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+  virtual ~Cluster() = default;
+
+  /// From 0.
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+
+  /// This rank's part of rows that all ranks hold.
+  Rows share(const Rows& all) const;
+
+  /// Replaces each value with its sum over the ranks.
+  void sum(std::span<double> values);
+  void sum(std::span<float> values);
+  /// The text of every rank, in their order.
+  std::vector<std::string> gather(const std::string& text);
+
+  /// Runs the action on every rank. If it throws on one, the others throw too, with its message.
+  void together(const std::function<void()>& action);
+
+ protected:
+  /// Every rank must get the same bits.
+  virtual void all_reduce(std::span<double> values) = 0;
+  virtual void all_reduce(std::span<float> values) = 0;
+  virtual std::vector<std::string> all_gather(const std::string& text) = 0;
+
+  /// For the destructor of a derived class.
+  void leave() noexcept;
+
+ private:
+  enum class Call { sum_float64, sum_float32, gather, end, fail, leave };
+
+  void meet(Call call, std::size_t count, std::span<double> few = {}, const std::string& message = {});
+  void report(Call call, const std::string& message) noexcept;
+
+  /// Once a rank has failed or left, what to throw.
+  std::string failure_;
+};
+
+}  // namespace mixden
