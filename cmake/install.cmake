@@ -36,11 +36,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  if(BUILD_SHARED_LIBS)
-    # Adds the trigger that runs ldconfig.
-    file(WRITE ${PROJECT_BINARY_DIR}/triggers "activate-noawait ldconfig\n")
-    set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/triggers)
-  else()
+  if(NOT BUILD_SHARED_LIBS)
     set(CPACK_DEBIAN_PACKAGE_DEPENDS
       "libfmt-dev, libhdf5-dev, libhwy-dev, libtbb-dev, libxxhash-dev, libzip-dev, pkg-config")
   endif()

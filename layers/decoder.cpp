@@ -40,7 +40,7 @@ Rows as_table(const Rows& values, int width, std::string_view name) {
 
 }  // namespace
 
-struct Decoder::Impl {
+struct [[gnu::visibility("hidden")]] Decoder::Impl {
   explicit Impl(Model head) : model(std::move(head)), outputs(model.inputs()[0]) {
     const Distribution distribution = model.outputs().distribution();
     target = Input(value_shape(distribution), distribution.dtype());

@@ -42,7 +42,7 @@ std::vector<Tensor> cut_like(const Tensor& flat, std::vector<Tensor> tensors) {
 
 /// The network maps the inputs and the state to `values`, the per-row tensors that the output is made of. The head is
 /// a model from those to the distribution.
-struct Stepper::Impl {
+struct [[gnu::visibility("hidden")]] Stepper::Impl {
   void compile_network(const std::vector<Tensor>& inputs, const std::vector<Tensor>& results) {
     const Recurrence step = split_carries(simplify(results, {}));
     std::vector<Tensor> from = inputs;
