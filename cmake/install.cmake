@@ -38,7 +38,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   if(NOT BUILD_SHARED_LIBS)
     set(CPACK_DEBIAN_PACKAGE_DEPENDS
-      "libfmt-dev, libhdf5-dev, libhwy-dev, libtbb-dev, libxxhash-dev, libzip-dev, pkg-config")
+      "libfmt-dev, libhdf5-dev, libhwy-dev, libtbb-dev, libutf8proc-dev, libxxhash-dev, libzip-dev, pkg-config, zlib1g-dev")
   endif()
   include(CPack)
 endif()
