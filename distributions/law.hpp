@@ -52,6 +52,8 @@ class Law {
   /// The other functions may be called only with parameters that pass.
   virtual bool accepts(const double* p) const = 0;
   virtual Interval support(const double* p) const = 0;
+  /// Whether every value is known to be a whole number.
+  virtual bool is_whole(const double* /*p*/) const { return measure() == Measure::masses; }
   /// 0 unless the value is an angle.
   virtual double period(const double* /*p*/) const { return 0; }
 

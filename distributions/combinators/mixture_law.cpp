@@ -47,6 +47,12 @@ class MixtureLaw final : public Law {
     return whole;
   }
 
+  bool is_whole(const double* p) const override {
+    bool whole = true;
+    each(p, [&](double, const Law& law, const double* own) { whole = whole && law.is_whole(own); });
+    return whole;
+  }
+
   double period(const double* p) const override {
     double common = -1;
     each(p, [&](double, const Law& law, const double* own) {

@@ -16,6 +16,7 @@ class TransformedLaw final : public Law {
   }
   int arity() const override { return arity_; }
   Measure measure() const override { return measure_; }
+  bool is_whole(const double*) const override { return false; }
 
   bool accepts(const double* p) const override {
     return domains::finite.contains(p[0]) && domains::positive.contains(p[1]) && base_->accepts(p + 2);

@@ -45,6 +45,7 @@ class TruncatedLaw final : public Law {
   std::string name() const override { return "truncated " + base_->name(); }
   int arity() const override { return base_->arity() + 2; }
   Measure measure() const override { return base_->measure(); }
+  bool is_whole(const double* p) const override { return base_->is_whole(p + 2); }
   bool accepts(const double* p) const override { return base_->accepts(p + 2) && window(p).log_mass() > -INFINITY; }
 
   Interval support(const double* p) const override {

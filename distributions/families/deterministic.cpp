@@ -17,6 +17,7 @@ class DeterministicLaw final : public Law {
   std::string name() const override { return "deterministic"; }
   int arity() const override { return 1; }
   Measure measure() const override { return Measure::masses; }
+  bool is_whole(const double* p) const override { return *p == std::floor(*p); }
   bool accepts(const double* p) const override { return std::isfinite(*p); }
   Interval support(const double* p) const override { return {*p, *p}; }
   double log_prob(const double* p, double x, Part part) const override {

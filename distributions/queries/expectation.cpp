@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "distributions/numerics/quadrature.hpp"
+#include "distributions/numerics/summation.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -93,6 +94,24 @@ double entropy_of(const Law& law, const double* p) {
 double crps_of(const Law& law, const double* p, double value) {
   if (std::isinf(value)) return INFINITY;
   const auto gap = [&](double x) { return std::exp(2 * law.log_tail(p, x, x < value ? Tail::at_most : Tail::above)); };
+  if (law.is_whole(p)) {
+    // Beyond these the cdf is 0 or 1, as far as its square can tell.
+    const double low = law.quantile(p, level_of(1e-13));
+    const double high = law.quantile(p, {-1e-13, std::log(1e-13)});
+    const double turn = std::clamp(std::ceil(value), low, high);
+    const auto square = [&](Tail tail) {
+      return [&, tail](double k) { return std::exp(2 * law.log_tail(p, k, tail)); };
+    };
+    if (high - low < 1e15) {
+      // The step before the turn lies partly on each side of a value that is not whole.
+      const double straddle =
+          value > low && value < high ? (turn - value) * (1 - 2 * std::exp(law.log_tail(p, value, Tail::at_most))) : 0;
+      const double scale = 1e-12 * (law.quantile(p, level_of(0.75)) - law.quantile(p, level_of(0.25)) + 1e-3);
+      return sum_monotone(square(Tail::at_most), low, turn, scale) +
+             sum_monotone(square(Tail::above), turn, high, scale) + straddle +
+             std::max({low - value, value - high, 0.0});
+    }
+  }
   std::vector<double> knots = knots_of(law, p, Spacing::coarse);
   for (const Atom& atom : atoms_of(law, p)) knots.push_back(atom.value);
   knots.push_back(value);

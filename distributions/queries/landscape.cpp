@@ -78,15 +78,15 @@ class Landscape {
     return result;
   }
 
-  std::vector<Interval> region(double mass) {
-    // With the turning points on the grid, the density is monotone in each cell.
-    std::vector<Point> exact;
-    const std::vector<std::size_t> turns = turning_points(points_);
-    exact.reserve(turns.size());
-    for (std::size_t k = 0; k < turns.size(); ++k) exact.push_back(extremum(turns[k], k % 2 == 0 ? 1 : -1));
-    points_.insert(points_.end(), exact.begin(), exact.end());
-    std::ranges::sort(points_, {}, &Point::x);
+  double probability_of_denser(double x) {
+    const double height = at(x).height;
+    if (height == -INFINITY) return 1;
+    add_turning_points();
+    return probability_of(above(height));
+  }
 
+  std::vector<Interval> region(double mass) {
+    add_turning_points();
     double top = -INFINITY;
     for (const Point& point : points_) top = point.height < INFINITY ? std::max(top, point.height) : top;
     if (!std::isfinite(top)) fail<NumericError>("the density is nowhere finite");
@@ -104,6 +104,16 @@ class Landscape {
     const double height = law_.log_prob(p_, x, period_ > 0 ? Law::Part::wrapped : Law::Part::density);
     if (std::isnan(height)) fail<NumericError>("the density at {} is NaN", x);
     return {x, height};
+  }
+
+  /// With them on the grid, the density is monotone in each cell.
+  void add_turning_points() {
+    std::vector<Point> exact;
+    const std::vector<std::size_t> turns = turning_points(points_);
+    exact.reserve(turns.size());
+    for (std::size_t k = 0; k < turns.size(); ++k) exact.push_back(extremum(turns[k], k % 2 == 0 ? 1 : -1));
+    points_.insert(points_.end(), exact.begin(), exact.end());
+    std::ranges::sort(points_, {}, &Point::x);
   }
 
   double wrap(double x, double start) const { return x - period_ * std::floor((x - start) / period_); }
@@ -251,6 +261,14 @@ std::vector<Mode> modes_of(const Law& law, const double* p) {
   }
   rank(modes);
   return modes;
+}
+
+double probability_of_denser(const Law& law, const double* p, double x) {
+  if (law.measure() == Measure::density) return Landscape(law, p).probability_of_denser(x);
+  const double height = law.log_prob(p, x, Law::Part::mass);
+  double total = 0;
+  for (const Atom& atom : atoms_of(law, p)) total += is_below(height, atom.log_mass) ? std::exp(atom.log_mass) : 0;
+  return total;
 }
 
 std::vector<Interval> highest_density_region_of(const Law& law, const double* p, double mass) {

@@ -22,4 +22,7 @@ std::vector<Mode> modes_of(const Law& law, const double* p);
 
 std::vector<Interval> highest_density_region_of(const Law& law, const double* p, double mass);
 
+/// The mass of the smallest such region that reaches `x`, not counting point masses as high as its own.
+double probability_of_denser(const Law& law, const double* p, double x);
+
 }  // namespace mixden::detail

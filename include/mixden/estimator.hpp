@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "mixden/callback.hpp"
+#include "mixden/evaluation.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden {
@@ -16,21 +18,44 @@ struct EstimatorOptions {
   /// If empty: every column that is neither a target nor ignored.
   std::vector<std::string> features{};
   std::vector<std::string> ignore{};
-  /// docs/distributions.md lists the names.
+  /// docs/distributions.md lists the names. "auto" compares those that suit the targets.
   std::string family = "normal";
+  /// 0 compares several numbers.
   int components = 5;
-  std::vector<int> hidden{64, 64};
-  /// The most epochs; training stops sooner when the validation loss stalls. 0 chooses by the number of rows.
-  int epochs = 0;
-  /// 0 chooses by the number of rows.
+  /// If empty, or 0, these follow the number of rows.
+  std::vector<int> hidden{};
   int batch_size = 0;
-  double learning_rate = 3e-3;
-  /// Tables of fewer than 20 rows are not split.
-  double validation_split = 0.1;
+  double learning_rate = 0;
+  /// If not 0, there are no trial fits to choose the regularisation: one run of this length keeps its best epoch.
+  int epochs = 0;
+  /// The number of networks. With more than one, the model is an Ensemble.
+  int ensemble = 1;
+  /// The share of the rows that the last fit holds out. By default none where trial fits can tell as much.
+  std::optional<double> validation_split{};
+  /// Whether held-out rows are the last ones, as a time series needs, and not a seeded random choice.
   bool validate_on_tail = false;
+  /// A further share to hold out, and to calibrate conformal intervals and regions on.
+  double conformal = 0;
   std::uint64_t seed = 0;
   /// For the binomial family: a number, or the name of a column, which then is also a feature.
   std::string trials{};
+};
+
+/// Settings that an estimator tried or used.
+struct Candidate {
+  std::string family;
+  int components = 0;
+  double dropout = 0;
+  /// Over the whole run, decay alone would shrink each weight by exp(−decay).
+  double decay = 0;
+  /// Whether the network also sees learnt sines of each feature, which suit sharp or repeating effects.
+  bool periodic = false;
+  /// The factor on each component's spread that suited held-out rows best.
+  double widening = 1;
+  /// On held-out rows. NaN if it was not tried, and ∞ if it failed.
+  double nll = NAN;
+  /// The standard error of its difference from the chosen one's.
+  double nll_error = 0;
 };
 
 /// What belongs to one call of `fit`, and is not saved.
@@ -57,18 +82,32 @@ class Estimator {
   Estimator(Estimator&&) = default;
   Estimator& operator=(Estimator other);
 
-  /// Builds and trains a new model. If that fails, the estimator keeps the one it had.
+  /// Wraps a model that takes these features, as one input, and predicts a distribution over these targets.
+  static Estimator from_model(const Model& model, std::vector<std::string> features, std::vector<std::string> targets);
+
+  /// Chooses settings by trial fits, and trains a new model. If that fails, the estimator keeps the one it had.
   History fit(const Table& table, const EstimatorRun& run = {});
   /// Trains on all rows for some epochs more, with the optimizer and the standardisation as they are.
   History partial_fit(const Table& table, int epochs = 1, const EstimatorRun& run = {});
   /// What the user should know of the last fit.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
+  /// The model's settings, and all that were compared to find them.
+  Candidate chosen() const;
+  std::vector<Candidate> candidates() const;
+  /// Calibrates conformal intervals and regions on rows that the model was not trained on.
+  void calibrate(const Table& table);
+
+  /// The table as the model's input, for `Ensemble::variance`, `conformal_interval` and the like.
+  Tensor inputs(const Table& table) const;
   /// Columns are matched by name. The distribution is in the targets' own units; for one target it is scalar.
   Distribution predict(const Table& table) const;
   Tensor log_prob(const Table& table) const;
   /// The mean log-likelihood.
   double score(const Table& table) const;
+  Evaluation evaluate(const Table& table, const EvaluationOptions& options = {}) const;
+  /// Adds the rows to an evaluation of several tables.
+  void evaluate(const Table& table, Evaluator& evaluator) const;
 
   /// Once fitted, `features` lists the columns that were used.
   const EstimatorOptions& options() const { return options_; }

@@ -16,15 +16,24 @@ class UsageError final : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct FitArguments {
+/// What every command that trains is told.
+struct TrainingArguments {
   std::string data;
-  std::string output;
   std::string config;
   EstimatorOptions estimator;
+  bool quiet = false;
+};
+
+struct FitArguments : TrainingArguments {
+  std::string output;
   std::string checkpoint;
   bool resume = false;
   std::string log_dir;
-  bool quiet = false;
+};
+
+struct CrossValidateArguments : TrainingArguments {
+  int folds = 5;
+  bool json = false;
 };
 
 struct ModelAndData {
@@ -35,6 +44,9 @@ struct ModelAndData {
 struct PredictArguments : ModelAndData {
   std::vector<double> quantiles{0.05, 0.5, 0.95};
   int modes = 0;
+  std::vector<double> intervals;
+  std::vector<double> regions;
+  bool uncertainty = false;
   bool log_prob = false;
   bool json = false;
 };
@@ -45,6 +57,8 @@ struct SampleArguments : ModelAndData {
 };
 
 struct EvaluateArguments : ModelAndData {
+  EvaluationOptions options;
+  std::string report;
   bool json = false;
 };
 
@@ -53,7 +67,11 @@ struct InspectArguments {
   bool json = false;
 };
 
+/// Options that no table could suit are a UsageError.
+Estimator checked_estimator(const EstimatorOptions& options);
+
 int fit(const FitArguments& arguments);
+int cross_validate(const CrossValidateArguments& arguments);
 int predict(const PredictArguments& arguments);
 int sample(const SampleArguments& arguments);
 int evaluate(const EvaluateArguments& arguments);

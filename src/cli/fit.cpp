@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <csignal>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "core/files.hpp"
+#include "cli/paths.hpp"
+#include "cli/scores.hpp"
 #include "core/text.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/checkpoint.hpp"
@@ -63,26 +63,23 @@ class Guard final : public Callback {
   Clock::time_point due_;
 };
 
-bool is_same_file(const fs::path& a, const fs::path& b) {
-  if (a.empty() || b.empty()) return false;
-  std::error_code error;
-  return fs::equivalent(a == "-" ? "/dev/stdin" : a, b, error) ||
-         fs::weakly_canonical(fs::absolute(a), error) == fs::weakly_canonical(fs::absolute(b), error);
-}
-
 void check_paths(const FitArguments& arguments, const fs::path& checkpoint) {
-  if (arguments.output == "-" || arguments.checkpoint == "-")
-    throw UsageError("a model cannot go to standard output; name a file");
+  if (arguments.output.empty()) throw UsageError("--output is required");
   if (arguments.resume && arguments.checkpoint.empty()) throw UsageError("--resume needs --checkpoint");
-  for (const fs::path& written : {fs::path(arguments.output), checkpoint}) {
-    detail::check_replaceable(written);
-    for (const std::string& read : {arguments.data, arguments.config}) {
-      if (is_same_file(read, written))
-        throw UsageError(fmt::format("writing {} would overwrite the input {}", written.string(), read));
-    }
-  }
+  for (const fs::path& written : {fs::path(arguments.output), checkpoint})
+    check_output(written, {arguments.data, arguments.config});
   if (is_same_file(arguments.output, checkpoint)) throw UsageError("--checkpoint and --output must be different files");
 }
+
+void report(const Estimator& estimator, const History& history, std::size_t rows, const std::string& output) {
+  if (const detail::TextTable compared = candidates_table(estimator); !compared.empty())
+    tell(fmt::format("Compared on held-out rows:\n{}", aligned(compared)));
+  tell(fmt::format("Fitted {} from {} on {} rows for {} epochs.", detail::list_names(estimator.options().targets),
+                   detail::list_names(estimator.options().features), rows, history.epochs()));
+  tell(fmt::format("Saved the model to {}. {}", output, describe_model(estimator)));
+}
+
+}  // namespace
 
 Estimator checked_estimator(const EstimatorOptions& options) {
   try {
@@ -91,18 +88,6 @@ Estimator checked_estimator(const EstimatorOptions& options) {
     throw UsageError(error.what());
   }
 }
-
-void report(const Estimator& estimator, const History& history, std::size_t rows, const std::string& output) {
-  const bool validated = history.series.contains("val_loss");
-  const std::vector<double>& losses = history[validated ? "val_loss" : "loss"];
-  const auto best = std::ranges::min_element(losses);
-  tell(fmt::format("Fitted {} from {} on {} rows.", detail::list_names(estimator.options().targets),
-                   detail::list_names(estimator.options().features), rows));
-  tell(fmt::format("Saved epoch {} of {} to {}; its {} NLL is {:.4f}.", best - losses.begin() + 1, losses.size(),
-                   output, validated ? "validation" : "training", *best));
-}
-
-}  // namespace
 
 int fit(const FitArguments& arguments) {
   Estimator estimator = checked_estimator(arguments.estimator);

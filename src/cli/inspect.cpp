@@ -4,8 +4,11 @@
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "estimator/options.hpp"
+#include "estimator/search.hpp"
 #include "graph/node.hpp"
+#include "layers/ensemble.hpp"
 #include "layers/model_archive.hpp"
+#include "mixden/conformal.hpp"
 #include "mixden/fit.hpp"
 
 namespace mixden::cli {
@@ -17,13 +20,19 @@ namespace {
 /// Adds what only a whole model can say, to both forms of the answer.
 void describe_root(const Model& model, Json& json, std::string& text) {
   if (const auto options = attached_options(model)) {
-    json.update({{"targets", options->targets},
-                 {"features", options->features},
-                 {"family", options->family},
-                 {"components", options->components}});
+    json.update({{"targets", options->targets}, {"features", options->features}});
     text += fmt::format("Targets:  {}\nFeatures: {}\n", list_names(options->targets, 100),
                         list_names(options->features, 100));
   }
+  if (const auto choices = attached_choices(model)) {
+    const Candidate& chosen = choices->chosen;
+    json.update({{"family", chosen.family}, {"components", chosen.components}, {"widening", chosen.widening}});
+    text += fmt::format("Mixture:  {} of {}, widened by {}\n", chosen.components, printable(chosen.family),
+                        chosen.widening);
+  }
+  if (model.kind() == ensemble_kind) json["ensemble"] = Ensemble::from(model).members().size();
+  json["calibrated"] = is_calibrated(model);
+  if (is_calibrated(model)) text += "Calibrated for conformal intervals and regions\n";
   json["parameters"] = model.parameter_count();
   if (model.body().signature) json["output"] = describe(model.outputs());
   text += model.summary();

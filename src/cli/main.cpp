@@ -34,6 +34,11 @@ CLI::Validator whole_number(std::uint64_t least, std::uint64_t most = std::numer
   return {check, ""};
 }
 
+/// The options spell "auto" as 0.
+CLI::Validator or_auto(const CLI::Validator& number) {
+  return {[number](std::string& text) { return text == "auto" ? text = "0", std::string() : number(text); }, ""};
+}
+
 template <class T>
 CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<T>& values, const std::string& help) {
   return command.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
@@ -50,36 +55,48 @@ void add_model_and_data(CLI::App& command, ModelAndData& files) {
   command.add_option("DATA", files.data, "A CSV or TSV file with a header, or - for standard input")->required();
 }
 
-void add_fit_options(CLI::App& command, FitArguments& arguments) {
+void add_training_options(CLI::App& command, TrainingArguments& arguments) {
   EstimatorOptions& options = arguments.estimator;
   command.add_option("DATA", arguments.data, "A CSV or TSV file with a header, or - for standard input")->required();
   add_list(command, "--target", options.targets, "The columns to predict (required)");
-  command.add_option("--output", arguments.output, "The model file to write (required)");
   add_list(command, "--features", options.features, "The columns to predict from; by default all others");
   add_list(command, "--ignore", options.ignore, "Columns to leave out");
-  command.add_option("--family", options.family, "The components' family: " + detail::family_names())
+  command.add_option("--family", options.family, "The components' family: auto, " + detail::family_names())
       ->capture_default_str();
   command.add_option("--trials", options.trials, "For the binomial family: a number, or the column that holds it");
-  command.add_option("--components", options.components, "How many the mixture has")
+  command
+      .add_option("--components", options.components,
+                  "How many the mixture has, or auto to compare numbers and families")
+      ->transform(or_auto(whole_number(1)))
+      ->capture_default_str();
+  command.add_option("--ensemble", options.ensemble, "How many networks to train and mix")
       ->transform(whole_number(1))
       ->capture_default_str();
-  add_list(command, "--hidden", options.hidden, "The hidden layers' widths")
-      ->transform(whole_number(1))
-      ->default_str("64,64");
-  command.add_option("--epochs", options.epochs, "The most epochs; by default it follows the table's size")
+  add_list(command, "--hidden", options.hidden, "The hidden layers' widths; by default they follow the table's size")
+      ->transform(whole_number(1));
+  command
+      .add_option("--epochs", options.epochs,
+                  "Make one run of this length, without trial fits, and keep its best epoch")
       ->transform(whole_number(1));
   command.add_option("--batch-size", options.batch_size, "By default it follows the table's size")
       ->transform(whole_number(1));
-  command.add_option("--learning-rate", options.learning_rate, "Adam's first rate")->capture_default_str();
-  command.add_option("--validation-split", options.validation_split, "The share of rows that decides when to stop")
-      ->capture_default_str();
+  command.add_option("--learning-rate", options.learning_rate, "Adam's highest rate; by default it follows the widths")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--validation-split", options.validation_split, "The share of rows that the last fit holds out");
+  command.add_option("--conformal", options.conformal,
+                     "A share of rows to hold out and calibrate conformal intervals on");
   command.add_flag("--validate-on-tail", options.validate_on_tail, "Validate on the last rows, as for a time series");
   add_seed(command, options.seed);
+  command.add_option("--config", arguments.config, "A JSON object of these options; the command line wins");
+  command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
+}
+
+void add_fit_options(CLI::App& command, FitArguments& arguments) {
+  add_training_options(command, arguments);
+  command.add_option("--output", arguments.output, "The model file to write (required)");
   command.add_option("--checkpoint", arguments.checkpoint, "A file to keep the run's state in");
   command.add_flag("--resume", arguments.resume, "Go on from --checkpoint, if it exists");
   command.add_option("--log-dir", arguments.log_dir, "A folder for TensorBoard");
-  command.add_option("--config", arguments.config, "A JSON object of these options; the command line wins");
-  command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
 }
 
 void apply_config(CLI::App& command, const std::string& path) {
@@ -87,7 +104,8 @@ void apply_config(CLI::App& command, const std::string& path) {
     CLI::Option* option =
         name == "config" || name == "help" ? nullptr : command.get_option_no_throw(fmt::format("--{}", name));
     if (!option)
-      throw UsageError(fmt::format("{}: \"{}\" is not an option of mixden fit", path, detail::printable(name)));
+      throw UsageError(
+          fmt::format("{}: \"{}\" is not an option of mixden {}", path, detail::printable(name), command.get_name()));
     if (option->count() > 0 || values.empty()) continue;
     try {
       option->add_result(values)->run_callback();
@@ -97,10 +115,12 @@ void apply_config(CLI::App& command, const std::string& path) {
   }
 }
 
-void complete(CLI::App& command, FitArguments& arguments) {
+void complete(CLI::App& command, TrainingArguments& arguments) {
   if (!arguments.config.empty()) apply_config(command, arguments.config);
   if (arguments.estimator.targets.empty()) throw UsageError("--target is required");
-  if (arguments.output.empty()) throw UsageError("--output is required");
+  if (arguments.estimator.components == 0 && command.count("--family") == 0)
+    arguments.estimator.family = detail::automatic_family;
+
   if (!arguments.estimator.features.empty() && !arguments.estimator.ignore.empty())
     throw UsageError("give --features or --ignore, not both");
 }
@@ -123,6 +143,15 @@ int run(int argc, char** argv) {
   CLI::App& fit_command = add_command("fit", "Train a model on a table", [&] { return fit(fitting); });
   add_fit_options(fit_command, fitting);
 
+  CrossValidateArguments validating;
+  CLI::App& validate_command = add_command("cross-validate", "Score what fit would do, on rows that it does not see",
+                                           [&] { return cross_validate(validating); });
+  add_training_options(validate_command, validating);
+  validate_command.add_option("--folds", validating.folds, "How many fits")
+      ->transform(whole_number(2))
+      ->capture_default_str();
+  validate_command.add_flag("--json", validating.json, "Write one JSON object");
+
   PredictArguments predicting;
   CLI::App& predict_command = add_command("predict", "Write each row's mean, deviation and quantiles as CSV",
                                           [&] { return predict(predicting); });
@@ -132,6 +161,12 @@ int run(int argc, char** argv) {
       .add_option("--modes", predicting.modes,
                   "Add so many modes, the highest first; a cell stays empty if there are fewer")
       ->transform(whole_number(1, 4096));
+  add_list(predict_command, "--intervals", predicting.intervals,
+           "Add conformal intervals at these levels, for a model fitted with --conformal");
+  add_list(predict_command, "--regions", predicting.regions,
+           "Add highest-density regions at these levels, conformal ones if the model is calibrated");
+  predict_command.add_flag("--uncertainty", predicting.uncertainty,
+                           "Split an ensemble's deviation into noise and disagreement");
   predict_command.add_flag("--json", predicting.json, "Write a JSON object for each row, with its whole distribution");
   predict_command.add_flag("--log-prob", predicting.log_prob, "Add the log-density of each row's targets");
 
@@ -145,6 +180,10 @@ int run(int argc, char** argv) {
   CLI::App& evaluate_command =
       add_command("evaluate", "Score a model on rows with known targets", [&] { return evaluate(evaluating); });
   add_model_and_data(evaluate_command, evaluating);
+  add_list(evaluate_command, "--levels", evaluating.options.levels, "Those of the intervals")
+      ->default_str("0.5,0.8,0.9,0.95");
+  add_seed(evaluate_command, evaluating.options.seed);
+  evaluate_command.add_option("--report", evaluating.report, "Also write an HTML page with plots");
   evaluate_command.add_flag("--json", evaluating.json, "Write one JSON object");
 
   InspectArguments inspecting;
@@ -165,6 +204,7 @@ int run(int argc, char** argv) {
     return bad_usage;
   }
   if (fit_command.parsed()) complete(fit_command, fitting);
+  if (validate_command.parsed()) complete(validate_command, validating);
   std::optional<tbb::global_control> limit;
   if (threads > 0) limit.emplace(tbb::global_control::max_allowed_parallelism, threads);
   return chosen();

@@ -4,32 +4,68 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/scores.hpp"
 #include "distributions/json_form.hpp"
+#include "layers/ensemble.hpp"
+#include "mixden/conformal.hpp"
+#include "mixden/error.hpp"
 
 namespace mixden::cli {
 namespace {
 
-/// One element of each row of a tensor. NaN marks a mode that is not there.
+/// One element of each row of a tensor, where NaN marks a mode that is not there; or a region for each row.
 struct Column {
   std::string name;
-  Tensor values;
+  Tensor values{};
   int index = 0;
+  std::vector<std::vector<Interval>> regions{};
 };
 
-std::vector<Column> columns_of(const Distribution& prediction, const std::vector<std::string>& targets,
-                               const PredictArguments& arguments) {
+/// Those that hold a value for every target, from their `index` on.
+std::vector<Column> statistics_of(const Model& model, const Tensor& x, const Distribution& prediction,
+                                  const PredictArguments& arguments) {
   std::vector<Column> statistics{{"mean", prediction.mean()}, {"stddev", prediction.stddev()}};
+  if (arguments.uncertainty) {
+    const Uncertainty variance = Ensemble::from(model).variance(x);
+    statistics.insert(statistics.end(),
+                      {{"noise", sqrt(variance.noise)}, {"disagreement", sqrt(variance.disagreement)}});
+  }
   for (const double level : arguments.quantiles)
     statistics.push_back({fmt::format("q{}", level), prediction.quantile(level)});
-  const int width = static_cast<int>(targets.size());
   const Tensor modes = arguments.modes > 0 ? prediction.modes(arguments.modes).values : Tensor();
-  for (int k = 0; k < arguments.modes; ++k) statistics.push_back({fmt::format("mode{}", k + 1), modes, k * width});
+  for (int k = 0; k < arguments.modes; ++k)
+    statistics.push_back({fmt::format("mode{}", k + 1), modes, k * size_of(prediction.event_shape())});
+  for (const double level : arguments.intervals) {
+    const Bounds bounds = conformal_interval(model, x, level);
+    statistics.insert(statistics.end(),
+                      {{fmt::format("low{}", level), bounds.low}, {fmt::format("high{}", level), bounds.high}});
+  }
+  return statistics;
+}
+
+std::vector<Column> columns_of(const Estimator& estimator, const Tensor& x, const Distribution& prediction,
+                               const PredictArguments& arguments) {
+  const Model& model = estimator.model();
+  const std::vector<std::string>& targets = estimator.options().targets;
+  const std::vector<Column> statistics = statistics_of(model, x, prediction, arguments);
   std::vector<Column> columns;
-  for (int k = 0; k < width; ++k) {
-    for (const auto& [name, values, first] : statistics)
-      columns.push_back({fmt::format("{}_{}", targets[k], name), values, first + k});
+  for (int k = 0; k < std::ssize(targets); ++k) {
+    for (const Column& each : statistics)
+      columns.push_back({fmt::format("{}_{}", targets[k], each.name), each.values, each.index + k});
+    for (const double level : arguments.regions) {
+      columns.push_back({.name = fmt::format("{}_region{}", targets[k], level),
+                         .regions = is_calibrated(model) ? conformal_region(model, x, level, k)
+                                                         : prediction.marginal(k).highest_density_region(level)});
+    }
   }
   return columns;
+}
+
+detail::Json region_json(const std::vector<Interval>& region) {
+  detail::Json json = detail::Json::array();
+  for (const auto& [low, high] : region)
+    json.push_back(detail::Json::array({detail::number_to_json(low), detail::number_to_json(high)}));
+  return json;
 }
 
 void write_csv(const std::vector<Column>& columns, std::size_t rows) {
@@ -38,6 +74,10 @@ void write_csv(const std::vector<Column>& columns, std::size_t rows) {
   csv.end_line();
   for (std::size_t row = 0; row < rows; ++row) {
     for (const Column& column : columns) {
+      if (!column.values.defined()) {
+        csv.text(detail::dump_json(region_json(column.regions[row])));
+        continue;
+      }
       const double value = column.values.at(row, column.index);
       std::isnan(value) ? csv.text("") : csv.number(value);
     }
@@ -53,6 +93,10 @@ void write_json(const std::vector<Column>& columns, std::size_t rows, const Dist
   for (std::size_t row = 0; row < rows; ++row) {
     detail::Json json{{"distribution", form_of(row)}};
     for (const Column& column : columns) {
+      if (!column.values.defined()) {
+        json[column.name] = region_json(column.regions[row]);
+        continue;
+      }
       const double value = column.values.at(row, column.index);
       json[column.name] = std::isnan(value) ? detail::Json() : detail::number_to_json(value);
     }
@@ -69,10 +113,17 @@ int predict(const PredictArguments& arguments) {
     if (!(level >= 0 && level <= 1))
       throw UsageError(fmt::format("--quantiles holds {}; each must be between 0 and 1", level));
   }
+  check_levels("--intervals", arguments.intervals);
+  check_levels("--regions", arguments.regions);
   const Estimator estimator = Estimator::load(arguments.model);
+  if (!arguments.intervals.empty() && !is_calibrated(estimator.model()))
+    throw DataError("--intervals needs a calibrated model; fit it with --conformal 0.2, or ask for --quantiles");
+  if (arguments.uncertainty && estimator.model().kind() != detail::ensemble_kind)
+    throw DataError("--uncertainty needs an ensemble; fit the model with --ensemble 5");
   const Table table = read_table(arguments.data);
-  const Distribution prediction = estimator.predict(table);
-  std::vector<Column> columns = columns_of(prediction, estimator.options().targets, arguments);
+  const Tensor x = estimator.inputs(table);
+  const Distribution prediction = estimator.model().predict(x);
+  std::vector<Column> columns = columns_of(estimator, x, prediction, arguments);
   if (arguments.log_prob) columns.push_back({"log_prob", estimator.log_prob(table)});
   arguments.json ? write_json(columns, table.rows(), prediction) : write_csv(columns, table.rows());
   return 0;

@@ -4,9 +4,11 @@
 
 #include "core/fail.hpp"
 #include "estimator/families.hpp"
+#include "estimator/fitting.hpp"
 #include "estimator/options.hpp"
-#include "estimator/recipe.hpp"
-#include "mixden/checkpoint.hpp"
+#include "estimator/search.hpp"
+#include "estimator/spread.hpp"
+#include "mixden/conformal.hpp"
 
 namespace mixden {
 
@@ -18,26 +20,17 @@ void expect_rows(const Table& table) {
   if (table.rows() == 0) fail<DataError>("{} has no rows", table.source());
 }
 
-void add_run(FitOptions& plan, const std::vector<AnyCallback>& own, const EstimatorRun& run) {
-  for (const auto* list : {&own, &run.callbacks})
-    plan.callbacks.insert(plan.callbacks.end(), list->begin(), list->end());
-  plan.progress = run.progress;
-  plan.execution.threads = run.threads;
+Examples training_examples(const EstimatorOptions& options, const Table& table) {
+  expect_rows(table);
+  const Tensor y = table.numbers(options.targets);
+  const Tensor x = table.numbers(options.features);
+  check_targets(options, table);
+  return {x, y, y.size()};
 }
 
-void resume(Model& model, const EstimatorOptions& options, const std::filesystem::path& path) {
-  const Model saved = load(path);
-  const std::optional<EstimatorOptions> before = attached_options(saved);
-  const auto expect = [&](bool same, std::string_view what) {
-    if (!same) fail<FileError>("cannot resume from {}: it was saved with {}", path.string(), what);
-  };
-  expect(before && optimizer_of(saved), "no estimator's run in it");
-  expect(before->targets == options.targets && before->features == options.features, "other data: the columns differ");
-  expect(before->family == options.family && before->trials == options.trials &&
-             before->components == options.components && before->hidden == options.hidden,
-         "another model: the family, components or hidden layers differ");
-  expect(before->learning_rate == options.learning_rate, "another learning rate");
-  restore(path, model);
+EstimatorRun with_callbacks(const std::vector<AnyCallback>& own, EstimatorRun run) {
+  run.callbacks.insert(run.callbacks.begin(), own.begin(), own.end());
+  return run;
 }
 
 }  // namespace
@@ -65,51 +58,54 @@ Estimator& Estimator::operator=(Estimator other) {
   return *this;
 }
 
+Estimator Estimator::from_model(const Model& model, std::vector<std::string> features,
+                                std::vector<std::string> targets) {
+  const Distribution output = model.outputs().distribution();
+  if (model.inputs().size() != 1 || model.inputs()[0].size() != std::ssize(features)) {
+    fail<ArgumentError>("{} feature(s) are named, but the model takes {} input(s), the first with {} value(s)",
+                        features.size(), model.inputs().size(), model.inputs()[0].size());
+  }
+  if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(targets))
+    fail<ArgumentError>("{} target(s) are named, but the model predicts {}", targets.size(), to_string(output));
+  Estimator estimator({.targets = std::move(targets), .features = std::move(features)});
+  attach_options(estimator.model_.emplace(model.clone()), estimator.options_);
+  return estimator;
+}
+
 History Estimator::fit(const Table& table, const EstimatorRun& run) {
   EstimatorOptions options = options_;
   if (!features_were_given_) options.features.clear();
   options.features = choose_features(options, table);
-  expect_rows(table);
-  const Tensor y = table.numbers(options.targets);
-  const Tensor x = table.numbers(options.features);
-  check_targets(options, table);
-
-  FitOptions plan = plan_training(options, table.rows());
-  add_run(plan, callbacks_, run);
-  Model model = build_model(options, plan, x, y);
-  attach_options(model, options);
-  plan.resume = !run.resume_from.empty();
-  if (plan.resume) resume(model, options, run.resume_from);
-  History history = mixden::fit(model, x, y, plan);
-  warnings_ = find_warnings(options, model, x, y);
+  const Examples examples = training_examples(options, table);
+  const Model model = fit_afresh(options, examples, with_callbacks(callbacks_, run));
+  warnings_ = floor_warnings(model, examples, options.targets);
   options_ = std::move(options);
-  model_ = model;
-  return history;
+  return history_of(model_.emplace(model));
 }
 
 History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRun& run) {
   if (!run.resume_from.empty())
     fail<ArgumentError>("resume_from is for fit; partial_fit goes on from the estimator as it is");
-  expect_rows(table);
   EstimatorOptions options = options_;
   options.features = choose_features(options, table);
-  const Tensor y = table.numbers(options.targets);
-  const Tensor x = table.numbers(options.features);
-  check_targets(options, table);
-
-  FitOptions plan = plan_training(options, table.rows());
-  plan.epochs = epochs;
-  plan.validation_split = plan.weight_averaging = 0;
-  plan.callbacks.clear();
-  add_run(plan, callbacks_, run);
-  if (model_ && optimizer_of(*model_)) plan.optimizer.reset();
-  Model model = model_ ? *model_ : build_model(options, plan, x, y);
-  attach_options(model, options);
-  History history = mixden::fit(model, x, y, plan);
-  warnings_ = find_warnings(options, model, x, y);
+  const Examples examples = training_examples(options, table);
+  const Model model = fit_further(model_, options, examples, epochs, with_callbacks(callbacks_, run));
+  warnings_ = floor_warnings(model, examples, options.targets);
   options_ = std::move(options);
-  model_ = model;
-  return history;
+  return history_of(model_.emplace(model));
+}
+
+Candidate Estimator::chosen() const {
+  const std::optional<Choices> choices = attached_choices(model());
+  if (!choices) fail<ArgumentError>("the model was built elsewhere, so the estimator chose no settings for it");
+  return choices->chosen;
+}
+
+std::vector<Candidate> Estimator::candidates() const { return attached_choices(model()).value_or(Choices()).compared; }
+
+void Estimator::calibrate(const Table& table) {
+  Model calibrated = model();
+  mixden::calibrate(calibrated, inputs(table), table.numbers(options_.targets));
 }
 
 const Model& Estimator::model() const {
@@ -117,14 +113,27 @@ const Model& Estimator::model() const {
   return *model_;
 }
 
-Distribution Estimator::predict(const Table& table) const {
+Tensor Estimator::inputs(const Table& table) const {
+  model();
   check_trials(options_, table);
-  return model().predict(table.numbers(options_.features));
+  return table.numbers(options_.features);
 }
 
+Distribution Estimator::predict(const Table& table) const { return model().predict(inputs(table)); }
+
 Tensor Estimator::log_prob(const Table& table) const {
-  check_trials(options_, table);
-  return model().log_prob(table.numbers(options_.features), table.numbers(options_.targets));
+  return model().log_prob(inputs(table), table.numbers(options_.targets));
+}
+
+Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& options) const {
+  expect_rows(table);
+  Evaluator evaluator(options);
+  evaluate(table, evaluator);
+  return evaluator.result();
+}
+
+void Estimator::evaluate(const Table& table, Evaluator& evaluator) const {
+  evaluator.add(predict(table), table.numbers(options_.targets), log_prob(table));
 }
 
 double Estimator::score(const Table& table) const {

@@ -5,15 +5,17 @@
 #include <charconv>
 
 #include "core/fail.hpp"
+#include "core/shapes.hpp"
 #include "core/text.hpp"
 #include "distributions/domain.hpp"
-#include "estimator/recipe.hpp"
+#include "estimator/starts.hpp"
 #include "mixden/operations.hpp"
 
 namespace mixden::detail {
 namespace {
 
-constexpr double least_scale = estimator_scale_floor;
+/// `with_spread` adds each target's own floor.
+constexpr double least_scale = 0;
 /// Beyond this, a full covariance has more outputs than most tables can pin down.
 constexpr int most_correlated = 8;
 
@@ -22,6 +24,7 @@ struct Target {
   double largest = 0;
   /// The mean of the positive values.
   double typical = 1;
+  LogSpread spread{};
   Tensor trials{};
 };
 
@@ -50,16 +53,16 @@ constexpr std::array families{
     Family{"logistic", finite, [](T) { return heads::logistic(least_scale); }},
     Family{"laplace", finite, [](T) { return heads::laplace(least_scale); }},
     Family{"gumbel", finite, [](T) { return heads::gumbel(least_scale); }},
-    Family{"log_normal", positive, [](T) { return heads::log_normal(least_scale); }},
-    Family{"gamma", positive, [](T) { return heads::gamma(); }},
+    Family{"log_normal", positive, [](T target) { return target.spread.log_normal(); }},
+    Family{"gamma", positive, [](T target) { return target.spread.gamma(); }},
     Family{"exponential", domains::non_negative, [](T) { return heads::exponential(); }},
-    Family{"weibull", positive, [](T) { return heads::weibull(); }},
-    Family{"beta", domains::open_probability, [](T) { return heads::beta(); }},
+    Family{"weibull", positive, [](T target) { return target.spread.weibull(); }},
+    Family{"beta", domains::open_probability, [](T target) { return target.spread.beta(); }},
     Family{"von_mises",
            {-10, 10, true, true, "an angle in radians, between -10 and 10"},
            [](T) { return heads::von_mises(); }},
     Family{"poisson", count, [](T target) { return heads::poisson(target.typical); }},
-    Family{"negative_binomial", count, [](T target) { return heads::negative_binomial(target.typical); }},
+    Family{"negative_binomial", count, [](T target) { return target.spread.negative_binomial(target.typical); }},
     Family{"binomial", count, [](T target) { return heads::binomial(target.trials); }},
     Family{"bernoulli", {0, 1, true, true, "0 or 1", true}, [](T) { return heads::bernoulli(); }},
     Family{"categorical",
@@ -80,7 +83,8 @@ struct Choice {
 
 Choice choose(std::string_view name) {
   Choice choice;
-  std::string_view rest = name;
+  // Until the search has chosen, only what every family needs of a target is checked.
+  std::string_view rest = name == automatic_family ? "normal" : name;
   for (const auto& [prefix, wrap] :
        {std::pair<std::string_view, Head (*)(const Head&)>{"zero_inflated_", heads::zero_inflated},
         {"hurdle_", heads::hurdle}}) {
@@ -103,14 +107,14 @@ std::optional<double> trials_number(const EstimatorOptions& options) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-Target describe_target(const Rows& y, int column) {
-  Target target;
+Target describe_target(const std::vector<double>& values) {
+  Target target{.spread = LogSpread(values)};
   double total = 0;
   double positives = 0;
-  for (std::size_t row = 0; row < y.rows(); ++row) {
-    target.largest = std::max(target.largest, y(row, column));
-    total += y(row, column);
-    positives += y(row, column) > 0 ? 1 : 0;
+  for (const double value : values) {
+    target.largest = std::max(target.largest, value);
+    total += value;
+    positives += value > 0 ? 1 : 0;
   }
   if (total > 0) target.typical = total / positives;
   return target;
@@ -194,19 +198,36 @@ void check_targets(const EstimatorOptions& options, const Table& table) {
   if (family->name == "dirichlet") check_shares(options, table);
 }
 
-Head component_head(const EstimatorOptions& options, const Tensor& features, const Rows& y) {
+std::vector<std::string> families_for(const Examples& examples) {
+  const auto all_within = [&](const Domain& domain) {
+    return std::ranges::all_of(iota(examples.targets), [&](int k) {
+      return std::ranges::all_of(examples.observed(k), [&](double value) { return domain.contains(value); });
+    });
+  };
+  std::vector<std::string> names{"normal", "student_t"};
+  // A count's mass compares with a density, since it stands for a width of 1.
+  if (all_within(count)) return {"negative_binomial", "poisson", "normal", "student_t"};
+  if (all_within(positive)) names.insert(names.end(), {"log_normal", "gamma"});
+  if (all_within(domains::open_probability)) names.emplace_back("beta");
+  return names;
+}
+
+Head component_head(const EstimatorOptions& options, const Tensor& features, const Examples& examples,
+                    const std::function<Head(const Head&, int first_target, int targets)>& adjust) {
   const auto [family, with_zeros] = choose(options.family);
-  if (family->vector && (y.width() > 1 || !family->scalar)) return family->vector(y.width());
+  const int targets = examples.targets;
+  if (family->vector && (targets > 1 || !family->scalar)) return adjust(family->vector(targets), 0, targets);
   Tensor trials = trials_number(options).value_or(0);
   if (const auto column = trials_column(options)) {
     trials =
         select(features, static_cast<int>(std::ranges::find(options.features, *column) - options.features.begin()));
   }
   std::vector<Head> blocks;
-  for (int k = 0; k < y.width(); ++k) {
-    Target target = describe_target(y, k);
+  for (int k = 0; k < targets; ++k) {
+    Target target = describe_target(examples.observed(k));
     target.trials = trials;
-    blocks.push_back(with_zeros ? with_zeros(family->scalar(target)) : family->scalar(target));
+    const Head head = adjust(family->scalar(target), k, 1);
+    blocks.push_back(with_zeros ? with_zeros(head) : head);
   }
   return blocks.size() == 1 ? blocks[0] : heads::blockwise(blocks);
 }

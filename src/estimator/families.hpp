@@ -3,11 +3,14 @@
 #include <optional>
 #include <string>
 
+#include "estimator/examples.hpp"
 #include "mixden/estimator.hpp"
 #include "mixden/heads.hpp"
 
 // The families that an estimator can be asked for by name.
 namespace mixden::detail {
+
+inline constexpr std::string_view automatic_family = "auto";
 
 /// For a help text.
 std::string family_names();
@@ -22,7 +25,12 @@ std::optional<std::string> trials_column(const EstimatorOptions& options);
 void check_trials(const EstimatorOptions& options, const Table& table);
 void check_targets(const EstimatorOptions& options, const Table& table);
 
-/// One component of the mixture over all targets `y`. `features` is the model's input.
-Head component_head(const EstimatorOptions& options, const Tensor& features, const Rows& y);
+/// The families worth comparing for these targets, the usual one first.
+std::vector<std::string> families_for(const Examples& examples);
+
+/// One component of the mixture over all targets. `features` is the model's input. Each head for a run of targets
+/// passes through `adjust`.
+Head component_head(const EstimatorOptions& options, const Tensor& features, const Examples& examples,
+                    const std::function<Head(const Head&, int first_target, int targets)>& adjust);
 
 }  // namespace mixden::detail

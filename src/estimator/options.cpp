@@ -7,7 +7,7 @@
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "estimator/families.hpp"
-#include "layers/model.hpp"
+#include "layers/model_data.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -37,16 +37,18 @@ void check(const EstimatorOptions& options) {
     }
   }
   check_family(options);
-  require(options.components > 0 && options.components <= 10'000, "components", options.components,
-          "between 1 and 10000");
+  require(options.components >= 0 && options.components <= 10'000, "components", options.components,
+          "between 1 and 10000, or 0 to have it chosen");
+  require(options.ensemble > 0 && options.ensemble <= 100, "ensemble", options.ensemble, "between 1 and 100");
   for (const int units : options.hidden)
     require(units > 0 && units <= 16'384, "a hidden layer's width", units, "between 1 and 16384");
   require(options.epochs >= 0, "epochs", options.epochs, "positive, or 0 to have it chosen");
   require(options.batch_size >= 0, "batch_size", options.batch_size, "positive, or 0 to have it chosen");
-  require(options.learning_rate > 0 && std::isfinite(options.learning_rate), "learning_rate", options.learning_rate,
-          "positive and finite");
-  require(options.validation_split >= 0 && options.validation_split < 1, "validation_split", options.validation_split,
-          "at least 0 and below 1");
+  require(options.learning_rate >= 0 && std::isfinite(options.learning_rate), "learning_rate", options.learning_rate,
+          "positive and finite, or 0 to have it chosen");
+  const double split = options.validation_split.value_or(0);
+  require(split >= 0 && split < 1, "validation_split", split, "at least 0 and below 1");
+  require(options.conformal >= 0 && options.conformal < 1, "conformal", options.conformal, "at least 0 and below 1");
 }
 
 std::vector<std::string> choose_features(const EstimatorOptions& options, const Table& table) {
@@ -80,7 +82,9 @@ void attach_options(Model& model, const EstimatorOptions& options) {
                   {"epochs", options.epochs},
                   {"batch_size", options.batch_size},
                   {"learning_rate", options.learning_rate},
-                  {"validation_split", options.validation_split},
+                  {"ensemble", options.ensemble},
+                  {"validation_split", options.validation_split ? Json(*options.validation_split) : Json()},
+                  {"conformal", options.conformal},
                   {"validate_on_tail", options.validate_on_tail},
                   {"seed", options.seed},
                   {"trials", spell(options.trials)}};
@@ -88,9 +92,7 @@ void attach_options(Model& model, const EstimatorOptions& options) {
 }
 
 std::optional<EstimatorOptions> attached_options(const Model& model) {
-  const auto found = model.body().entries.find(entry_name);
-  const std::string* text =
-      found == model.body().entries.end() ? nullptr : std::get_if<std::string>(found->second.datum());
+  const std::string* text = find_datum<std::string>(model, entry_name);
   if (!text) return std::nullopt;
   const Json json = parse_json(*text, "the estimator");
   const auto read = [&](const char* key, auto as) { return as(member(json, key, "the estimator"), key); };
@@ -99,13 +101,16 @@ std::optional<EstimatorOptions> attached_options(const Model& model) {
                            .family = read("family", as_string),
                            .components = read("components", as_int),
                            .hidden = read("hidden", as_ints),
-                           .epochs = read("epochs", as_int),
                            .batch_size = read("batch_size", as_int),
                            .learning_rate = read("learning_rate", as_number),
-                           .validation_split = read("validation_split", as_number),
+                           .epochs = read("epochs", as_int),
+                           .ensemble = read("ensemble", as_int),
                            .validate_on_tail = read("validate_on_tail", as_bool),
+                           .conformal = read("conformal", as_number),
                            .seed = read("seed", as_unsigned),
                            .trials = unspell(read("trials", as_string))};
+  if (!member(json, "validation_split", "the estimator").is_null())
+    options.validation_split = read("validation_split", as_number);
   const Distribution output = model.outputs().distribution();
   if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(options.targets))
     fail<DataError>("its targets do not suit its model");

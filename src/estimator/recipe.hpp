@@ -1,22 +1,28 @@
 #pragma once
 
+#include "estimator/examples.hpp"
 #include "mixden/estimator.hpp"
-#include "mixden/fit.hpp"
 
-// The default way from a table to a model.
+// How long and how an estimator trains, by the number of rows. docs/defaults.md gives the evidence.
 namespace mixden::detail {
 
-/// In units of the target's standard deviation.
-inline constexpr double estimator_scale_floor = 1e-3;
+/// The options with what they leave to the table's size filled in, the epochs aside.
+EstimatorOptions sized_for(EstimatorOptions options, std::size_t rows);
 
-/// The optimizer, the batches and when to stop.
-FitOptions plan_training(const EstimatorOptions& options, std::size_t rows);
+/// Whether trial fits choose the regularisation.
+bool is_tuned(const EstimatorOptions& options, std::size_t rows);
 
-/// An untrained model. Its standardisation comes from the rows that `plan` trains on.
-Model build_model(const EstimatorOptions& options, const FitOptions& plan, const Rows& x, const Rows& y);
+/// Where a search starts, and what serves without one.
+Candidate first_candidate(const EstimatorOptions& options, std::size_t rows);
 
-/// What a user should know of a trained model.
-std::vector<std::string> find_warnings(const EstimatorOptions& options, const Model& model, const Rows& x,
-                                       const Rows& y);
+/// The epochs, batches and optimizer of a whole run on `training_rows` of a table's `rows`. The options are sized.
+FitOptions plan_run(const EstimatorOptions& options, const Candidate& settings, std::size_t rows,
+                    std::size_t training_rows);
+
+/// That of the last fit, with its validation split and its callbacks.
+FitOptions plan_training(const EstimatorOptions& options, const Candidate& settings, std::size_t rows);
+
+/// The optimizer for `partial_fit`, which cannot know how long training will be.
+Optimizer steady_optimizer(const EstimatorOptions& options);
 
 }  // namespace mixden::detail

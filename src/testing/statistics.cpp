@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "distributions/numerics/formulas.hpp"
+#include "evaluation/p_values.hpp"
 #include "mixden/testing/checks.hpp"
-#include "testing/p_values.hpp"
 #include "testing/tails.hpp"
 
 namespace mixden::testing {

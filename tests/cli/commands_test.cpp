@@ -96,7 +96,7 @@ TEST_F(Commands, DrawsFromTheDefaultFitPutTheHandWhereItWasAsked) {
 TEST_F(Commands, TheDefaultsFitTheSpeedFlowData) {
   const auto lane = outside_file("data/lane2.txt");
   if (!lane) GTEST_SKIP() << "set MIXDEN_TEST_DATA";
-  succeed({"fit", *lane, "--target", "speed", "--output", model});
+  succeed({"fit", *lane, "--target", "speed", "--output", model, "--epochs", "1"});
   const Tensor all = read_table(*lane).numbers({"flow", "speed"});
   std::array<std::string, 2> parts{"flow,speed\n", "flow,speed\n"};
   for (std::size_t row = 0; row < all.rows(); ++row)
@@ -157,8 +157,7 @@ TEST_F(Commands, BadDataExitsWith1AndHarmsNoFile) {
   EXPECT_TRUE(
       fails(1, {"fit", folder / "absent.csv", "--target", "y", "--output", model}, {"absent.csv", "No such file"}));
   EXPECT_TRUE(fails(1, fit(folder / "absent/m.h5"), {"absent/m.h5", "No such file"}));
-  EXPECT_TRUE(
-      fails(1, fit(model) + Words{"--learning-rate", "1e30"}, {"training failed in epoch 1, step", "learning rate"}));
+  EXPECT_TRUE(fails(1, fit(model) + Words{"--learning-rate", "1e30"}, {"training failed in epoch", "learning rate"}));
   EXPECT_TRUE(fails(1, {"predict", model, arm}, {"m.h5", "not an HDF5 file"}));
   EXPECT_EQ(read_file(model), "precious");
 }

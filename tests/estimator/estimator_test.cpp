@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "support/checks.hpp"
@@ -26,7 +27,7 @@ TEST(Estimator, AFloat32NetworkLearnsTargetsAndFeaturesFarFromZero) {
   Generator generator{3};
   for (double& y : data.y) y = 1.7e9 + generator.normal();
   for (double& x : data.x) x += 1.7e9;
-  Estimator estimator({.targets = {"y"}});
+  Estimator estimator({.targets = {"y"}, .hidden = {16}});
   estimator.fit(table_of(data));
   EXPECT_EQ(estimator.model().parameter("head/kernel").dtype(), float32);
   EXPECT_NEAR(-estimator.score(table_of(data)), 1.4189, 5 * std::sqrt(0.5 / 4000));
@@ -38,13 +39,16 @@ TEST(Estimator, TiedTargetsReachTheScaleFloorAndGetAWarning) {
   for (const int every : {1, 2}) {
     Forked data(1000);
     for (std::size_t row = 0; row < data.y.size(); row += every) data.y[row] = 0.3;
-    Estimator estimator({.targets = {"y"}});
+    Estimator estimator({.targets = {"y"}, .hidden = {16}});
     estimator.fit(table_of(data));
     ASSERT_FALSE(estimator.warnings().empty());
     EXPECT_TRUE(contains(estimator.warnings().back(),
                          {"\"y\"", every == 1 ? "reached the scale floor" : "50% of the values", "scale floor"}));
-    const double floor = 1e-3 * estimator.model().parameter("head/target_deviation").item();
-    EXPECT_LE(estimator.log_prob(table_of(data)).at(0), Normal(0.0, floor).log_prob(0.0).item() + 1e-6);
+    // A thousandth of the quartiles' deviation, which is 1 for a constant.
+    std::ranges::sort(data.y);
+    const double floor = 1e-3 * (every == 1 ? 1 : (data.y[750] - data.y[250]) / 1.35);
+    EXPECT_LE(estimator.log_prob(Table({{"x", {0.5}}, {"y", {0.3}}})).item(),
+              Normal(0.0, floor).log_prob(0.0).item() + 1e-6);
   }
 }
 

@@ -87,8 +87,8 @@ TEST_F(Examples, ALoadedEstimatorsLoggerCarriesOnInTheSameRun) {
   if (!python()) GTEST_SKIP() << "run scripts/python-tools";
   const Outcome read = run({*python(), source_file("tests/python/read_events.py"), folder / "logs"});
   ASSERT_EQ(read.status, 0) << read.err;
-  // Five epochs of six batches, then three of one.
-  const std::array steps{6, 12, 18, 24, 30, 31, 32, 33};
+  // Five epochs of three batches, then three of one.
+  const std::array steps{3, 6, 9, 12, 15, 16, 17, 18};
   detail::Json expected;
   for (std::size_t epoch = 0; epoch < steps.size(); ++epoch)
     expected.push_back({steps[epoch], static_cast<float>(history["loss"].at(epoch))});

@@ -1,4 +1,4 @@
-#include "testing/p_values.hpp"
+#include "evaluation/p_values.hpp"
 
 #include <algorithm>
 #include <array>

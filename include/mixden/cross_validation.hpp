@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "mixden/estimator.hpp"
+
+namespace mixden {
+
+struct CrossValidationOptions {
+  int folds = 5;
+  EvaluationOptions evaluation{};
+  /// Whether to say on standard error which fold is being fitted.
+  bool progress = false;
+  int threads = 0;
+};
+
+struct CrossValidation {
+  /// Of all held-out rows together.
+  Evaluation scores;
+  /// The NLL of each fold.
+  std::vector<double> folds;
+};
+
+/// Fits an estimator once for each fold, search included, and scores it on the rows that it did not see. The folds
+/// are a seeded random choice. With `validate_on_tail` they are consecutive, and each fit sees only earlier rows.
+///
+///     md::cross_validate({.targets = {"speed"}, .family = "student_t"}, table).scores.nll;
+CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& table,
+                               const CrossValidationOptions& options = {});
+
+}  // namespace mixden

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mixden/distribution.hpp"
+
+namespace mixden {
+
+struct EvaluationOptions {
+  /// The probabilities of the central intervals. Their ends and the median are the quantiles for the pinball loss.
+  std::vector<double> levels{0.5, 0.8, 0.9, 0.95};
+  /// For Monte Carlo estimates, and for placing the PIT of a count.
+  std::uint64_t seed = 0;
+};
+
+struct IntervalScore {
+  double level;
+  /// The share of the values that lay inside, ends included.
+  double coverage;
+  /// The mean.
+  double width;
+};
+
+struct QuantileScore {
+  double probability;
+  double pinball;
+};
+
+/// The probability integral transform: each value's place in its own predicted cdf, and for a point mass a random
+/// place within the jump. It is uniform if the predictions are calibrated.
+struct Pit {
+  /// The counts in 100 equal bins.
+  std::vector<double> histogram;
+  /// The Kolmogorov–Smirnov test of uniformity, which takes the rows to be independent.
+  double distance = 0;
+  double p_value = 1;
+};
+
+/// The scores of one coordinate, as means over the rows where it was observed and in its own units. Classes and
+/// angles have no distance along a line, so they lack the scores that need one.
+struct TargetScores {
+  std::size_t rows = 0;
+  double nll = 0;
+  /// Of the predicted mean.
+  std::optional<double> rmse;
+  std::optional<double> crps;
+  /// Whether rows had their CRPS from 64 draws each: those past the 500th, unless the prediction is a mixture of
+  /// normals.
+  bool is_crps_estimated = false;
+  /// The mean over `quantiles`.
+  std::optional<double> pinball;
+  /// For classes: how often the likeliest one was right.
+  std::optional<double> accuracy;
+  std::vector<QuantileScore> quantiles;
+  std::vector<IntervalScore> intervals;
+  /// An angle's cdf starts from a cut in the circle where its density is low.
+  Pit pit;
+};
+
+/// Lower is better for every score but coverage and accuracy.
+struct Evaluation {
+  std::size_t rows = 0;
+  /// The mean negative log-likelihood in nats, and its standard error.
+  double nll = 0;
+  double nll_error = 0;
+  /// For several targets on a line: E‖Y − y‖ − ½ E‖Y − Y′‖ by Monte Carlo, over the rows that have them all.
+  std::optional<double> energy;
+  std::vector<TargetScores> targets;
+  /// Why a score that one would expect is absent.
+  std::vector<std::string> notes;
+};
+
+/// Scores predictions block by block, in memory that does not grow with the rows.
+class Evaluator {
+ public:
+  explicit Evaluator(EvaluationOptions options = {});
+  Evaluator(Evaluator&&) noexcept;
+  Evaluator& operator=(Evaluator&&) noexcept;
+  ~Evaluator();
+
+  /// `prediction` is concrete, with no batch shape, and shared or with a row for each of `y`. NaN in `y` is a missing
+  /// value. Give `log_prob` where it is not that of `y`, as for censored values.
+  void add(const Distribution& prediction, const Rows& y, const Tensor& log_prob = {});
+  /// Throws DataError if there were no rows.
+  Evaluation result() const;
+
+ private:
+  struct Sums;
+  std::unique_ptr<Sums> sums_;
+};
+
+///     md::evaluate(model.predict(x_test), y_test).targets[0].crps;
+Evaluation evaluate(const Distribution& prediction, const Rows& y, const EvaluationOptions& options = {});
+
+}  // namespace mixden

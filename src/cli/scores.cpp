@@ -1,0 +1,143 @@
+#include "cli/scores.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "estimator/search.hpp"
+
+namespace mixden::cli {
+
+using namespace detail;
+
+namespace {
+
+Json intervals_json(const std::vector<IntervalScore>& intervals) {
+  Json json = Json::array();
+  for (const auto& [level, coverage, width] : intervals)
+    json.push_back({{"level", level}, {"coverage", coverage}, {"width", number_to_json(width)}});
+  return json;
+}
+
+Json target_json(const TargetScores& scores) {
+  Json json{{"rows", scores.rows}};
+  if (scores.rows == 0) return json;
+  for (const auto& [name, value] : {std::pair{"nll", std::optional(scores.nll)},
+                                    {"rmse", scores.rmse},
+                                    {"crps", scores.crps},
+                                    {"pinball", scores.pinball},
+                                    {"accuracy", scores.accuracy}}) {
+    if (value) json[name] = number_to_json(*value);
+  }
+  if (scores.is_crps_estimated) json["crps_is_estimated"] = true;
+  for (const auto& [probability, pinball] : scores.quantiles)
+    json["quantiles"].push_back({{"probability", probability}, {"pinball", number_to_json(pinball)}});
+  if (!scores.intervals.empty()) json["intervals"] = intervals_json(scores.intervals);
+  std::vector<std::size_t> histogram(20);
+  for (std::size_t k = 0; k < scores.pit.histogram.size(); ++k)
+    histogram[k * histogram.size() / scores.pit.histogram.size()] += static_cast<std::size_t>(scores.pit.histogram[k]);
+  json["pit"] = {{"histogram", histogram}, {"distance", scores.pit.distance}, {"p_value", scores.pit.p_value}};
+  return json;
+}
+
+Json scores_json(const Evaluation& scores, const std::optional<Evaluation>& conformal,
+                 const std::vector<std::string>& targets) {
+  Json json = Json::object();
+  for (std::size_t k = 0; k < scores.targets.size(); ++k) {
+    Json own = target_json(scores.targets[k]);
+    if (conformal && own.contains("intervals"))
+      own["conformal_intervals"] = intervals_json(conformal->targets[k].intervals);
+    // Most models have one target, whose scores then need no name.
+    if (targets.size() == 1) json = own;
+    json["targets"][targets[k]] = std::move(own);
+  }
+  json.update(
+      {{"rows", scores.rows}, {"nll", number_to_json(scores.nll)}, {"nll_error", number_to_json(scores.nll_error)}});
+  if (scores.energy) json["energy_score"] = number_to_json(*scores.energy);
+  return json;
+}
+
+std::size_t characters(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+}
+
+}  // namespace
+
+void check_levels(std::string_view option, const std::vector<double>& levels) {
+  for (const double level : levels) {
+    if (!(level > 0 && level < 1))
+      throw UsageError(fmt::format("{} holds {}; it must be strictly between 0 and 1", option, level));
+  }
+}
+
+std::string aligned(const TextTable& lines) {
+  std::vector<std::size_t> widths(lines.empty() ? 0 : lines[0].size());
+  for (const std::vector<std::string>& line : lines) {
+    for (std::size_t k = 0; k < line.size(); ++k) widths[k] = std::max(widths[k], characters(printable(line[k])));
+  }
+  std::string text;
+  for (const std::vector<std::string>& line : lines) {
+    for (std::size_t k = 0; k < line.size(); ++k) {
+      const std::string cell = printable(line[k]);
+      const std::string padding(widths[k] - characters(cell), ' ');
+      text += k == 0 ? cell + padding : fmt::format("  {}{}", padding, cell);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+void print_scores(const Evaluation& scores, const std::optional<Evaluation>& conformal,
+                  const std::vector<std::string>& targets, bool json, const std::vector<double>& folds) {
+  for (const std::string& note : scores.notes) tell(fmt::format("note: {}", note));
+  if (json) {
+    Json object = scores_json(scores, conformal, targets);
+    for (const double nll : folds) object["folds"].push_back(number_to_json(nll));
+    return print(dump_json(object) + "\n");
+  }
+  std::string text =
+      fmt::format("rows    {}\nnll     {:.6f} nats in the targets' own units, with a standard error of {:.2g}\n",
+                  scores.rows, scores.nll, scores.nll_error);
+  if (scores.energy) text += fmt::format("energy  {:.4g}\n", *scores.energy);
+  for (std::size_t k = 0; k < folds.size(); ++k)
+    text += fmt::format("{} {:.4f}{}", k == 0 ? "folds  " : "", folds[k], k + 1 == folds.size() ? "\n" : "");
+  for (const TextTable& table : {scores_table(scores, targets), intervals_table(scores, targets)}) {
+    if (!table.empty()) text += fmt::format("\n{}", aligned(table));
+  }
+  if (conformal) text += fmt::format("\nConformal intervals\n{}", aligned(intervals_table(*conformal, targets)));
+  print(text);
+}
+
+TextTable candidates_table(const Estimator& estimator) {
+  const std::optional<Choices> choices = attached_choices(estimator.model());
+  if (!choices || choices->compared.empty()) return {};
+  TextTable lines{{"family", "components", "dropout", "decay", "periodic", "widening", "NLL", "against the chosen"}};
+  for (const Candidate& each : choices->compared) {
+    lines.push_back({each.family, std::to_string(each.components), fmt::format("{}", each.dropout),
+                     fmt::format("{}", each.decay), each.periodic ? "yes" : "no", fmt::format("{}", each.widening),
+                     fmt::format("{:.4f}", each.nll),
+                     is_same(each, choices->chosen)
+                         ? "chosen"
+                         : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
+  }
+  return lines;
+}
+
+std::string describe_model(const Estimator& estimator) {
+  const std::optional<Choices> choices = attached_choices(estimator.model());
+  const std::size_t parameters = estimator.model().parameter_count();
+  if (!choices) return fmt::format("It has {} parameters.", parameters);
+  const int members = estimator.options().ensemble;
+  const int components = choices->chosen.components;
+  return fmt::format("It is {} with {} {} component{}{}, and has {} parameters.",
+                     members > 1 ? fmt::format("an ensemble of {} networks", members) : "one network", components,
+                     printable(choices->chosen.family), components > 1 ? "s" : "", members > 1 ? " each" : "",
+                     parameters);
+}
+
+}  // namespace mixden::cli

@@ -1,0 +1,65 @@
+#include "estimator/examples.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "data/split.hpp"
+
+namespace mixden::detail {
+namespace {
+
+Tensor select_rows(const Tensor& tensor, const std::vector<std::size_t>& chosen) {
+  if (!tensor.defined()) return {};
+  const Rows table(tensor);
+  std::vector<double> values;
+  values.reserve(chosen.size() * table.width());
+  for (const std::size_t row : chosen) {
+    for (int column = 0; column < table.width(); ++column) values.push_back(table(row, column));
+  }
+  return Tensor::per_row(Rows(values, table.width()), tensor.shape());
+}
+
+}  // namespace
+
+Examples Examples::select(const std::vector<std::size_t>& chosen) const {
+  return {select_rows(x, chosen), select_rows(y, chosen), targets, select_rows(weights, chosen), loss};
+}
+
+std::vector<double> Examples::observed(int target) const {
+  const Rows table(y);
+  std::vector<double> values;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const double low = table(row, target);
+    const double value = std::isfinite(low) ? low : table(row, table.width() - targets + target);
+    if (std::isfinite(value)) values.push_back(value);
+  }
+  return values;
+}
+
+History Examples::fit(Model& model, FitOptions plan) const {
+  plan.loss = loss;
+  if (weights.defined()) plan.sample_weights = weights;
+  return mixden::fit(model, x, y, plan);
+}
+
+std::vector<double> Examples::losses(const Model& model) const {
+  std::vector<double> values = sum_all(loss.terms()[0].function(model.predict(x), y)).values();
+  if (!weights.defined()) return values;
+  const std::vector<double> own = weights.values();
+  const double mean = std::accumulate(own.begin(), own.end(), 0.0) / static_cast<double>(own.size());
+  for (std::size_t row = 0; row < values.size(); ++row) values[row] = own[row] > 0 ? values[row] * own[row] / mean : 0;
+  return values;
+}
+
+Parts hold_out(const Examples& examples, double share, bool tail, std::uint64_t seed) {
+  if (share == 0) return {examples, {}};
+  const Split split(examples.rows(), share, tail, seed);
+  std::vector<std::size_t> kept(split.training_rows());
+  std::vector<std::size_t> held(split.validation_rows());
+  for (std::size_t k = 0; k < kept.size(); ++k) kept[k] = split.training_row(k);
+  for (std::size_t k = 0; k < held.size(); ++k) held[k] = split.validation_row(k);
+  return {examples.select(kept), examples.select(held)};
+}
+
+}  // namespace mixden::detail

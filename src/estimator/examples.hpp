@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "mixden/fit.hpp"
+
+namespace mixden::detail {
+
+/// Rows in memory, as a model takes them.
+struct Examples {
+  Tensor x;
+  /// What `loss` takes: `targets` columns, or for censored values that many lower bounds and then the upper ones.
+  Tensor y;
+  int targets = 1;
+  /// Empty, or one for each row.
+  Tensor weights{};
+  Loss loss = losses::negative_log_likelihood();
+
+  std::size_t rows() const { return x.rows(); }
+  Examples select(const std::vector<std::size_t>& chosen) const;
+  /// A target's finite values, with a bound standing in for a censored one.
+  std::vector<double> observed(int target) const;
+
+  /// Trains by these rows' loss and weights.
+  History fit(Model& model, FitOptions plan) const;
+  /// Each row's loss, times its weight over the mean weight.
+  std::vector<double> losses(const Model& model) const;
+};
+
+/// Rows to train on, and others held out.
+struct Parts {
+  Examples kept;
+  Examples held;
+};
+
+/// The same choice that `fit` makes for a `validation_split`. `held` is undefined if the share is 0.
+Parts hold_out(const Examples& examples, double share, bool tail, std::uint64_t seed);
+
+}  // namespace mixden::detail

@@ -1,0 +1,88 @@
+#include "estimator/fitting.hpp"
+
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "estimator/network.hpp"
+#include "estimator/options.hpp"
+#include "estimator/recipe.hpp"
+#include "estimator/search.hpp"
+#include "estimator/spread.hpp"
+#include "mixden/checkpoint.hpp"
+#include "mixden/conformal.hpp"
+
+namespace mixden::detail {
+namespace {
+
+void add_run(FitOptions& plan, const EstimatorRun& run) {
+  plan.callbacks.insert(plan.callbacks.end(), run.callbacks.begin(), run.callbacks.end());
+  plan.progress = run.progress;
+  plan.execution.threads = run.threads;
+}
+
+/// Those of the run that a file holds, if it is this one.
+Choices saved_choices(const EstimatorOptions& options, const std::filesystem::path& path) {
+  const Model saved = load(path);
+  const std::optional<EstimatorOptions> before = attached_options(saved);
+  const std::optional<Choices> choices = attached_choices(saved);
+  const auto expect = [&](bool same, std::string_view what) {
+    if (!same) fail<FileError>("cannot resume from {}: it was saved with {}", path.string(), what);
+  };
+  expect(before && choices && optimizer_of(saved), "no estimator's run in it");
+  expect(before->targets == options.targets && before->features == options.features, "other data: the columns differ");
+  expect(before->family == options.family && before->trials == options.trials &&
+             before->components == options.components && before->hidden == options.hidden &&
+             before->ensemble == options.ensemble,
+         "another model: the family, components, hidden layers or ensemble differ");
+  expect(before->learning_rate == options.learning_rate, "another learning rate");
+  expect(before->epochs == options.epochs, "another number of epochs, which the learning rate's schedule follows");
+  return *choices;
+}
+
+Model start_model(const EstimatorOptions& options, std::size_t rows, const Choices& choices, const Examples& training) {
+  Model model = build_model(sized_for(options, rows), choices.chosen, training);
+  attach_options(model, options);
+  attach_choices(model, choices);
+  return model;
+}
+
+}  // namespace
+
+Model fit_afresh(const EstimatorOptions& options, const Examples& examples, const EstimatorRun& run) {
+  const auto [own, calibration] =
+      hold_out(examples, options.conformal, options.validate_on_tail, mix(options.seed, "conformal"));
+  const std::size_t rows = own.rows();
+  Choices choices = run.resume_from.empty() ? search(options, own, rows, run) : saved_choices(options, run.resume_from);
+
+  FitOptions plan = plan_training(sized_for(options, rows), choices.chosen, rows);
+  add_run(plan, run);
+  const auto [training, validation] = hold_out(own, plan.validation_split, plan.validate_on_tail, plan.seed);
+  Model model = start_model(options, rows, choices, training);
+  plan.resume = !run.resume_from.empty();
+  if (plan.resume) restore(run.resume_from, model);
+  own.fit(model, plan);
+
+  // A few rows would only add noise to what trial fits found, or to no widening at all.
+  constexpr std::size_t fewest_to_widen_by = 50;
+  if (plan.validation_split > 0 && validation.rows() >= fewest_to_widen_by) {
+    choices.chosen.widening = WideningScores(model, validation).best().factor;
+    set_widening(model, choices.chosen.widening);
+    attach_choices(model, choices);
+  }
+  if (options.conformal > 0) calibrate(model, calibration.x, calibration.y);
+  return model;
+}
+
+Model fit_further(const std::optional<Model>& model, const EstimatorOptions& options, const Examples& examples,
+                  int epochs, const EstimatorRun& run) {
+  EstimatorOptions sized = sized_for(options, examples.rows());
+  sized.epochs = epochs;
+  Model trained =
+      model ? *model : start_model(options, examples.rows(), {first_candidate(sized, examples.rows())}, examples);
+  FitOptions plan{.epochs = epochs, .batch_size = sized.batch_size, .seed = options.seed};
+  if (!optimizer_of(trained)) plan.optimizer = steady_optimizer(sized);
+  add_run(plan, run);
+  examples.fit(trained, plan);
+  return trained;
+}
+
+}  // namespace mixden::detail

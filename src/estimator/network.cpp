@@ -1,0 +1,94 @@
+#include "estimator/network.hpp"
+
+#include <fmt/core.h>
+
+#include <numbers>
+
+#include "core/hash.hpp"
+#include "estimator/families.hpp"
+#include "estimator/spread.hpp"
+#include "mixden/ensemble.hpp"
+
+namespace mixden::detail {
+namespace {
+
+constexpr int sines_per_feature = 4;
+
+/// What all members of an ensemble learn from the rows before training.
+struct Units {
+  explicit Units(const Examples& training) : features(Scaling::of(training.x)) {
+    for (int k = 0; k < training.targets; ++k) {
+      const std::vector<double> values = training.observed(k);
+      const Scaling own = values.empty() ? Scaling{{0}, {1}} : Scaling::of(values);
+      targets.mean.push_back(own.mean[0]);
+      targets.deviation.push_back(own.deviation[0]);
+      floors.push_back(scale_floor(values));
+    }
+  }
+
+  /// Those of the targets, as far as a family allows.
+  Scaling targets_for(Standardise allowed) const {
+    Scaling scaling = targets;
+    for (std::size_t k = 0; k < floors.size() && allowed != Standardise::shift_and_scale; ++k) {
+      scaling.deviation[k] = allowed == Standardise::scale ? std::hypot(targets.mean[k], targets.deviation[k]) : 1;
+      scaling.mean[k] = 0;
+    }
+    return scaling;
+  }
+
+  Scaling features;
+  Scaling targets;
+  std::vector<double> floors;
+};
+
+Layer head_layer(EstimatorOptions options, const Candidate& settings, const Examples& training, const Units& units,
+                 const Tensor& features, const Parameter& widening) {
+  options.family = settings.family;
+  const Standardise allowed =
+      component_head(options, features, training, [](const Head& head, int, int) { return head; }).standardise;
+  const Scaling scaling = units.targets_for(allowed);
+  const auto adjust = [&](const Head& head, int first, int count) {
+    std::vector<double> floors(count);
+    for (int k = 0; k < count; ++k) floors[k] = units.floors[first + k] / scaling.deviation[first + k];
+    return with_spread(head, when_training(1.0, widening), floors);
+  };
+  const Head head = heads::mixture(settings.components, component_head(options, features, training, adjust));
+  // Small first weights leave the components where the head starts them, at the quantiles of a normal.
+  const DenseOptions dense{.name = "head", .kernel_initializer = initializers::normal(0.02)};
+  return allowed == Standardise::not_at_all ? DistributionLayer(head, dense) : DistributionLayer(head, scaling, dense);
+}
+
+Model build_network(const EstimatorOptions& options, const Candidate& settings, const Examples& training,
+                    const Units& units, std::uint64_t seed) {
+  const Parameter widening = Parameter::buffer(settings.widening);
+  ModelOptions model{.seed = seed, .parameters = {{std::string(widening_name), widening}}};
+  const Tensor features = Input(training.x.size(), float64, "features");
+  Tensor x = Standardize(units.features)(features);
+  if (settings.periodic) {
+    // After Gorishniy, Rubachev and Babenko (2022).
+    const Shape shape{x.size(), sines_per_feature};
+    const Parameter& frequencies = model.parameters["frequencies"] = Parameter(shape, initializers::normal(2));
+    const Parameter& phases = model.parameters["phases"] = Parameter(shape, initializers::uniform(std::numbers::pi));
+    x = concatenate({x, 0.5 * flatten(sin(expand_dims(x, -1) * frequencies + phases))});
+  }
+  for (std::size_t k = 0; k < options.hidden.size(); ++k) {
+    x = Dense(options.hidden[k], silu,
+              {.name = fmt::format("hidden_{}", k), .kernel_initializer = initializers::he_normal()})(x);
+    if (settings.dropout > 0) x = Dropout(settings.dropout)(x);
+  }
+  return {features, head_layer(options, settings, training, units, features, widening)(x), model};
+}
+
+}  // namespace
+
+Model build_model(const EstimatorOptions& options, const Candidate& settings, const Examples& training) {
+  const Units units(training);
+  if (options.ensemble == 1) return build_network(options, settings, training, units, options.seed);
+  std::vector<Model> members;
+  members.reserve(options.ensemble);
+  for (int k = 0; k < options.ensemble; ++k)
+    members.push_back(build_network(options, settings, training, units, mix(options.seed, k)));
+  return Ensemble(members);
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,168 @@
+#include "estimator/search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "estimator/families.hpp"
+#include "estimator/recipe.hpp"
+#include "estimator/trial_fits.hpp"
+#include "mixden/error.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// Sines of many features would swamp the network.
+constexpr int most_periodic_features = 32;
+/// More members than this change the best widening little.
+constexpr int most_trial_members = 5;
+/// Of a table that is too large to tune on.
+constexpr std::size_t most_rows_to_compare = 30'000;
+
+/// A step along one setting. It gives the same candidate at the end of its way.
+using Move = std::function<Candidate(Candidate)>;
+
+Move along(double Candidate::* setting, std::vector<double> ladder) {
+  return [setting, rungs = std::move(ladder)](Candidate candidate) {
+    const auto rung = std::ranges::find(rungs, candidate.*setting);
+    if (rung < rungs.end() - 1) candidate.*setting = rung[1];
+    return candidate;
+  };
+}
+
+class Search {
+ public:
+  Search(const EstimatorOptions& options, const Examples& examples, const EstimatorRun& run, const Candidate& start)
+      : fits_(options, examples, run.threads), shows_progress_(run.progress.value_or(false)), best_{start} {}
+
+  /// Takes the best of the moves, and then tries again those that helped, until none does.
+  void descend(std::vector<Move> moves) {
+    while (!moves.empty()) {
+      std::vector<Candidate> next{best_.settings};
+      for (const Move& move : moves) next.push_back(move(best_.settings));
+      const std::vector<Tried> results = results_of(next);
+      std::vector<Move> helpful;
+      for (std::size_t k = 0; k < moves.size(); ++k) {
+        if (results[k + 1].settings.nll < results[0].settings.nll) helpful.push_back(moves[k]);
+      }
+      best_ = least(results);
+      moves = std::move(helpful);
+    }
+  }
+
+  /// Tries every pair. Takes the first that is not clearly worse than the best: the fewest components, and of those
+  /// the earliest family.
+  void choose(const std::vector<int>& numbers, const std::vector<std::string>& families) {
+    std::vector<Candidate> candidates;
+    for (const int components : numbers) {
+      for (const std::string& family : families) {
+        Candidate& candidate = candidates.emplace_back(best_.settings);
+        candidate.components = components;
+        candidate.family = family;
+      }
+    }
+    const std::vector<Tried> results = results_of(candidates);
+    const Tried& lowest = least(results);
+    best_ = *std::ranges::find_if(results, [&](const Tried& each) {
+      return each.settings.nll <= lowest.settings.nll + 2 * difference_error(each, lowest);
+    });
+  }
+
+  const Candidate& best() const { return best_.settings; }
+
+  /// Members that disagree already widen their mixture, so an ensemble needs a factor of its own.
+  double widening_for(int members) {
+    if (shows_progress_) fmt::print(stderr, "Trying the chosen settings as an ensemble\n");
+    return fits_.run({best_.settings}, members)[0].settings.widening;
+  }
+
+  Choices choices() const {
+    if (!fits_.failure().empty() && !std::isfinite(best_.settings.nll)) throw NumericError(fits_.failure());
+    Choices result{best_.settings};
+    for (const Tried& each : tried_)
+      result.compared.emplace_back(each.settings).nll_error = difference_error(each, best_);
+    return result;
+  }
+
+ private:
+  static const Tried& least(const std::vector<Tried>& results) {
+    return *std::ranges::min_element(results, {}, [](const Tried& each) { return each.settings.nll; });
+  }
+
+  /// No candidate is trained twice.
+  std::vector<Tried> results_of(const std::vector<Candidate>& candidates) {
+    const auto find = [&](const Candidate& wanted) {
+      return std::ranges::find_if(tried_, [&](const Tried& each) { return is_same(each.settings, wanted); });
+    };
+    std::vector<Candidate> fresh;
+    for (const Candidate& candidate : candidates) {
+      if (find(candidate) == tried_.end() && std::ranges::none_of(fresh, std::bind_front(is_same, candidate)))
+        fresh.push_back(candidate);
+    }
+    if (shows_progress_ && !fresh.empty())
+      fmt::print(stderr, "Trying {} {}setting{}\n", fresh.size(), tried_.empty() ? "" : "more ",
+                 fresh.size() > 1 ? "s" : "");
+    for (Tried& result : fits_.run(fresh)) tried_.push_back(std::move(result));
+    std::vector<Tried> results(candidates.size());
+    std::ranges::transform(candidates, results.begin(), [&](const Candidate& each) { return *find(each); });
+    return results;
+  }
+
+  TrialFits fits_;
+  bool shows_progress_;
+  Tried best_;
+  std::vector<Tried> tried_;
+};
+
+std::vector<Move> regularising_moves(int features) {
+  std::vector<Move> moves{along(&Candidate::decay, {0.5, 4, 16, 64}), along(&Candidate::dropout, {0.01, 0.04, 0.15}),
+                          along(&Candidate::dropout, {0.01, 0.002, 0})};
+  if (features > most_periodic_features) return moves;
+  moves.emplace_back([](Candidate candidate) {
+    candidate.periodic = true;
+    return candidate;
+  });
+  return moves;
+}
+
+void choose_model(Search& search, int components, const std::vector<std::string>& families) {
+  if (components != 0) return search.choose({components}, families);
+  std::vector<int> numbers{1, 2, 3, 5};
+  search.choose(numbers, families);
+  for (const int more : {8, 12, 20, 32}) {
+    if (search.best().components != numbers.back()) return;
+    numbers.push_back(more);
+    search.choose(numbers, {search.best().family});
+  }
+}
+
+}  // namespace
+
+bool is_same(const Candidate& a, const Candidate& b) {
+  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic) ==
+         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic);
+}
+
+Choices search(const EstimatorOptions& options, const Examples& examples, std::size_t rows, const EstimatorRun& run) {
+  Candidate start = first_candidate(options, rows);
+  const std::vector<std::string> families =
+      options.family == automatic_family ? families_for(examples) : std::vector{options.family};
+  start.family = families[0];
+  const bool tunes = is_tuned(options, rows);
+  if (!tunes && families.size() == 1 && options.components != 0) return {start};
+  if (examples.rows() < 10)
+    throw DataError(fmt::format("{} rows are too few to compare models on; it takes 10", examples.rows()));
+
+  const double surplus = 1 - static_cast<double>(most_rows_to_compare) / static_cast<double>(examples.rows());
+  const Examples sample = tunes || surplus <= 0 ? examples : hold_out(examples, surplus, false, options.seed).kept;
+  Search search(sized_for(options, sample.rows()), sample, run, start);
+  if (tunes) search.descend(regularising_moves(examples.x.size()));
+  choose_model(search, options.components, families);
+  Choices choices = search.choices();
+  if (options.ensemble > 1 && *sized_for(options, rows).validation_split == 0)
+    choices.chosen.widening = search.widening_for(std::min(options.ensemble, most_trial_members));
+  return choices;
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "distributions/law.hpp"
+
+namespace mixden::detail {
+
+/// What a coordinate's values are, which decides the scores that suit it.
+enum class ValueKind { number, category, angle };
+ValueKind kind_of(const Distribution& marginal);
+
+/// Throws unless a concrete prediction has no batch shape, and suits the rows and columns of `y`.
+void check_observations(const Distribution& prediction, const Rows& y);
+
+/// One coordinate of each row's prediction, as plain float64 functions.
+class Marginal {
+ public:
+  Marginal(const Distribution& prediction, int coordinate);
+
+  const Distribution& distribution() const { return distribution_; }
+  ValueKind kind() const { return kind_; }
+  const LawPointer& law() const { return law_; }
+  const double* parameters(std::size_t row) const { return &parameters_[row * law_->arity() % parameters_.size()]; }
+
+ private:
+  Distribution distribution_;
+  ValueKind kind_;
+  LawPointer law_;
+  std::vector<double> parameters_;
+};
+
+/// Where a value has a mass, its density does not count.
+double log_prob_of(const Law& law, const double* p, double value);
+
+/// These serve a concrete distribution whether it has rows or all rows share it.
+std::vector<double> for_rows(const Tensor& scalar_answer, std::size_t rows);
+Distribution slice_rows(const Distribution& distribution, std::size_t first, std::size_t count);
+Tensor draw_for_rows(const Distribution& distribution, std::size_t first, std::size_t count, std::size_t draws,
+                     Generator& generator);
+
+/// Calls `visit(row)` for each row, on threads.
+void for_each_row(std::size_t rows, const std::function<void(std::size_t)>& visit);
+
+}  // namespace mixden::detail

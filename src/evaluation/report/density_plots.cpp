@@ -1,0 +1,218 @@
+#include "evaluation/report/density_plots.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+#include <utility>
+
+#include "core/hash.hpp"
+
+namespace mixden::detail {
+namespace {
+
+constexpr double pi = std::numbers::pi;
+
+/// The positions of the finite values, from the least to the greatest.
+std::vector<std::size_t> order_of(const std::vector<double>& values) {
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](std::size_t k) { return !std::isfinite(values[k]); });
+  std::ranges::sort(order, {}, [&](std::size_t k) { return std::pair(values[k], k); });
+  return order;
+}
+
+/// All values, unless a few lie so far out that the rest would be a sliver.
+Interval extent_of(const std::vector<double>& values, double margin) {
+  const std::vector<std::size_t> order = order_of(values);
+  if (order.empty()) return {0, 1};
+  const std::size_t few = order.size() / 100;
+  const Interval most{values[order[few]], values[order[order.size() - 1 - few]]};
+  const double reach = most.high > most.low ? (most.high - most.low) / 2 : INFINITY;
+  const double low = std::max(values[order.front()], most.low - reach);
+  const double high = std::min(values[order.back()], most.high + reach);
+  const double space = high > low ? margin * (high - low) : std::max(0.5, std::abs(low) / 100);
+  return {low - space, high + space};
+}
+
+}  // namespace
+
+DensityPlots::DensityPlots(const Findings& findings, int target, std::string name)
+    : target_(target),
+      name_(std::move(name)),
+      law_(*findings.targets()[target].law),
+      kind_(findings.targets()[target].kind),
+      is_whole_(law_.measure() == Measure::masses),
+      rows_(findings.rows_with(target)),
+      quantiles_(3, std::vector<double>(rows_.size())) {
+  for (const Findings::Row* row : rows_)
+    observed_.push_back(kind_ == ValueKind::angle ? std::remainder(row->targets[target], 2 * pi)
+                                                  : row->targets[target]);
+  for_each_row(rows_.size(), [&](std::size_t row) {
+    for (int k = 0; k < 3; ++k) quantiles_[k][row] = law_.quantile(parameters(row), level_of(0.1 + 0.4 * k));
+  });
+  // A model that is far off should show as such.
+  std::vector<double> shown = observed_;
+  shown.insert(shown.end(), quantiles_[1].begin(), quantiles_[1].end());
+  cells_ = cells_over(extent_of(shown, 0.05), 130);
+}
+
+DensityPlots::Cells DensityPlots::cells_over(Interval range, int most) const {
+  if (kind_ == ValueKind::angle) return {{-pi, pi}, most};
+  if (!is_whole_) return {range, most};
+  const double first = std::max(std::round(range.low), law_.support(parameters(0)).low);
+  const double values = std::max(1.0, std::round(range.high) - first + 1);
+  const double step = std::ceil(values / most);
+  const double count = std::ceil(values / step);
+  return {{first - 0.5, first - 0.5 + count * step}, static_cast<int>(count)};
+}
+
+// From the cdf, so that no narrow peak falls between two points.
+std::vector<double> DensityPlots::probabilities(const double* p, const Cells& cells) const {
+  std::vector<double> result(cells.count);
+  if (kind_ == ValueKind::angle) {
+    for (int k = 0; k < cells.count; ++k) {
+      const double middle = std::midpoint(cells.edge(k), cells.edge(k + 1));
+      result[k] = std::exp(law_.log_prob(p, middle, Law::Part::wrapped)) * 2 * pi / cells.count;
+    }
+    return result;
+  }
+  const auto cdf = [&](int k) { return std::exp(law_.log_tail(p, cells.edge(k), Tail::below)); };
+  double below = cdf(0);
+  for (int k = 0; k < cells.count; ++k) {
+    const double next = cdf(k + 1);
+    result[k] = std::max(0.0, next - std::exchange(below, next));
+  }
+  return result;
+}
+
+std::vector<double> DensityPlots::feature_values(int feature) const {
+  std::vector<double> values(rows_.size());
+  std::ranges::transform(rows_, values.begin(), [&](const Findings::Row* row) { return row->features[feature]; });
+  return values;
+}
+
+Plot DensityPlots::draw(const Axis& axis, const std::vector<double>& places,
+                        std::vector<std::vector<double>> columns) const {
+  for (std::vector<double>& column : columns) {
+    const double most = std::ranges::max(column);
+    for (double& cell : column) cell = most > 1e-6 ? std::pow(cell / most, 0.6) : 0;
+  }
+  // Spread within their cells, tied values do not hide each other.
+  const auto spread = [](std::vector<double> values, bool is_whole, std::uint64_t key) {
+    for (std::size_t k = 0; k < values.size() && is_whole; ++k)
+      values[k] += 0.7 * (unit_interval<double>(mix(key, k)) - 0.5);
+    return values;
+  };
+  Plot plot(axis, {name_, cells_.range, is_whole_});
+  plot.shade(columns);
+  plot.dots(spread(places, axis.is_whole, 1), spread(observed_, is_whole_, 2), colours::data);
+  plot.legend("predicted", "#4a8bc9");
+  plot.legend("observed", colours::data);
+  return plot;
+}
+
+Plot DensityPlots::along_only_feature(const std::string& feature_name, const Curve& curve) const {
+  const std::vector<double> places = feature_values(0);
+  const Cells across{extent_of(places, 0.02), 220};
+  std::vector<double> middles(across.count);
+  for (int k = 0; k < across.count; ++k) middles[k] = std::midpoint(across.edge(k), across.edge(k + 1));
+  const Marginal marginal(curve(middles), target_);
+  std::vector<std::vector<double>> columns(across.count);
+  for_each_row(columns.size(), [&](std::size_t k) { columns[k] = probabilities(marginal.parameters(k), cells_); });
+  return draw({feature_name, across.range}, places, std::move(columns));
+}
+
+Plot DensityPlots::along(const std::vector<double>& places, const std::string& label) const {
+  constexpr int most_columns = 60;
+  constexpr int most_rows_in_a_column = 80;
+  Cells across{extent_of(places, 0.02), std::clamp(static_cast<int>(places.size() / 8), 12, most_columns)};
+  const Interval ends = extent_of(places, 0);
+  const bool is_whole = ends.high - ends.low < most_columns &&
+                        std::ranges::all_of(places, [](double x) { return std::isnan(x) || x == std::round(x); });
+  if (is_whole) {
+    across.range = {std::ceil(ends.low) - 0.5, std::floor(ends.high) + 0.5};
+    across.count = static_cast<int>(across.range.high - across.range.low);
+  }
+  std::vector<std::vector<double>> columns(across.count, std::vector<double>(cells_.count));
+  for_each_row(columns.size(), [&](std::size_t column) {
+    const auto k = static_cast<int>(column);
+    int taken = 0;
+    for (std::size_t row = 0; row < places.size() && taken < most_rows_in_a_column; ++row) {
+      if (!(places[row] >= across.edge(k) && places[row] < across.edge(k + 1))) continue;
+      std::ranges::transform(columns[k], probabilities(parameters(row), cells_), columns[k].begin(), std::plus());
+      ++taken;
+    }
+  });
+  return draw({label, across.range, is_whole}, places, std::move(columns));
+}
+
+Plot DensityPlots::along_feature(int feature, const std::string& feature_name) const {
+  return along(feature_values(feature), feature_name);
+}
+
+Plot DensityPlots::along_median() const { return along(quantiles_[1], fmt::format("predicted median of {}", name_)); }
+
+// The sum of squares between groups of neighbouring rows, as in an analysis of variance.
+int DensityPlots::most_telling_feature() const {
+  int best = -1;
+  double most = 0;
+  for (int feature = 0; feature < std::ssize(rows_[0]->features); ++feature) {
+    const std::vector<double> values = feature_values(feature);
+    const std::vector<std::size_t> order = order_of(values);
+    double between = 0;
+    for (const std::vector<double>& quantile : quantiles_) {
+      double mean = 0;
+      for (const std::size_t row : order) mean += quantile[row] / static_cast<double>(order.size());
+      for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
+        double sum = 0;
+        for (; end < order.size() && (end <= first + order.size() / 10 || values[order[end]] == values[order[end - 1]]);
+             ++end)
+          sum += quantile[order[end]] - mean;
+        between += end - first < order.size() ? sum * sum / static_cast<double>(end - first) : 0;
+      }
+    }
+    if (between > most) std::tie(best, most) = std::pair(feature, between);
+  }
+  return best;
+}
+
+std::vector<DensityPlots::Example> DensityPlots::examples() const {
+  std::vector<double> surprises(rows_.size());
+  for (std::size_t row = 0; row < rows_.size(); ++row)
+    surprises[row] = std::min(-log_prob_of(law_, parameters(row), observed_[row]), 1e300);
+  const std::vector<std::size_t> order = order_of(surprises);
+  std::vector<Example> examples;
+  std::size_t last = order.size();
+  for (const auto& [share, role] :
+       {std::pair{0.1, "A good one"}, {0.5, "A typical one"}, {0.9, "A poor one"}, {1.0, "The worst shown"}}) {
+    const auto position = static_cast<std::size_t>(share * static_cast<double>(order.size() - 1));
+    if (order.empty() || position == std::exchange(last, position)) continue;
+    const std::size_t row = order[position];
+    const double* p = parameters(row);
+    const double value = observed_[row];
+    const std::vector<double> reach{law_.quantile(p, level_of(0.005)), law_.quantile(p, level_of(0.995)), value};
+    const Cells cells = kind_ == ValueKind::category ? cells_ : cells_over(extent_of(reach, 0.1), 160);
+    std::vector<double> heights = probabilities(p, cells);
+    for (double& height : heights) height *= cells.count / (cells.range.high - cells.range.low);
+
+    const double top = 1.05 * std::ranges::max(heights);
+    Plot plot({name_, cells.range, is_whole_}, {is_whole_ ? "probability" : "density", {0, top}}, 280, 210);
+    std::vector<double> x;
+    std::vector<double> y;
+    for (int k = 0; k < cells.count; ++k) {
+      const Interval cell{cells.edge(k), cells.edge(k + 1)};
+      const std::vector<double> corners =
+          is_whole_ ? std::vector{cell.low, cell.high} : std::vector{std::midpoint(cell.low, cell.high)};
+      x.insert(x.end(), corners.begin(), corners.end());
+      y.resize(x.size(), heights[k]);
+    }
+    plot.line(x, y, colours::model);
+    plot.line({value, value}, {0, top}, colours::data);
+    examples.push_back({fmt::format("{}: row {}", role, rows_[row]->number + 1), std::move(plot)});
+  }
+  return examples;
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+
+#include "evaluation/marginal.hpp"
+
+namespace mixden::detail {
+
+/// What the plots need beyond the scores, gathered block by block: a random sample of the rows with their
+/// predictions, and the use of the components.
+class Findings {
+ public:
+  static constexpr std::size_t most_rows = 2000;
+  static constexpr int most_targets = 6;
+
+  struct Row {
+    /// From 0.
+    std::size_t number;
+    std::vector<double> features;
+    std::vector<double> targets;
+    /// Those of each target's law.
+    std::vector<std::vector<double>> parameters;
+  };
+
+  struct Target {
+    LawPointer law;
+    ValueKind kind;
+  };
+
+  /// Sums over all rows.
+  struct Component {
+    double weight = 0;
+    double times_heaviest = 0;
+  };
+
+  /// `features` has the columns that may serve as a plot's axis, if any.
+  void add(const Distribution& prediction, const Rows& y, const std::vector<std::vector<double>>& features);
+
+  std::size_t rows_seen() const { return rows_seen_; }
+  /// The sampled rows in which a target was observed.
+  std::vector<const Row*> rows_with(int target) const;
+  const std::vector<Target>& targets() const { return targets_; }
+  /// For each member of an ensemble, or for the only network. Empty unless it predicts a mixture.
+  const std::vector<std::vector<Component>>& components() const { return components_; }
+
+ private:
+  void add_weights(const Distribution& prediction, std::size_t rows);
+
+  std::size_t rows_seen_ = 0;
+  /// By a hash of their numbers. The lowest stay.
+  std::map<std::uint64_t, Row> sample_;
+  std::vector<Target> targets_;
+  std::vector<std::vector<Component>> components_;
+};
+
+}  // namespace mixden::detail

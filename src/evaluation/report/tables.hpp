@@ -1,0 +1,15 @@
+#pragma once
+
+#include "mixden/evaluation.hpp"
+
+namespace mixden::detail {
+
+/// A header and lines of plain text.
+using TextTable = std::vector<std::vector<std::string>>;
+
+/// A line for each target, with only the columns that some target has.
+TextTable scores_table(const Evaluation& scores, const std::vector<std::string>& targets);
+/// A line for each interval of each target. Empty if there are none.
+TextTable intervals_table(const Evaluation& scores, const std::vector<std::string>& targets);
+
+}  // namespace mixden::detail

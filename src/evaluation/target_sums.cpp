@@ -1,0 +1,191 @@
+#include "evaluation/target_sums.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "distributions/impl.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// To twelve places, so that the interval at 0.9 begins at 0.05 and not a rounding error beside it.
+double tidy(double probability) { return std::round(probability * 1e12) / 1e12; }
+double lower_end(double level) { return tidy((1 - level) / 2); }
+double upper_end(double level) { return tidy((1 + level) / 2); }
+
+/// The probability of the arc up to the value, from a cut in the circle where the density is low.
+double place_on_circle(const Law& law, const double* p, double value) {
+  constexpr int cuts = 16;
+  const double turn = law.period(p);
+  const auto height = [&](int k) { return law.log_prob(p, turn * k / cuts, Law::Part::wrapped); };
+  const double cut = turn * std::ranges::min(iota(cuts), {}, height) / cuts;
+  const double arc = value - cut - turn * std::floor((value - cut) / turn);
+  // Each component lies on the line, within half a turn of its location.
+  const auto [low, high] = law.support(p);
+  const double first = cut + turn * std::floor((low - cut) / turn);
+  if (high - first > 1000 * turn) fail<NumericError>("the locations of the angles are over 1000 turns apart");
+  const auto cdf = [&](double x) { return std::exp(law.log_tail(p, x, Tail::at_most)); };
+  double total = 0;
+  for (int k = 0; first + k * turn < high; ++k) total += cdf(first + k * turn + arc) - cdf(first + k * turn);
+  return total;
+}
+
+double place_of(const Marginal& marginal, std::size_t row, double value, double noise) {
+  const Law& law = *marginal.law();
+  const double* p = marginal.parameters(row);
+  if (marginal.kind() == ValueKind::angle) return place_on_circle(law, p, value);
+  const double at_most = std::exp(law.log_tail(p, value, Tail::at_most));
+  if (law.measure() == Measure::density) return at_most;
+  return std::lerp(std::exp(law.log_tail(p, value, Tail::below)), at_most, noise);
+}
+
+bool is_likeliest(const Law& law, const double* p, double value) {
+  return std::ranges::max(atoms_of(law, p), {}, &Atom::log_mass).value == value;
+}
+
+/// The sum over the rows whose value is not missing.
+template <class Term>
+double sum_observed(const std::vector<double>& y, Term term) {
+  double total = 0;
+  for (std::size_t row = 0; row < y.size(); ++row) total += std::isnan(y[row]) ? 0 : term(row);
+  return total;
+}
+
+/// The unbiased estimate of E|Y − value| − ½ E|Y − Y′| from draws.
+double crps_of_draws(std::span<double> draws, double value) {
+  std::ranges::sort(draws);
+  const auto count = static_cast<double>(draws.size());
+  double total = 0;
+  for (std::size_t k = 0; k < draws.size(); ++k)
+    total += std::abs(draws[k] - value) - (draws[k] - value) * (2 * static_cast<double>(k) + 1 - count) / (count - 1);
+  return total / count;
+}
+
+}  // namespace
+
+TargetSums::TargetSums(const std::vector<double>& levels, std::uint64_t key) : key_(key), generator_{mix(key, "crps")} {
+  std::set<double> probabilities{0.5};
+  for (const double level : levels) {
+    sums_.intervals.push_back({level, 0, 0});
+    probabilities.insert({lower_end(level), upper_end(level)});
+  }
+  for (const double probability : probabilities) sums_.quantiles.push_back({probability, 0});
+}
+
+void TargetSums::add(const Marginal& marginal, const std::vector<double>& y) {
+  kind_ = marginal.kind();
+  add_places(marginal, y);
+  if (kind_ == ValueKind::number) add_distances(marginal.distribution(), y);
+  rows_seen_ += y.size();
+}
+
+void TargetSums::add_places(const Marginal& marginal, const std::vector<double>& y) {
+  struct Row {
+    double log_prob;
+    double place;
+    bool is_hit;
+  };
+  std::vector<Row> rows(y.size());
+  for_each_row(y.size(), [&](std::size_t row) {
+    if (std::isnan(y[row])) return;
+    rows[row] = {log_prob_of(*marginal.law(), marginal.parameters(row), y[row]),
+                 place_of(marginal, row, y[row], unit_interval<double>(mix(key_, rows_seen_ + row))),
+                 kind_ == ValueKind::category && is_likeliest(*marginal.law(), marginal.parameters(row), y[row])};
+  });
+  for (std::size_t row = 0; row < y.size(); ++row) {
+    if (std::isnan(y[row])) continue;
+    ++sums_.rows;
+    sums_.nll -= rows[row].log_prob;
+    hits_ += rows[row].is_hit ? 1 : 0;
+    places_.add(rows[row].place);
+  }
+}
+
+void TargetSums::add_distances(const Distribution& marginal, const std::vector<double>& y) {
+  try {
+    const std::vector<double> mean = for_rows(marginal.mean(), y.size());
+    squares_ += sum_observed(y, [&](std::size_t row) { return std::pow(y[row] - mean[row], 2); });
+  } catch (const NumericError& error) {
+    why_no_mean_ = error.what();
+  }
+  std::map<double, std::vector<double>> quantiles;
+  for (auto& [probability, pinball] : sums_.quantiles) {
+    const auto& quantile = quantiles[probability] = for_rows(marginal.quantile(probability), y.size());
+    pinball += sum_observed(y, [&, tau = probability](std::size_t row) {
+      return (y[row] - quantile[row]) * (y[row] < quantile[row] ? tau - 1 : tau);
+    });
+  }
+  for (IntervalScore& interval : sums_.intervals) {
+    const std::vector<double>& low = quantiles.at(lower_end(interval.level));
+    const std::vector<double>& high = quantiles.at(upper_end(interval.level));
+    interval.coverage += sum_observed(y, [&](std::size_t row) { return y[row] >= low[row] && y[row] <= high[row]; });
+    interval.width += sum_observed(y, [&](std::size_t row) { return high[row] - low[row]; });
+  }
+  std::vector<double> filled = y;
+  for (std::size_t row = 0; row < y.size(); ++row) filled[row] = std::isnan(y[row]) ? quantiles[0.5][row] : y[row];
+  const std::vector<double> scores = crps_of_rows(marginal, filled);
+  crps_ += sum_observed(y, [&](std::size_t row) { return scores[row]; });
+}
+
+// Quadrature takes milliseconds a row. Past the first rows, the mean of many estimates is good enough.
+std::vector<double> TargetSums::crps_of_rows(const Distribution& marginal, const std::vector<double>& y) {
+  if (slice_rows(marginal, 0, 1).impl().as_normal_mixture(float64)) return marginal.crps(y).values();
+  constexpr std::size_t rows_to_integrate = 500;
+  constexpr std::size_t draws = 64;
+  constexpr std::size_t rows_at_once = 2048;
+  std::vector<double> scores;
+  if (const std::size_t count = std::min(y.size(), rows_to_integrate - std::min(rows_seen_, rows_to_integrate))) {
+    try {
+      scores = slice_rows(marginal, 0, count).crps(Rows(y).slice(0, count)).values();
+    } catch (const NumericError&) {
+      // Quadrature fails beside a strong pole, where draws still serve.
+      scores.clear();
+    }
+  }
+  while (scores.size() < y.size()) {
+    const std::size_t first = scores.size();
+    const std::size_t count = std::min(rows_at_once, y.size() - first);
+    std::vector<double> values = draw_for_rows(marginal, first, count, draws, generator_).values();
+    scores.resize(first + count);
+    for_each_row(count, [&](std::size_t row) {
+      scores[first + row] = crps_of_draws(std::span(values).subspan(row * draws, draws), y[first + row]);
+    });
+    is_crps_estimated_ = true;
+  }
+  return scores;
+}
+
+TargetScores TargetSums::result(std::vector<std::string>& notes) const {
+  TargetScores scores = sums_;
+  scores.pit = places_.result();
+  const auto rows = static_cast<double>(scores.rows);
+  if (scores.rows == 0 || kind_ != ValueKind::number) {
+    scores.quantiles.clear();
+    scores.intervals.clear();
+  }
+  if (scores.rows == 0) return scores;
+  scores.nll /= rows;
+  if (kind_ == ValueKind::category) scores.accuracy = hits_ / rows;
+  if (kind_ != ValueKind::number) return scores;
+
+  scores.pinball = 0;
+  for (QuantileScore& quantile : scores.quantiles) {
+    quantile.pinball /= rows;
+    *scores.pinball += quantile.pinball / static_cast<double>(scores.quantiles.size());
+  }
+  for (IntervalScore& interval : scores.intervals)
+    interval = {interval.level, interval.coverage / rows, interval.width / rows};
+  scores.crps = crps_ / rows;
+  scores.is_crps_estimated = is_crps_estimated_;
+  if (why_no_mean_.empty()) {
+    scores.rmse = std::sqrt(squares_ / rows);
+  } else {
+    notes.push_back(fmt::format("there is no RMSE: {}", why_no_mean_));
+  }
+  return scores;
+}
+
+}  // namespace mixden::detail
