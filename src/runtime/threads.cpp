@@ -19,6 +19,9 @@
 #include <immintrin.h>
 #endif
 
+// Defined only in a program that runs under LeakSanitizer.
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void* object);
+
 namespace mixden::detail {
 namespace {
 
@@ -105,7 +108,10 @@ class Board {
 }  // namespace
 
 struct Threads::Team {
-  explicit Team(int workers) : arena(workers), board(std::make_shared<Board>(workers)) {}
+  explicit Team(int workers) : arena(workers), board(std::make_shared<Board>(workers)) {
+    // A helper that is still queued at exit owns the board from oneTBB's own memory, where the checker cannot look.
+    if (__lsan_ignore_object) __lsan_ignore_object(board.get());
+  }
   ~Team() { board->is_closed = true; }
 
   tbb::task_arena arena;
