@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,12 +15,20 @@
 
 namespace mixden {
 
+class Cluster;
+
+namespace detail {
+class Schema;
+}
+
+/// docs/tables.md says what becomes of each kind of column.
 struct EstimatorOptions {
   std::vector<std::string> targets{};
-  /// If empty: every column that is neither a target nor ignored.
+  /// If empty: every column that is not a target, ignored, an identifier or free text.
   std::vector<std::string> features{};
   std::vector<std::string> ignore{};
   /// docs/distributions.md lists the names. "auto" compares those that suit the targets.
+  /// With commas between them, there is one for each target.
   std::string family = "normal";
   /// 0 compares several numbers.
   int components = 5;
@@ -39,6 +49,17 @@ struct EstimatorOptions {
   std::uint64_t seed = 0;
   /// For the binomial family: a number, or the name of a column, which then is also a feature.
   std::string trials{};
+  /// Features or targets whose numbers are codes. Columns of text need not be named.
+  std::vector<std::string> categorical{};
+  /// What marks a missing cell besides the usual, such as "-999", in every table that the estimator is given.
+  std::vector<std::string> missing{};
+  /// A column with each row's weight in training.
+  std::string weight{};
+  /// Each is empty, or has a column or "none" for each target. The first two hold 1 where the true value is at least,
+  /// or at most, the recorded one. With the third, it lies between the recorded value and this one.
+  std::vector<std::string> right_censored{};
+  std::vector<std::string> left_censored{};
+  std::vector<std::string> upper_bound{};
 };
 
 /// Settings that an estimator tried or used.
@@ -66,6 +87,14 @@ struct EstimatorRun {
   std::filesystem::path resume_from{};
   std::optional<bool> progress{};
   int threads = 0;
+  /// Rows to validate on, in place of a share of the training table.
+  const Table* validation = nullptr;
+  /// Gets, before training, a line for how each column was understood, and for what was skipped or filled in.
+  std::function<void(const std::string&)> notify{};
+  /// Rows that need more than this are kept in temporary files, and shuffled in windows of this size.
+  std::size_t memory_bytes = std::size_t{32} << 20U;
+  /// Every rank gives the whole table, and trains on its share of it.
+  Cluster* cluster = nullptr;
 };
 
 /// From a table to a fitted model: standardisation, network, training recipe and callbacks in one object, which can
@@ -87,6 +116,8 @@ class Estimator {
 
   /// Chooses settings by trial fits, and trains a new model. If that fails, the estimator keeps the one it had.
   History fit(const Table& table, const EstimatorRun& run = {});
+  /// Reads the source once, in memory that does not grow with its rows.
+  History fit(DataSource& source, const EstimatorRun& run = {});
   /// Trains on all rows for some epochs more, with the optimizer and the standardisation as they are.
   History partial_fit(const Table& table, int epochs = 1, const EstimatorRun& run = {});
   /// What the user should know of the last fit.
@@ -98,14 +129,23 @@ class Estimator {
   /// Calibrates conformal intervals and regions on rows that the model was not trained on.
   void calibrate(const Table& table);
 
+  /// A line for each column, which says how it is encoded or why it was left out.
+  std::vector<std::string> describe_columns() const;
+  /// The labels of a target's classes, whose indices the distribution is over. Empty for a target of numbers.
+  const std::vector<std::string>& classes(std::size_t target = 0) const;
+  /// The missing cells and unseen categories that predicting for a table meets.
+  std::vector<std::string> notices(const Table& table) const;
+
   /// The table as the model's input, for `Ensemble::variance`, `conformal_interval` and the like.
   Tensor inputs(const Table& table) const;
   /// Columns are matched by name. The distribution is in the targets' own units; for one target it is scalar.
   Distribution predict(const Table& table) const;
+  /// Of what each row observed: a missing target is marginalised out, and a censored one counts with its probability.
   Tensor log_prob(const Table& table) const;
-  /// The mean log-likelihood.
+  /// The mean log-likelihood. This and `evaluate` leave out rows without any target, and use no weights.
   double score(const Table& table) const;
   Evaluation evaluate(const Table& table, const EvaluationOptions& options = {}) const;
+  Evaluation evaluate(DataSource& source, const EvaluationOptions& options = {}) const;
   /// Adds the rows to an evaluation of several tables.
   void evaluate(const Table& table, Evaluator& evaluator) const;
 
@@ -122,9 +162,13 @@ class Estimator {
   void restore(const std::filesystem::path& path);
 
  private:
+  const detail::Schema& schema() const;
+  void adopt(const Model& model);
+
   EstimatorOptions options_;
   std::vector<AnyCallback> callbacks_;
   std::optional<Model> model_;
+  std::shared_ptr<const detail::Schema> schema_;
   std::vector<std::string> warnings_;
   /// If not, another `fit` chooses them anew.
   bool features_were_given_;

@@ -20,6 +20,7 @@ class UsageError final : public std::runtime_error {
 struct TrainingArguments {
   std::string data;
   std::string config;
+  ReadOptions reading;
   EstimatorOptions estimator;
   bool quiet = false;
 };
@@ -29,6 +30,8 @@ struct FitArguments : TrainingArguments {
   std::string checkpoint;
   bool resume = false;
   std::string log_dir;
+  std::string validation;
+  bool distributed = false;
 };
 
 struct CrossValidateArguments : TrainingArguments {
@@ -39,6 +42,7 @@ struct CrossValidateArguments : TrainingArguments {
 struct ModelAndData {
   std::string model;
   std::string data;
+  ReadOptions reading;
 };
 
 struct PredictArguments : ModelAndData {
@@ -70,7 +74,8 @@ struct InspectArguments {
 /// Options that no table could suit are a UsageError.
 Estimator checked_estimator(const EstimatorOptions& options);
 
-int fit(const FitArguments& arguments);
+/// `cluster` is null without --distributed.
+int fit(const FitArguments& arguments, Cluster* cluster);
 int cross_validate(const CrossValidateArguments& arguments);
 int predict(const PredictArguments& arguments);
 int sample(const SampleArguments& arguments);

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cli/scores.hpp"
 #include "mixden/cross_validation.hpp"
 
@@ -6,8 +7,11 @@ namespace mixden::cli {
 
 int cross_validate(const CrossValidateArguments& arguments) {
   const EstimatorOptions options = checked_estimator(arguments.estimator).options();
-  const CrossValidation result = mixden::cross_validate(options, read_table(arguments.data),
-                                                        {.folds = arguments.folds, .progress = !arguments.quiet});
+  const std::unique_ptr<DataSource> source = open_table(arguments.data, arguments.reading);
+  const Table table = read_table(*source);
+  for (const std::string& note : source->notes()) tell(note);
+  const CrossValidation result =
+      mixden::cross_validate(options, table, {.folds = arguments.folds, .progress = !arguments.quiet});
   print_scores(result.scores, std::nullopt, options.targets, arguments.json, result.folds);
   return 0;
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cli/commands.hpp"
+#include "cli/input.hpp"
 #include "cli/output.hpp"
 #include "cli/paths.hpp"
 #include "cli/scores.hpp"
@@ -61,13 +62,11 @@ class ConformalSums {
 };
 
 /// The features that can be the axis of a plot.
-std::vector<std::string> numeric_features(const Estimator& estimator, const Table& table) {
+std::vector<std::string> numeric_features(const Schema& schema) {
   constexpr std::size_t most = 100;
   std::vector<std::string> names;
-  for (const std::string& name : estimator.options().features) {
-    const std::vector<double>& values = table.column(name).values;
-    if (names.size() < most && std::ranges::any_of(values, [](double x) { return std::isfinite(x); }))
-      names.push_back(name);
+  for (const ColumnCode& code : schema.encoder().features) {
+    if (names.size() < most && code.kind == ColumnCode::Kind::number) names.push_back(code.name);
   }
   return names;
 }
@@ -108,24 +107,28 @@ int evaluate(const EvaluateArguments& arguments) {
   Evaluator evaluator(arguments.options);
   ConformalSums conformal(arguments.options.levels, targets.size());
   Findings findings;
-  std::vector<std::string> axes;
-  const auto add_block = [&](const Table& block) {
-    const Tensor x = estimator.inputs(block);
-    const Tensor y = block.numbers(targets);
+  const Schema schema = Schema::of(estimator.model());
+  const std::vector<std::string> axes = numeric_features(schema);
+  std::size_t rows = 0;
+  for_each_block(schema, arguments, [&](const Table& all, Tally& tally) {
+    if (all.rows() == 0) throw DataError(fmt::format("{} has no rows", all.source()));
+    rows += all.rows();
+    const Table block = without_marks(all.select(schema.observed_rows(all)), estimator.options().missing);
+    if (block.rows() == 0) return;
+    const Tensor x = schema.inputs(block, &tally);
+    const Observations observed = schema.observations(block, &tally);
+    const Tensor& y = observed.values;
     const Distribution prediction = estimator.model().predict(x);
-    evaluator.add(prediction, y, estimator.log_prob(block));
+    evaluator.add(prediction, y, Schema::log_prob(estimator.model(), x, observed));
     if (calibrated) conformal.add(estimator.model(), x, y);
     if (!reports) return;
-    if (findings.rows_seen() == 0) axes = numeric_features(estimator, block);
     std::vector<std::vector<double>> columns(axes.size());
     std::ranges::transform(axes, columns.begin(), [&](const std::string& name) { return block.column(name).values; });
     findings.add(prediction, y, columns);
-  };
-  const Table table = read_table(arguments.data);
-  if (table.rows() == 0) throw DataError(fmt::format("{} has no rows", table.source()));
-  add_block(table);
+  });
 
-  const Evaluation scores = evaluator.result();
+  Evaluation scores = evaluator.result();
+  if (scores.rows < rows) scores.notes.push_back(left_out_note(rows - scores.rows, rows));
   const std::optional<Evaluation> conformal_scores = calibrated ? std::optional(conformal.in(scores)) : std::nullopt;
   if (reports) {
     Subject subject = subject_of(estimator, arguments, axes);

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/checkpoint.hpp"
+#include "mixden/cluster.hpp"
 #include "training/run_state.hpp"
 
 namespace mixden::cli {
@@ -52,6 +53,7 @@ class Guard final : public Callback {
 
   /// Saving takes at most a twentieth of the time.
   void write(Training& training) {
+    if (training.rank() != 0) return;
     const Clock::time_point start = Clock::now();
     detail::check_weights(training.model());
     save(path_, training.model());
@@ -65,17 +67,19 @@ class Guard final : public Callback {
 
 void check_paths(const FitArguments& arguments, const fs::path& checkpoint) {
   if (arguments.output.empty()) throw UsageError("--output is required");
+  if (!arguments.validation.empty() && arguments.estimator.validation_split)
+    throw UsageError("give --validation or --validation-split, not both");
   if (arguments.resume && arguments.checkpoint.empty()) throw UsageError("--resume needs --checkpoint");
   for (const fs::path& written : {fs::path(arguments.output), checkpoint})
-    check_output(written, {arguments.data, arguments.config});
+    check_output(written, {arguments.data, arguments.config, arguments.validation});
   if (is_same_file(arguments.output, checkpoint)) throw UsageError("--checkpoint and --output must be different files");
 }
 
-void report(const Estimator& estimator, const History& history, std::size_t rows, const std::string& output) {
+void report(const Estimator& estimator, const History& history, const std::string& output) {
   if (const detail::TextTable compared = candidates_table(estimator); !compared.empty())
     tell(fmt::format("Compared on held-out rows:\n{}", aligned(compared)));
-  tell(fmt::format("Fitted {} from {} on {} rows for {} epochs.", detail::list_names(estimator.options().targets),
-                   detail::list_names(estimator.options().features), rows, history.epochs()));
+  tell(fmt::format("Fitted {} from {} for {} epochs.", detail::list_names(estimator.options().targets),
+                   detail::list_names(estimator.options().features), history.epochs()));
   tell(fmt::format("Saved the model to {}. {}", output, describe_model(estimator)));
 }
 
@@ -89,18 +93,31 @@ Estimator checked_estimator(const EstimatorOptions& options) {
   }
 }
 
-int fit(const FitArguments& arguments) {
+int fit(const FitArguments& arguments, Cluster* cluster) {
+  const bool leads = !cluster || cluster->rank() == 0;
+  const bool talks = leads && !arguments.quiet;
   Estimator estimator = checked_estimator(arguments.estimator);
   const fs::path checkpoint = arguments.checkpoint.empty() ? arguments.output + ".interrupted" : arguments.checkpoint;
-  check_paths(arguments, checkpoint);
-  const Table table = read_table(arguments.data);
+  if (leads) check_paths(arguments, checkpoint);
+  if (cluster && (arguments.data == "-" || arguments.validation == "-"))
+    throw UsageError("with --distributed every rank reads the table, so it cannot be standard input");
+  const std::unique_ptr<DataSource> source = open_table(arguments.data, arguments.reading);
 
   Guard guard(checkpoint, !arguments.checkpoint.empty());
-  EstimatorRun run{.progress = !arguments.quiet};
+  EstimatorRun run{.progress = talks, .notify = talks ? tell : nullptr, .cluster = cluster};
+  Table validation;
+  if (!arguments.validation.empty()) {
+    const std::unique_ptr<DataSource> rows = open_table(arguments.validation, arguments.reading);
+    run.validation = &(validation = read_table(*rows));
+    if (leads) std::ranges::for_each(rows->notes(), tell);
+  }
   if (!arguments.log_dir.empty()) run.callbacks.emplace_back(TensorBoard(arguments.log_dir));
   run.callbacks.emplace_back(guard);
   if (arguments.resume && fs::exists(checkpoint)) run.resume_from = checkpoint;
-  const History history = estimator.fit(table, run);
+  const History history = estimator.fit(*source, run);
+  if (!leads) return 0;
+  // What the reader guessed or skipped is too important to keep quiet about.
+  if (arguments.quiet) std::ranges::for_each(source->notes(), tell);
   if (guard.was_interrupted) {
     tell(fmt::format(
         "Interrupted. The run is saved in {0}; to go on, run the same command with --checkpoint {0} --resume.",
@@ -109,7 +126,7 @@ int fit(const FitArguments& arguments) {
   }
   estimator.save(arguments.output);
   for (const std::string& warning : estimator.warnings()) tell(fmt::format("warning: {}", warning));
-  if (!arguments.quiet) report(estimator, history, table.rows(), arguments.output);
+  if (!arguments.quiet) report(estimator, history, arguments.output);
   return 0;
 }
 

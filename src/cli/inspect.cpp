@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "estimator/options.hpp"
+#include "estimator/schema.hpp"
 #include "estimator/search.hpp"
 #include "graph/node.hpp"
 #include "layers/ensemble.hpp"
@@ -23,6 +24,9 @@ void describe_root(const Model& model, Json& json, std::string& text) {
     json.update({{"targets", options->targets}, {"features", options->features}});
     text += fmt::format("Targets:  {}\nFeatures: {}\n", list_names(options->targets, 100),
                         list_names(options->features, 100));
+    const Schema schema = Schema::of(model);
+    json["columns"] = schema.encoder().to_json();
+    for (const std::string& line : schema.encoder().describe()) text += fmt::format("  {}\n", line);
   }
   if (const auto choices = attached_choices(model)) {
     const Candidate& chosen = choices->chosen;

@@ -10,7 +10,9 @@
 #include "cli/commands.hpp"
 #include "cli/config.hpp"
 #include "cli/output.hpp"
+#include "cli/ranks.hpp"
 #include "core/text.hpp"
+#include "data/names.hpp"
 #include "estimator/families.hpp"
 #include "mixden/error.hpp"
 
@@ -50,18 +52,82 @@ void add_seed(CLI::App& command, std::uint64_t& seed) {
       ->capture_default_str();
 }
 
+void add_data(CLI::App& command, std::string& data, ReadOptions& options) {
+  command.add_option("DATA", data, "A table as text, gzipped text or HDF5, or - for standard input")->required();
+  const std::string group = "Reading the table, where the file does not show it";
+  const auto add_mark = [&](const std::string& name, char& mark, const std::map<std::string, char>& words,
+                            const std::string& help) {
+    const auto set = [=, &mark](const std::string& text) {
+      if (text.size() != 1 && !words.contains(text)) throw CLI::ValidationError(name, help);
+      mark = text.size() == 1 ? text[0] : words.at(text);
+    };
+    return command.add_option_function<std::string>(name, set, help)->group(group);
+  };
+  add_mark("--separator", options.separator, {{"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}},
+           "One character, tab or space");
+  add_mark("--decimal", options.decimal, {{"point", '.'}, {"comma", ','}}, "The decimal mark")
+      ->check(CLI::IsMember({"point", "comma", ".", ","}));
+  const auto add_choice = [&](const std::string& name, std::optional<bool>& choice, bool value,
+                              const std::string& help) {
+    return command.add_flag_callback(name, [&choice, value] { choice = value; }, help)->group(group);
+  };
+  CLI::Option* header = add_choice("--header", options.header, true, "The first line names the columns");
+  add_choice("--no-header", options.header, false, "It does not; they are column1, column2 and so on")
+      ->excludes(header);
+  CLI::Option* day_first = add_choice("--day-first", options.day_first, true, "01/02/2024 is in February");
+  add_choice("--month-first", options.day_first, false, "01/02/2024 is in January")->excludes(day_first);
+  command.add_option("--skip", options.skip, "The number of lines above the table")
+      ->transform(whole_number(0))
+      ->group(group);
+  command.add_option("--encoding", options.encoding, "Such as SHIFT_JIS")->group(group);
+  add_list(command, "--missing", options.missing, "What else marks a missing cell, such as -999")->group(group);
+  command.add_option("--dataset", options.dataset, "The dataset or group of an HDF5 file")->group(group);
+}
+
+std::vector<std::string> option_names(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options())
+    names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
+  return names;
+}
+
+/// Names the first mistyped command or option, if a known one is near it.
+void suggest(const CLI::App& app, const std::vector<std::string>& words) {
+  const bool has_command = !app.get_subcommands().empty();
+  std::vector<std::string> known;
+  for (const CLI::App* command : app.get_subcommands(nullptr)) known.push_back(command->get_name());
+  if (has_command) known = option_names(*app.get_subcommands()[0]);
+  for (std::string& name : known) name.insert(0, has_command ? "--" : "");
+  for (std::string word : words) {
+    word = word.substr(0, word.find('='));
+    if (word.starts_with('-') != has_command || std::ranges::count(known, word) > 0) continue;
+    if (const std::string hint = detail::suggestion(word, known); !hint.empty())
+      return tell(fmt::format("mixden: \"{}\" is not known{}", detail::printable(word), hint));
+  }
+}
+
 void add_model_and_data(CLI::App& command, ModelAndData& files) {
   command.add_option("MODEL", files.model, "A file from mixden fit")->required();
-  command.add_option("DATA", files.data, "A CSV or TSV file with a header, or - for standard input")->required();
+  add_data(command, files.data, files.reading);
 }
 
 void add_training_options(CLI::App& command, TrainingArguments& arguments) {
   EstimatorOptions& options = arguments.estimator;
-  command.add_option("DATA", arguments.data, "A CSV or TSV file with a header, or - for standard input")->required();
+  add_data(command, arguments.data, arguments.reading);
   add_list(command, "--target", options.targets, "The columns to predict (required)");
   add_list(command, "--features", options.features, "The columns to predict from; by default all others");
   add_list(command, "--ignore", options.ignore, "Columns to leave out");
-  command.add_option("--family", options.family, "The components' family: auto, " + detail::family_names())
+  add_list(command, "--categorical", options.categorical, "Features or targets whose numbers are codes");
+  command.add_option("--weight", options.weight, "The column of each row's weight");
+  add_list(command, "--right-censored", options.right_censored,
+           "For each target: the column that is 1 where the true value is higher, or none");
+  add_list(command, "--left-censored", options.left_censored, "Likewise, where it is lower");
+  add_list(command, "--upper-bound", options.upper_bound, "For each target: the column of its upper bounds, or none");
+  command
+      .add_option("--family", options.family,
+                  "The components' family, or one for each target: auto, " + detail::family_names())
+      ->delimiter(',')
+      ->join(',')
       ->capture_default_str();
   command.add_option("--trials", options.trials, "For the binomial family: a number, or the column that holds it");
   command
@@ -97,6 +163,8 @@ void add_fit_options(CLI::App& command, FitArguments& arguments) {
   command.add_option("--checkpoint", arguments.checkpoint, "A file to keep the run's state in");
   command.add_flag("--resume", arguments.resume, "Go on from --checkpoint, if it exists");
   command.add_option("--log-dir", arguments.log_dir, "A folder for TensorBoard");
+  command.add_option("--validation", arguments.validation, "A table to validate on, in place of a share of the rows");
+  command.add_flag("--distributed", arguments.distributed, "Train with the other processes that mpirun started");
 }
 
 void apply_config(CLI::App& command, const std::string& path) {
@@ -104,8 +172,8 @@ void apply_config(CLI::App& command, const std::string& path) {
     CLI::Option* option =
         name == "config" || name == "help" ? nullptr : command.get_option_no_throw(fmt::format("--{}", name));
     if (!option)
-      throw UsageError(
-          fmt::format("{}: \"{}\" is not an option of mixden {}", path, detail::printable(name), command.get_name()));
+      throw UsageError(fmt::format("{}: \"{}\" is not an option of mixden {}{}", path, detail::printable(name),
+                                   command.get_name(), detail::suggestion(name, option_names(command))));
     if (option->count() > 0 || values.empty()) continue;
     try {
       option->add_result(values)->run_callback();
@@ -117,6 +185,7 @@ void apply_config(CLI::App& command, const std::string& path) {
 
 void complete(CLI::App& command, TrainingArguments& arguments) {
   if (!arguments.config.empty()) apply_config(command, arguments.config);
+  arguments.estimator.missing = arguments.reading.missing;
   if (arguments.estimator.targets.empty()) throw UsageError("--target is required");
   if (arguments.estimator.components == 0 && command.count("--family") == 0)
     arguments.estimator.family = detail::automatic_family;
@@ -125,7 +194,7 @@ void complete(CLI::App& command, TrainingArguments& arguments) {
     throw UsageError("give --features or --ignore, not both");
 }
 
-int run(int argc, char** argv) {
+int run(int argc, char** argv, std::unique_ptr<Cluster>& cluster) {
   CLI::App app("Mixture density networks: predict a whole distribution from a table.", "mixden");
   app.set_version_flag("--version", "mixden " MIXDEN_VERSION);
   app.require_subcommand(0, 1);
@@ -140,7 +209,7 @@ int run(int argc, char** argv) {
   };
 
   FitArguments fitting;
-  CLI::App& fit_command = add_command("fit", "Train a model on a table", [&] { return fit(fitting); });
+  CLI::App& fit_command = add_command("fit", "Train a model on a table", [&] { return fit(fitting, cluster.get()); });
   add_fit_options(fit_command, fitting);
 
   CrossValidateArguments validating;
@@ -167,6 +236,7 @@ int run(int argc, char** argv) {
            "Add highest-density regions at these levels, conformal ones if the model is calibrated");
   predict_command.add_flag("--uncertainty", predicting.uncertainty,
                            "Split an ensemble's deviation into noise and disagreement");
+  add_list(predict_command, "--carry", predicting.reading.verbatim, "Columns of the table to copy to the result");
   predict_command.add_flag("--json", predicting.json, "Write a JSON object for each row, with its whole distribution");
   predict_command.add_flag("--log-prob", predicting.log_prob, "Add the log-density of each row's targets");
 
@@ -197,6 +267,7 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) suggest(app, {argv + 1, argv + argc});
     return app.exit(error) == 0 ? 0 : bad_usage;
   }
   if (!chosen) {
@@ -207,7 +278,11 @@ int run(int argc, char** argv) {
   if (validate_command.parsed()) complete(validate_command, validating);
   std::optional<tbb::global_control> limit;
   if (threads > 0) limit.emplace(tbb::global_control::max_allowed_parallelism, threads);
-  return chosen();
+  if (!fitting.distributed) return chosen();
+  cluster = join_ranks(argv);
+  int status = 0;
+  cluster->together([&] { status = chosen(); });
+  return status;
 }
 
 }  // namespace
@@ -217,15 +292,20 @@ int main(int argc, char** argv) {
   using namespace mixden::cli;
   // A write past the file size limit should fail with a message, not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  // It outlives the message, since mpirun ends every rank once one has exited. Rank 0 hears of any rank's failure.
+  std::unique_ptr<mixden::Cluster> cluster;
+  const auto complain = [&](const std::string& message) {
+    if (!cluster || cluster->rank() == 0) tell(fmt::format("mixden: {}", message));
+  };
   try {
-    return run(argc, argv);
+    return run(argc, argv, cluster);
   } catch (const UsageError& error) {
-    tell(fmt::format("mixden: {}\nRun with --help for more information.", error.what()));
+    complain(fmt::format("{}\nRun with --help for more information.", error.what()));
     return bad_usage;
   } catch (const std::bad_alloc&) {
-    tell("mixden: there is not enough memory");
+    complain("there is not enough memory");
   } catch (const std::exception& error) {
-    tell(fmt::format("mixden: {}", error.what()));
+    complain(error.what());
   }
   return bad_input;
 }

@@ -8,6 +8,7 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "data/cells.hpp"
 
 namespace mixden::cli {
 
@@ -22,6 +23,13 @@ void CsvOutput::separate() {
 void CsvOutput::text(std::string_view field) {
   separate();
   buffer_ += detail::csv_field(field);
+}
+
+void CsvOutput::cell(std::string_view field) {
+  if (!detail::is_number(field) || field.back() < '0' || field.back() > '9') return text(field);
+  separate();
+  const std::string_view quote = field.find(',') == std::string_view::npos ? "" : "\"";
+  buffer_.append(quote).append(field).append(quote);
 }
 
 void CsvOutput::number(double value) {

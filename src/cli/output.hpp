@@ -15,6 +15,8 @@ void tell(const std::string& line);
 class CsvOutput {
  public:
   void text(std::string_view field);
+  /// As `text`, but a number keeps its sign.
+  void cell(std::string_view field);
   /// With the fewest digits that read back as the same number.
   void number(double value);
   void count(std::size_t value);

@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "cli/commands.hpp"
+#include "cli/input.hpp"
 #include "cli/output.hpp"
 #include "cli/scores.hpp"
+#include "core/text.hpp"
 #include "distributions/json_form.hpp"
 #include "layers/ensemble.hpp"
 #include "mixden/conformal.hpp"
@@ -13,12 +16,13 @@
 namespace mixden::cli {
 namespace {
 
-/// One element of each row of a tensor, where NaN marks a mode that is not there; or a region for each row.
+/// One element of each row of a tensor, where NaN marks a value that is not there; or a region or a text for each row.
 struct Column {
   std::string name;
   Tensor values{};
   int index = 0;
   std::vector<std::vector<Interval>> regions{};
+  std::vector<std::string> texts{};
 };
 
 /// Those that hold a value for every target, from their `index` on.
@@ -43,6 +47,33 @@ std::vector<Column> statistics_of(const Model& model, const Tensor& x, const Dis
   return statistics;
 }
 
+/// The likeliest class and the probability of each. Means and quantiles of their indices would say nothing.
+void add_classes(std::vector<Column>& columns, const std::string& target, const std::vector<std::string>& classes,
+                 const Distribution& marginal, std::size_t rows) {
+  const std::size_t likeliest = columns.size();
+  columns.push_back({.name = fmt::format("{}_class", target), .texts = std::vector<std::string>(rows)});
+  std::vector<double> most(rows, -1);
+  for (std::size_t k = 0; k < classes.size(); ++k) {
+    const Tensor probability = exp(marginal.log_prob(static_cast<double>(k)));
+    columns.push_back({fmt::format("{}_p_{}", target, classes[k]), probability});
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (probability.at(row) <= most[row]) continue;
+      most[row] = probability.at(row);
+      columns[likeliest].texts[row] = classes[k];
+    }
+  }
+}
+
+/// Indices of classes as their labels.
+Column labelled(Column column, const std::vector<std::string>& classes) {
+  const Tensor indices = std::exchange(column.values, {});
+  for (std::size_t row = 0; row < indices.rows(); ++row) {
+    const double index = indices.at(row, column.index);
+    column.texts.push_back(std::isnan(index) ? "" : classes.at(static_cast<std::size_t>(index)));
+  }
+  return column;
+}
+
 std::vector<Column> columns_of(const Estimator& estimator, const Tensor& x, const Distribution& prediction,
                                const PredictArguments& arguments) {
   const Model& model = estimator.model();
@@ -50,8 +81,14 @@ std::vector<Column> columns_of(const Estimator& estimator, const Tensor& x, cons
   const std::vector<Column> statistics = statistics_of(model, x, prediction, arguments);
   std::vector<Column> columns;
   for (int k = 0; k < std::ssize(targets); ++k) {
-    for (const Column& each : statistics)
-      columns.push_back({fmt::format("{}_{}", targets[k], each.name), each.values, each.index + k});
+    const std::vector<std::string>& classes = estimator.classes(k);
+    if (!classes.empty()) add_classes(columns, targets[k], classes, prediction.marginal(k), x.rows());
+    for (const Column& each : statistics) {
+      const Column column{fmt::format("{}_{}", targets[k], each.name), each.values, each.index + k};
+      if (classes.empty() || each.name.starts_with("mode"))
+        columns.push_back(classes.empty() ? column : labelled(column, classes));
+    }
+    if (!classes.empty()) continue;
     for (const double level : arguments.regions) {
       columns.push_back({.name = fmt::format("{}_region{}", targets[k], level),
                          .regions = is_calibrated(model) ? conformal_region(model, x, level, k)
@@ -61,6 +98,24 @@ std::vector<Column> columns_of(const Estimator& estimator, const Tensor& x, cons
   return columns;
 }
 
+/// NaN for a row without any target.
+Tensor log_prob_of(const detail::Schema& schema, const Model& model, const Table& block, const Tensor& x,
+                   detail::Tally& tally) {
+  const Tensor all = detail::Schema::log_prob(model, x, schema.observations(block, &tally));
+  std::vector<double> values(block.rows(), NAN);
+  for (const std::size_t row : schema.observed_rows(block)) values[row] = all.at(row);
+  return Tensor::per_row(values);
+}
+
+/// They go first.
+void carry(std::vector<Column>& columns, const Table& block, const PredictArguments& arguments) {
+  for (const std::string& name : arguments.reading.verbatim | std::views::reverse) {
+    if (std::ranges::count(columns, name, &Column::name) > 0 || (arguments.json && name == "distribution"))
+      throw UsageError(fmt::format("with --carry, the result would have \"{}\" twice", detail::printable(name)));
+    columns.insert(columns.begin(), {.name = name, .texts = block.column(name).verbatim});
+  }
+}
+
 detail::Json region_json(const std::vector<Interval>& region) {
   detail::Json json = detail::Json::array();
   for (const auto& [low, high] : region)
@@ -68,14 +123,17 @@ detail::Json region_json(const std::vector<Interval>& region) {
   return json;
 }
 
-void write_csv(const std::vector<Column>& columns, std::size_t rows) {
+void write_csv(const std::vector<Column>& columns, std::size_t rows, bool with_header) {
   CsvOutput csv;
-  for (const Column& column : columns) csv.text(column.name);
-  csv.end_line();
+  if (with_header) {
+    for (const Column& column : columns) csv.text(column.name);
+    csv.end_line();
+  }
   for (std::size_t row = 0; row < rows; ++row) {
     for (const Column& column : columns) {
       if (!column.values.defined()) {
-        csv.text(detail::dump_json(region_json(column.regions[row])));
+        column.texts.empty() ? csv.text(detail::dump_json(region_json(column.regions[row])))
+                             : csv.cell(column.texts[row]);
         continue;
       }
       const double value = column.values.at(row, column.index);
@@ -94,7 +152,7 @@ void write_json(const std::vector<Column>& columns, std::size_t rows, const Dist
     detail::Json json{{"distribution", form_of(row)}};
     for (const Column& column : columns) {
       if (!column.values.defined()) {
-        json[column.name] = region_json(column.regions[row]);
+        json[column.name] = column.texts.empty() ? region_json(column.regions[row]) : detail::Json(column.texts[row]);
         continue;
       }
       const double value = column.values.at(row, column.index);
@@ -120,12 +178,17 @@ int predict(const PredictArguments& arguments) {
     throw DataError("--intervals needs a calibrated model; fit it with --conformal 0.2, or ask for --quantiles");
   if (arguments.uncertainty && estimator.model().kind() != detail::ensemble_kind)
     throw DataError("--uncertainty needs an ensemble; fit the model with --ensemble 5");
-  const Table table = read_table(arguments.data);
-  const Tensor x = estimator.inputs(table);
-  const Distribution prediction = estimator.model().predict(x);
-  std::vector<Column> columns = columns_of(estimator, x, prediction, arguments);
-  if (arguments.log_prob) columns.push_back({"log_prob", estimator.log_prob(table)});
-  arguments.json ? write_json(columns, table.rows(), prediction) : write_csv(columns, table.rows());
+  const detail::Schema schema = detail::Schema::of(estimator.model());
+  bool is_first = true;
+  for_each_block(schema, arguments, [&](const Table& block, detail::Tally& tally) {
+    const Tensor x = schema.inputs(block, &tally);
+    const Distribution prediction = estimator.model().predict(x);
+    std::vector<Column> columns = columns_of(estimator, x, prediction, arguments);
+    if (arguments.log_prob) columns.push_back({"log_prob", log_prob_of(schema, estimator.model(), block, x, tally)});
+    carry(columns, block, arguments);
+    arguments.json ? write_json(columns, block.rows(), prediction)
+                   : write_csv(columns, block.rows(), std::exchange(is_first, false));
+  });
   return 0;
 }
 

@@ -1,40 +1,57 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/input.hpp"
 #include "cli/output.hpp"
 
 namespace mixden::cli {
+namespace {
+
+/// Draws are made in blocks, so that memory does not grow with their number.
+constexpr std::size_t most_draws = 1U << 16U;
+
+void write_draws(const Estimator& estimator, const Rows& x, std::size_t first_row, std::size_t draws,
+                 Generator& generator, CsvOutput& csv) {
+  const Distribution prediction = estimator.model().predict(x);
+  for (std::size_t done = 0; done < draws; done += most_draws) {
+    const std::size_t count = std::min(most_draws, draws - done);
+    const Tensor sample = prediction.sample(generator, count);
+    const Rows values(sample);
+    for (std::size_t at = 0; at < values.rows(); ++at) {
+      csv.count(first_row + at / count);
+      csv.count(done + at % count);
+      for (int k = 0; k < values.width(); ++k) {
+        const std::vector<std::string>& classes = estimator.classes(k);
+        classes.empty() ? csv.number(values(at, k)) : csv.cell(classes.at(static_cast<std::size_t>(values(at, k))));
+      }
+      csv.end_line();
+    }
+  }
+}
+
+}  // namespace
 
 int sample(const SampleArguments& arguments) {
   const Estimator estimator = Estimator::load(arguments.model);
-  const Tensor features = read_table(arguments.data).numbers(estimator.options().features);
-
+  const detail::Schema schema = detail::Schema::of(estimator.model());
   CsvOutput csv;
   csv.text("row");
   csv.text("draw");
   for (const std::string& target : estimator.options().targets) csv.text(target);
   csv.end_line();
 
-  // Draws are made in blocks, so that memory does not grow with their number.
-  constexpr std::size_t block = 1U << 16U;
-  const std::size_t block_rows = std::max<std::size_t>(1, block / arguments.draws);
+  const std::size_t most_rows = std::max<std::size_t>(1, most_draws / arguments.draws);
   Generator generator{arguments.seed};
-  for (std::size_t first = 0; first < features.rows(); first += block_rows) {
-    const Distribution prediction =
-        estimator.model().predict(Rows(features).slice(first, std::min(block_rows, features.rows() - first)));
-    for (std::size_t done = 0; done < arguments.draws; done += block) {
-      const std::size_t count = std::min(block, arguments.draws - done);
-      const Tensor draws = prediction.sample(generator, count);
-      const Rows values(draws);
-      for (std::size_t at = 0; at < values.rows(); ++at) {
-        csv.count(first + at / count);
-        csv.count(done + at % count);
-        for (int k = 0; k < values.width(); ++k) csv.number(values(at, k));
-        csv.end_line();
-      }
+  std::size_t rows = 0;
+  for_each_block(schema, arguments, [&](const Table& block, detail::Tally& tally) {
+    const Tensor x = schema.inputs(block, &tally);
+    for (std::size_t first = 0; first < x.rows(); first += most_rows) {
+      write_draws(estimator, Rows(x).slice(first, std::min(most_rows, x.rows() - first)), rows + first, arguments.draws,
+                  generator, csv);
     }
-  }
-  csv.flush();
+    rows += x.rows();
+    csv.flush();
+  });
   return 0;
 }
 

@@ -23,7 +23,9 @@ std::string printable(std::string_view text) {
 }
 
 std::string csv_field(std::string_view text) {
-  const bool is_formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+  // A spreadsheet may drop the spaces before a formula.
+  const bool is_formula = text.find_first_of("=+-@\t\r") == text.find_first_not_of(" \n") &&
+                          text.find_first_not_of(" \n") != std::string_view::npos;
   std::string field = is_formula ? "'" : "";
   if (text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return field += text;
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);

@@ -39,7 +39,7 @@ bool take_suffix(std::string_view& text, std::string_view suffix) {
 char* take_whole_part(std::string_view& text, char decimal, char* to) {
   const std::size_t first = leading_digits(text);
   const bool may_group = first >= 1 && first <= 3 && text[0] != '0';
-  to = std::copy_n(text.data(), first, to);
+  to = std::copy_n(text.begin(), first, to);
   text.remove_prefix(first);
   if (!may_group || text.size() < 4 || text[0] == decimal) return to;
   for (const std::string_view mark : {std::string_view(decimal == '.' ? "," : "."), std::string_view(" "),
@@ -148,7 +148,7 @@ bool CellReader::add(std::string_view text, Table::Column& column) {
   double value = short_number(text, decimal_);
   if (std::isnan(value) && !text.empty() && decimal_ == '.' && !is_plainly_text(text)) {
     const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, value).ptr != end) value = NAN;
+    if (std::from_chars(end - text.size(), end, value).ptr != end) value = NAN;
   }
   if (!(std::abs(value) < first_inexact) || !missing_.empty()) return add_slowly(text, column);
   column.values.push_back(value);

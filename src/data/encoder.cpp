@@ -25,6 +25,12 @@ Oddities& oddities_of(const ColumnCode& code, Tally* tally, Oddities& unread) {
   return tally ? (*tally)[code.name] : unread;
 }
 
+std::string_view stand_in(const ColumnCode& code) {
+  if (code.kind != ColumnCode::Kind::category) return "; the training mean stands in";
+  if (std::ranges::count(code.labels, "") > 0) return "; that is a category of its own";
+  return code.pools_rare() ? "; it counts as a rare category" : "; it counts as the average category";
+}
+
 std::string near_duplicates(const ColumnCode& code) {
   std::map<std::string, std::string> seen;
   for (const std::string& label : code.labels) {
@@ -121,7 +127,10 @@ std::vector<std::string> Encoder::notices(const Tally& tally) const {
       const auto found = tally.find(code.name);
       if (found == tally.end()) continue;
       const auto& [missing, unseen, first] = found->second;
-      if (missing > 0) lines.push_back(fmt::format("\"{}\" is missing in {} row(s)", printable(code.name), missing));
+      if (missing > 0) {
+        lines.push_back(fmt::format("\"{}\" is missing in {} row(s){}", printable(code.name), missing,
+                                    codes == &targets ? "" : stand_in(code)));
+      }
       if (unseen == 0) continue;
       lines.push_back(
           fmt::format("\"{}\" has a category that is {} in {} row(s), the first being \"{}\"{}; it counts as {}",

@@ -7,6 +7,7 @@
 #include "data/names.hpp"
 #include "data/sources.hpp"
 #include "data/text_stream.hpp"
+#include "data/totals.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -65,7 +66,9 @@ class TextSource final : public DataSource {
     for (Table::Column& column : columns) {
       if (!column.texts.empty()) column.texts.resize(lines.size());
     }
-    return Table(std::move(columns), {stream_.name(), std::move(lines), "line"});
+    Table block(std::move(columns), {stream_.name(), std::move(lines), "line"});
+    totals_.add(block);
+    return block;
   }
 
   std::vector<std::string> notes() const override {
@@ -78,6 +81,9 @@ class TextSource final : public DataSource {
     note(cells_->decimal() == ',', "numbers have decimal commas");
     note(stream_.has_guessed(), "read as Windows-1252, since it is not UTF-8; --encoding names another");
     note(records_->blanks() > 0, fmt::format("skipped {} blank row(s)", records_->blanks()));
+    if (!totals_.place().empty())
+      notes.push_back(
+          fmt::format("{}: this last row holds the sums of those above; delete it unless it is data", totals_.place()));
     return notes;
   }
 
@@ -108,6 +114,7 @@ class TextSource final : public DataSource {
   std::optional<CellReader> cells_;
   std::vector<Table::Column> empty_;
   std::vector<std::size_t> verbatim_;
+  TotalsWatch totals_;
   bool has_given_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "estimator/folds.hpp"
+#include "estimator/schema.hpp"
 
 namespace mixden {
 
@@ -32,6 +33,8 @@ CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& t
     result.folds.push_back(-fitted.score(held));
   }
   result.scores = evaluator.result();
+  if (const std::size_t unseen = skipped == 0 ? table.rows() - result.scores.rows : 0; unseen > 0)
+    result.scores.notes.push_back(left_out_note(unseen, table.rows()));
   return result;
 }
 

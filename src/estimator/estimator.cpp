@@ -3,11 +3,12 @@
 #include <numeric>
 
 #include "core/fail.hpp"
-#include "estimator/families.hpp"
+#include "data/blocks.hpp"
 #include "estimator/fitting.hpp"
 #include "estimator/options.hpp"
 #include "estimator/search.hpp"
 #include "estimator/spread.hpp"
+#include "mixden/cluster.hpp"
 #include "mixden/conformal.hpp"
 
 namespace mixden {
@@ -16,21 +17,20 @@ using namespace detail;
 
 namespace {
 
-void expect_rows(const Table& table) {
-  if (table.rows() == 0) fail<DataError>("{} has no rows", table.source());
-}
-
-Examples training_examples(const EstimatorOptions& options, const Table& table) {
-  expect_rows(table);
-  const Tensor y = table.numbers(options.targets);
-  const Tensor x = table.numbers(options.features);
-  check_targets(options, table);
-  return {x, y, y.size()};
-}
-
 EstimatorRun with_callbacks(const std::vector<AnyCallback>& own, EstimatorRun run) {
   run.callbacks.insert(run.callbacks.begin(), own.begin(), own.end());
   return run;
+}
+
+std::vector<std::string> warnings_of(const Model& model, const TrainingTable& table) {
+  std::vector<std::string> lines = table.schema().encoder().notices();
+  for (std::string& line : floor_warnings(model, table.sample(), table.options().targets))
+    lines.push_back(std::move(line));
+  return lines;
+}
+
+void together(const EstimatorRun& run, const std::function<void()>& action) {
+  run.cluster ? run.cluster->together(action) : action();
 }
 
 }  // namespace
@@ -43,6 +43,7 @@ Estimator::Estimator(EstimatorOptions options, std::vector<AnyCallback> callback
 Estimator::Estimator(const Estimator& other)
     : options_(other.options_),
       callbacks_(other.callbacks_),
+      schema_(other.schema_),
       warnings_(other.warnings_),
       features_were_given_(other.features_were_given_) {
   for (AnyCallback& callback : callbacks_) callback = callback.clone();
@@ -53,6 +54,7 @@ Estimator& Estimator::operator=(Estimator other) {
   options_ = std::move(other.options_);
   callbacks_ = std::move(other.callbacks_);
   model_ = std::move(other.model_);
+  schema_ = std::move(other.schema_);
   warnings_ = std::move(other.warnings_);
   features_were_given_ = other.features_were_given_;
   return *this;
@@ -68,31 +70,51 @@ Estimator Estimator::from_model(const Model& model, std::vector<std::string> fea
   if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(targets))
     fail<ArgumentError>("{} target(s) are named, but the model predicts {}", targets.size(), to_string(output));
   Estimator estimator({.targets = std::move(targets), .features = std::move(features)});
-  attach_options(estimator.model_.emplace(model.clone()), estimator.options_);
+  Model own = model.clone();
+  Schema(estimator.options_, Encoder::plain(estimator.options_.features, estimator.options_.targets)).attach_to(own);
+  estimator.adopt(own);
   return estimator;
 }
 
+void Estimator::adopt(const Model& model) {
+  schema_ = std::make_shared<Schema>(Schema::of(model));
+  model_ = model;
+}
+
 History Estimator::fit(const Table& table, const EstimatorRun& run) {
+  TableSource source(table);
+  return fit(source, run);
+}
+
+History Estimator::fit(DataSource& source, const EstimatorRun& run) {
   EstimatorOptions options = options_;
   if (!features_were_given_) options.features.clear();
-  options.features = choose_features(options, table);
-  const Examples examples = training_examples(options, table);
-  const Model model = fit_afresh(options, examples, with_callbacks(callbacks_, run));
-  warnings_ = floor_warnings(model, examples, options.targets);
-  options_ = std::move(options);
-  return history_of(model_.emplace(model));
+  if (run.validation && options.validation_split.value_or(0) != 0)
+    fail<ArgumentError>("give a validation table or a validation split, not both");
+  const EstimatorRun whole = with_callbacks(callbacks_, run);
+  together(run, [&] {
+    TrainingTable table(source, options, whole);
+    const Model model = fit_afresh(table, whole);
+    warnings_ = warnings_of(model, table);
+    options_ = table.options();
+    adopt(model);
+  });
+  return history_of(*model_);
 }
 
 History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRun& run) {
   if (!run.resume_from.empty())
     fail<ArgumentError>("resume_from is for fit; partial_fit goes on from the estimator as it is");
-  EstimatorOptions options = options_;
-  options.features = choose_features(options, table);
-  const Examples examples = training_examples(options, table);
-  const Model model = fit_further(model_, options, examples, epochs, with_callbacks(callbacks_, run));
-  warnings_ = floor_warnings(model, examples, options.targets);
-  options_ = std::move(options);
-  return history_of(model_.emplace(model));
+  const EstimatorRun whole = with_callbacks(callbacks_, run);
+  together(run, [&] {
+    TableSource source(table);
+    TrainingTable rows(source, options_, whole, true, schema_ ? std::optional(*schema_) : std::nullopt);
+    const Model model = fit_further(model_, rows, epochs, whole);
+    warnings_ = warnings_of(model, rows);
+    options_ = rows.options();
+    adopt(model);
+  });
+  return history_of(*model_);
 }
 
 Candidate Estimator::chosen() const {
@@ -105,7 +127,9 @@ std::vector<Candidate> Estimator::candidates() const { return attached_choices(m
 
 void Estimator::calibrate(const Table& table) {
   Model calibrated = model();
-  mixden::calibrate(calibrated, inputs(table), table.numbers(options_.targets));
+  const Observations observed = schema().observations(table);
+  if (observed.bounds.defined()) fail<ArgumentError>("censored rows cannot calibrate conformal intervals");
+  mixden::calibrate(calibrated, inputs(table), observed.values);
 }
 
 const Model& Estimator::model() const {
@@ -113,33 +137,62 @@ const Model& Estimator::model() const {
   return *model_;
 }
 
-Tensor Estimator::inputs(const Table& table) const {
+const Schema& Estimator::schema() const {
   model();
-  check_trials(options_, table);
-  return table.numbers(options_.features);
+  return *schema_;
 }
+
+std::vector<std::string> Estimator::describe_columns() const { return schema().encoder().describe(); }
+
+const std::vector<std::string>& Estimator::classes(std::size_t target) const {
+  require(target < options_.targets.size(), "target", target, "the index of a target");
+  return schema().classes(target);
+}
+
+std::vector<std::string> Estimator::notices(const Table& table) const {
+  Tally tally;
+  schema().inputs(table, &tally);
+  return schema().notices(tally);
+}
+
+Tensor Estimator::inputs(const Table& table) const { return schema().inputs(table); }
 
 Distribution Estimator::predict(const Table& table) const { return model().predict(inputs(table)); }
 
 Tensor Estimator::log_prob(const Table& table) const {
-  return model().log_prob(inputs(table), table.numbers(options_.targets));
-}
-
-Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& options) const {
-  expect_rows(table);
-  Evaluator evaluator(options);
-  evaluate(table, evaluator);
-  return evaluator.result();
-}
-
-void Estimator::evaluate(const Table& table, Evaluator& evaluator) const {
-  evaluator.add(predict(table), table.numbers(options_.targets), log_prob(table));
+  return Schema::log_prob(model(), inputs(table), schema().observations(table));
 }
 
 double Estimator::score(const Table& table) const {
-  const std::vector<double> values = log_prob(table).values();
-  expect_rows(table);
+  const std::vector<double> values = log_prob(table.select(schema().observed_rows(table))).values();
+  if (values.empty()) fail<DataError>("{} has no rows{}", table.source(), table.rows() > 0 ? " with a target" : "");
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& options) const {
+  TableSource source(table);
+  return evaluate(source, options);
+}
+
+Evaluation Estimator::evaluate(DataSource& source, const EvaluationOptions& options) const {
+  Evaluator evaluator(options);
+  EvenBlocks blocks(source, schema().block_rows());
+  std::size_t rows = 0;
+  while (const std::optional<Table> block = blocks.next()) {
+    if (block->rows() == 0) fail<DataError>("{} has no rows", block->source());
+    evaluate(*block, evaluator);
+    rows += block->rows();
+  }
+  Evaluation result = evaluator.result();
+  if (result.rows < rows) result.notes.push_back(left_out_note(rows - result.rows, rows));
+  return result;
+}
+
+void Estimator::evaluate(const Table& table, Evaluator& evaluator) const {
+  const Table rows = table.select(schema().observed_rows(table));
+  const Tensor x = inputs(rows);
+  const Observations observed = schema().observations(rows);
+  evaluator.add(model().predict(x), observed.values, Schema::log_prob(model(), x, observed));
 }
 
 }  // namespace mixden

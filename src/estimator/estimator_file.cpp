@@ -74,7 +74,7 @@ Estimator Estimator::load(const std::filesystem::path& path) {
     if (!options)
       fail<DataError>("its model was not fitted to a table, so it has no column names; open it with mixden::load");
     Estimator estimator(*options, read_callbacks(archive));
-    estimator.model_ = model;
+    estimator.adopt(model);
     return estimator;
   } catch (const Error& error) {
     fail<FileError>("cannot load {}: {}", path.string(), error.what());

@@ -23,7 +23,7 @@ Tensor select_rows(const Tensor& tensor, const std::vector<std::size_t>& chosen)
 }  // namespace
 
 Examples Examples::select(const std::vector<std::size_t>& chosen) const {
-  return {select_rows(x, chosen), select_rows(y, chosen), targets, select_rows(weights, chosen), loss};
+  return {select_rows(x, chosen), select_rows(y, chosen), targets, select_rows(weights, chosen), loss, facts};
 }
 
 std::vector<double> Examples::observed(int target) const {

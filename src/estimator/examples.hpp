@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "estimator/target_facts.hpp"
 #include "mixden/fit.hpp"
 
 namespace mixden::detail {
@@ -15,8 +16,11 @@ struct Examples {
   /// Empty, or one for each row.
   Tensor weights{};
   Loss loss = losses::negative_log_likelihood();
+  /// Of the table that these rows are from.
+  TargetFacts facts{};
 
   std::size_t rows() const { return x.rows(); }
+  RowBlock tables() const { return {x, y, weights.defined() ? Rows(weights) : Rows()}; }
   Examples select(const std::vector<std::size_t>& chosen) const;
   /// A target's finite values, with a bound standing in for a censored one.
   std::vector<double> observed(int target) const;

@@ -7,6 +7,8 @@
 #include "core/fail.hpp"
 #include "core/shapes.hpp"
 #include "core/text.hpp"
+#include "data/encoder.hpp"
+#include "data/names.hpp"
 #include "distributions/domain.hpp"
 #include "estimator/starts.hpp"
 #include "mixden/operations.hpp"
@@ -95,9 +97,32 @@ Choice choose(std::string_view name) {
   choice.family = std::ranges::find(families, rest, &Family::name);
   if (choice.family == families.end() ||
       (choice.with_zeros && (!choice.family->scalar || choice.family->support.low != 0))) {
-    fail<ArgumentError>("\"{}\" is not a known family; choose from {}", printable(name), family_names());
+    std::vector<std::string> names(families.size());
+    std::ranges::transform(families, names.begin(), &Family::name);
+    fail<ArgumentError>("\"{}\" is not a known family{}; choose from {}", printable(name), suggestion(name, names),
+                        family_names());
   }
   return choice;
+}
+
+/// One for each target.
+std::vector<std::string> names_in(const std::string& family, std::size_t targets) {
+  std::vector<std::string> names(1);
+  for (const char c : family) {
+    if (c == ',') names.emplace_back();
+    if (c != ',' && c != ' ') names.back() += c;
+  }
+  if (names.size() == 1) names.resize(targets, names[0]);
+  if (names.size() == targets) return names;
+  fail<ArgumentError>("{} families are named for {} target(s); name one for all, or one for each", names.size(),
+                      targets);
+}
+
+/// One name, if all are the same.
+std::string joined(const std::vector<std::string>& names) {
+  std::string all = names[0];
+  for (std::size_t k = 1; k < names.size(); ++k) all.append(",").append(names[k]);
+  return std::ranges::count(names, names[0]) == std::ssize(names) ? names[0] : all;
 }
 
 std::optional<double> trials_number(const EstimatorOptions& options) {
@@ -112,7 +137,6 @@ Target describe_target(const std::vector<double>& values) {
   double total = 0;
   double positives = 0;
   for (const double value : values) {
-    target.largest = std::max(target.largest, value);
     total += value;
     positives += value > 0 ? 1 : 0;
   }
@@ -125,13 +149,14 @@ Target describe_target(const std::vector<double>& values) {
                   expected);
 }
 
-void check_shares(const EstimatorOptions& options, const Table& table) {
-  const std::vector<double> totals = sum(table.numbers(options.targets)).values();
-  for (std::size_t row = 0; row < totals.size(); ++row) {
+void check_shares(const Table& table, const Rows& values) {
+  for (std::size_t row = 0; row < values.rows(); ++row) {
+    double total = 0;
+    for (int k = 0; k < values.width(); ++k) total += values(row, k);
     // The distribution allows 1e-5, of which float32 uses some.
-    if (std::abs(totals[row] - 1) > 9e-6) {
+    if (std::abs(total - 1) > 9e-6) {
       fail<DataError>("{}: the targets sum to {}; for the dirichlet family they must sum to 1", table.place(row),
-                      totals[row]);
+                      total);
     }
   }
 }
@@ -145,8 +170,15 @@ std::string family_names() {
 }
 
 void check_family(const EstimatorOptions& options) {
-  const std::string_view name = choose(options.family).family->name;
-  if (options.trials.empty() == (name == "binomial")) {
+  const std::vector<std::string> names = names_in(options.family, options.targets.size());
+  bool needs_trials = false;
+  for (const std::string& name : names) {
+    const Family& family = *choose(name).family;
+    needs_trials |= family.name == "binomial";
+    if (is_mixed(joined(names)) && (!family.scalar || name == automatic_family))
+      fail<ArgumentError>("\"{}\" is for all targets together, so it cannot stand in a list of families", name);
+  }
+  if (options.trials.empty() == needs_trials) {
     fail<ArgumentError>("{}", options.trials.empty()
                                   ? "the binomial family needs trials: a number, or the name of a column"
                                   : "trials are only for the binomial family");
@@ -157,8 +189,27 @@ void check_family(const EstimatorOptions& options) {
       column && std::ranges::count(options.targets, *column) + std::ranges::count(options.ignore, *column) > 0) {
     fail<ArgumentError>("the column \"{}\" holds the trials, so it cannot be a target or ignored", printable(*column));
   }
-  if (name == "dirichlet" && options.targets.size() < 2)
+  if (names[0] == "dirichlet" && options.targets.size() < 2)
     fail<ArgumentError>("the dirichlet family needs at least two targets");
+}
+
+void suit_family(EstimatorOptions& options, const Encoder& encoder) {
+  std::vector<std::string> names = names_in(options.family, options.targets.size());
+  const auto has_classes = [](const ColumnCode& target) { return !target.labels.empty(); };
+  const bool has_numbers = !std::ranges::all_of(encoder.targets, has_classes);
+  if (options.family == automatic_family && has_numbers) return;
+  // One name is for the targets of numbers.
+  const bool may_yield = !is_mixed(options.family) && choose(names[0]).family->scalar &&
+                         (has_numbers || options.family == "normal" || options.family == automatic_family);
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (!has_classes(encoder.targets[k]) || names[k] == "categorical") continue;
+    if (!may_yield) {
+      fail<ArgumentError>("the target \"{}\" holds classes, such as \"{}\", so its family cannot be {}",
+                          printable(options.targets[k]), printable(encoder.targets[k].labels[0]), names[k]);
+    }
+    names[k] = "categorical";
+  }
+  options.family = joined(names);
 }
 
 std::optional<std::string> trials_column(const EstimatorOptions& options) {
@@ -174,57 +225,70 @@ void check_trials(const EstimatorOptions& options, const Table& table) {
   }
 }
 
-void check_targets(const EstimatorOptions& options, const Table& table) {
+void check_targets(const EstimatorOptions& options, const Table& table, const Rows& values) {
   check_trials(options, table);
-  const auto [family, with_zeros] = choose(options.family);
   const auto column = trials_column(options);
   const std::vector<double>* trials = column ? &table.column(*column).values : nullptr;
   const double most = trials_number(options).value_or(INFINITY);
-  for (const std::string& name : options.targets) {
-    const std::vector<double>& values = table.column(name).values;
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      if (!family->support.contains(values[row]) && !(with_zeros && values[row] == 0)) {
-        reject(table, row, name,
-               fmt::format("for the {} family it must be {}{}", options.family, family->support.description,
-                           with_zeros                           ? ", or 0"
-                           : values[row] == 0 && family->scalar ? fmt::format(" (hurdle_{} allows zeros)", family->name)
-                                                                : ""));
+  const std::vector<std::string> names = names_in(options.family, options.targets.size());
+  for (int k = 0; k < values.width(); ++k) {
+    const auto [family, with_zeros] = choose(names[k]);
+    for (std::size_t row = 0; row < values.rows(); ++row) {
+      const double value = values(row, k);
+      if (!std::isnan(value) && !family->support.contains(value) && !(with_zeros && value == 0)) {
+        reject(table, row, options.targets[k],
+               fmt::format("for the {} family it must be {}{}", names[k], family->support.description,
+                           with_zeros                     ? ", or 0"
+                           : value == 0 && family->scalar ? fmt::format(" (hurdle_{} allows zeros)", family->name)
+                                                          : ""));
       }
-      if (const double limit = trials ? (*trials)[row] : most; values[row] > limit) {
-        reject(table, row, name, fmt::format("it must not exceed the {} trials", limit));
-      }
+      if (const double limit = trials ? (*trials)[row] : most; value > limit && family->name == "binomial")
+        reject(table, row, options.targets[k], fmt::format("it must not exceed the {} trials", limit));
     }
   }
-  if (family->name == "dirichlet") check_shares(options, table);
+  if (names[0] == "dirichlet") check_shares(table, values);
 }
 
 std::vector<std::string> families_for(const Examples& examples) {
   const auto all_within = [&](const Domain& domain) {
-    return std::ranges::all_of(iota(examples.targets), [&](int k) {
-      return std::ranges::all_of(examples.observed(k), [&](double value) { return domain.contains(value); });
+    return std::ranges::all_of(examples.facts.targets, [&](const TargetFacts::Target& target) {
+      return target.classes > 0 ||
+             (domain.contains(target.least) && domain.contains(target.most) && (target.is_whole || &domain != &count));
     });
   };
   std::vector<std::string> names{"normal", "student_t"};
   // A count's mass compares with a density, since it stands for a width of 1.
-  if (all_within(count)) return {"negative_binomial", "poisson", "normal", "student_t"};
-  if (all_within(positive)) names.insert(names.end(), {"log_normal", "gamma"});
-  if (all_within(domains::open_probability)) names.emplace_back("beta");
+  if (all_within(count)) {
+    names.insert(names.begin(), {"negative_binomial", "poisson"});
+  } else {
+    if (all_within(positive)) names.insert(names.end(), {"log_normal", "gamma"});
+    if (all_within(domains::open_probability)) names.emplace_back("beta");
+  }
+  for (std::string& name : names) {
+    std::vector<std::string> each;
+    each.reserve(examples.targets);
+    for (const TargetFacts::Target& target : examples.facts.targets)
+      each.push_back(target.classes > 0 ? "categorical" : name);
+    name = joined(each);
+  }
   return names;
 }
 
 Head component_head(const EstimatorOptions& options, const Tensor& features, const Examples& examples,
                     const std::function<Head(const Head&, int first_target, int targets)>& adjust) {
-  const auto [family, with_zeros] = choose(options.family);
   const int targets = examples.targets;
-  if (family->vector && (targets > 1 || !family->scalar)) return adjust(family->vector(targets), 0, targets);
-  Tensor trials = trials_number(options).value_or(0);
-  if (const auto column = trials_column(options)) {
-    trials =
-        select(features, static_cast<int>(std::ranges::find(options.features, *column) - options.features.begin()));
-  }
+  const std::vector<std::string> names = names_in(options.family, targets);
+  if (const Family* all = choose(names[0]).family;
+      !is_mixed(options.family) && all->vector && (targets > 1 || !all->scalar))
+    return adjust(all->vector(targets), 0, targets);
+  const Tensor trials = trials_column(options) ? select(features, examples.facts.trials_input)
+                                               : Tensor(trials_number(options).value_or(0));
   std::vector<Head> blocks;
   for (int k = 0; k < targets; ++k) {
+    const auto [family, with_zeros] = choose(names[k]);
+    const TargetFacts::Target& facts = examples.facts.targets[k];
     Target target = describe_target(examples.observed(k));
+    target.largest = facts.classes > 0 ? facts.classes - 1 : facts.most;
     target.trials = trials;
     const Head head = adjust(family->scalar(target), k, 1);
     blocks.push_back(with_zeros ? with_zeros(head) : head);

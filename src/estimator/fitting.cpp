@@ -1,7 +1,6 @@
 #include "estimator/fitting.hpp"
 
 #include "core/fail.hpp"
-#include "core/hash.hpp"
 #include "estimator/network.hpp"
 #include "estimator/options.hpp"
 #include "estimator/recipe.hpp"
@@ -38,50 +37,47 @@ Choices saved_choices(const EstimatorOptions& options, const std::filesystem::pa
   return *choices;
 }
 
-Model start_model(const EstimatorOptions& options, std::size_t rows, const Choices& choices, const Examples& training) {
-  Model model = build_model(sized_for(options, rows), choices.chosen, training);
-  attach_options(model, options);
+Model start_model(const TrainingTable& table, const Choices& choices) {
+  Model model = build_model(sized_for(table.options(), table.rows()), choices.chosen, table.training_sample());
+  table.schema().attach_to(model);
   attach_choices(model, choices);
   return model;
 }
 
 }  // namespace
 
-Model fit_afresh(const EstimatorOptions& options, const Examples& examples, const EstimatorRun& run) {
-  const auto [own, calibration] =
-      hold_out(examples, options.conformal, options.validate_on_tail, mix(options.seed, "conformal"));
-  const std::size_t rows = own.rows();
-  Choices choices = run.resume_from.empty() ? search(options, own, rows, run) : saved_choices(options, run.resume_from);
+Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
+  const EstimatorOptions& options = table.options();
+  const std::size_t rows = table.rows();
+  Choices choices =
+      run.resume_from.empty() ? search(options, table.sample(), rows, run) : saved_choices(options, run.resume_from);
 
-  FitOptions plan = plan_training(sized_for(options, rows), choices.chosen, rows);
+  FitOptions plan = plan_training(sized_for(options, rows), choices.chosen, rows, run.validation != nullptr);
   add_run(plan, run);
-  const auto [training, validation] = hold_out(own, plan.validation_split, plan.validate_on_tail, plan.seed);
-  Model model = start_model(options, rows, choices, training);
+  Model model = start_model(table, choices);
   plan.resume = !run.resume_from.empty();
   if (plan.resume) restore(run.resume_from, model);
-  own.fit(model, plan);
+  table.fit(model, plan);
 
   // A few rows would only add noise to what trial fits found, or to no widening at all.
   constexpr std::size_t fewest_to_widen_by = 50;
-  if (plan.validation_split > 0 && validation.rows() >= fewest_to_widen_by) {
+  if (const Examples& validation = table.validation_sample(); validation.rows() >= fewest_to_widen_by) {
     choices.chosen.widening = WideningScores(model, validation).best().factor;
     set_widening(model, choices.chosen.widening);
     attach_choices(model, choices);
   }
-  if (options.conformal > 0) calibrate(model, calibration.x, calibration.y);
+  if (options.conformal > 0) calibrate(model, table.calibration_sample().x, table.calibration_sample().y);
   return model;
 }
 
-Model fit_further(const std::optional<Model>& model, const EstimatorOptions& options, const Examples& examples,
-                  int epochs, const EstimatorRun& run) {
-  EstimatorOptions sized = sized_for(options, examples.rows());
+Model fit_further(const std::optional<Model>& model, TrainingTable& table, int epochs, const EstimatorRun& run) {
+  EstimatorOptions sized = sized_for(table.options(), table.rows());
   sized.epochs = epochs;
-  Model trained =
-      model ? *model : start_model(options, examples.rows(), {first_candidate(sized, examples.rows())}, examples);
-  FitOptions plan{.epochs = epochs, .batch_size = sized.batch_size, .seed = options.seed};
+  Model trained = model ? *model : start_model(table, {first_candidate(sized, table.rows())});
+  FitOptions plan{.epochs = epochs, .batch_size = sized.batch_size, .seed = sized.seed};
   if (!optimizer_of(trained)) plan.optimizer = steady_optimizer(sized);
   add_run(plan, run);
-  examples.fit(trained, plan);
+  table.fit(trained, plan);
   return trained;
 }
 

@@ -1,16 +1,14 @@
 #pragma once
 
-#include "estimator/examples.hpp"
-#include "mixden/estimator.hpp"
+#include "estimator/training_table.hpp"
 
-// From examples to a trained model, which carries its options.
+// From a table to a trained model, which carries its options.
 namespace mixden::detail {
 
 /// Searches, or takes up a saved run; trains; and then suits the widening and the conformal scores to held-out rows.
-Model fit_afresh(const EstimatorOptions& options, const Examples& examples, const EstimatorRun& run);
+Model fit_afresh(TrainingTable& table, const EstimatorRun& run);
 
-/// Trains on all examples. Without a model, it starts one with the settings that a search would start from.
-Model fit_further(const std::optional<Model>& model, const EstimatorOptions& options, const Examples& examples,
-                  int epochs, const EstimatorRun& run);
+/// Trains on all rows. Without a model, it starts one with the settings that a search would start from.
+Model fit_further(const std::optional<Model>& model, TrainingTable& table, int epochs, const EstimatorRun& run);
 
 }  // namespace mixden::detail

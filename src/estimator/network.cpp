@@ -7,6 +7,7 @@
 #include "core/hash.hpp"
 #include "estimator/families.hpp"
 #include "estimator/spread.hpp"
+#include "mixden/combinators.hpp"
 #include "mixden/ensemble.hpp"
 
 namespace mixden::detail {
@@ -41,16 +42,27 @@ struct Units {
   std::vector<double> floors;
 };
 
+/// For one target among others of different families, which the layer cannot scale together.
+Head in_own_units(Head head, double mean, double deviation) {
+  if (std::exchange(head.standardise, Standardise::not_at_all) == Standardise::not_at_all) return head;
+  head.build = [=, build = head.build](const Tensor& outputs) { return Affine(build(outputs), mean, deviation); };
+  return head;
+}
+
 Layer head_layer(EstimatorOptions options, const Candidate& settings, const Examples& training, const Units& units,
                  const Tensor& features, const Parameter& widening) {
   options.family = settings.family;
+  const bool mixed = is_mixed(options.family);
   const Standardise allowed =
-      component_head(options, features, training, [](const Head& head, int, int) { return head; }).standardise;
+      mixed ? Standardise::not_at_all
+            : component_head(options, features, training, [](const Head& head, int, int) { return head; }).standardise;
   const Scaling scaling = units.targets_for(allowed);
   const auto adjust = [&](const Head& head, int first, int count) {
+    const Scaling own = mixed ? units.targets_for(head.standardise) : scaling;
     std::vector<double> floors(count);
-    for (int k = 0; k < count; ++k) floors[k] = units.floors[first + k] / scaling.deviation[first + k];
-    return with_spread(head, when_training(1.0, widening), floors);
+    for (int k = 0; k < count; ++k) floors[k] = units.floors[first + k] / own.deviation[first + k];
+    const Head spread = with_spread(head, when_training(1.0, widening), floors);
+    return mixed ? in_own_units(spread, own.mean[first], own.deviation[first]) : spread;
   };
   const Head head = heads::mixture(settings.components, component_head(options, features, training, adjust));
   // Small first weights leave the components where the head starts them, at the quantiles of a normal.

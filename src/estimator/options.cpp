@@ -7,6 +7,7 @@
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "estimator/families.hpp"
+#include "estimator/schema.hpp"
 #include "layers/model_data.hpp"
 
 namespace mixden::detail {
@@ -18,10 +19,6 @@ constexpr std::string_view entry_name = ".estimator";
 std::vector<std::string> convert(std::vector<std::string> names, std::string (*spelling)(std::string_view)) {
   for (std::string& name : names) name = spelling(name);
   return names;
-}
-
-bool holds(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
 }
 
 }  // namespace
@@ -37,6 +34,13 @@ void check(const EstimatorOptions& options) {
     }
   }
   check_family(options);
+  for (const auto* names : {&options.right_censored, &options.left_censored, &options.upper_bound}) {
+    if (names->empty() || names->size() == options.targets.size()) continue;
+    fail<ArgumentError>("{} censoring column(s) are named for {} targets; name one, or \"{}\", for each", names->size(),
+                        options.targets.size(), no_column);
+  }
+  if (is_censored(options) && options.conformal > 0)
+    fail<ArgumentError>("censored rows cannot calibrate conformal intervals");
   require(options.components >= 0 && options.components <= 10'000, "components", options.components,
           "between 1 and 10000, or 0 to have it chosen");
   require(options.ensemble > 0 && options.ensemble <= 100, "ensemble", options.ensemble, "between 1 and 100");
@@ -49,28 +53,6 @@ void check(const EstimatorOptions& options) {
   const double split = options.validation_split.value_or(0);
   require(split >= 0 && split < 1, "validation_split", split, "at least 0 and below 1");
   require(options.conformal >= 0 && options.conformal < 1, "conformal", options.conformal, "at least 0 and below 1");
-}
-
-std::vector<std::string> choose_features(const EstimatorOptions& options, const Table& table) {
-  for (const std::string& name : options.targets) table.column(name);
-  std::vector<std::string> features = options.features;
-  if (const auto trials = trials_column(options)) {
-    table.column(*trials);
-    if (!features.empty() && !holds(features, *trials)) features.push_back(*trials);
-  }
-  if (!features.empty()) return features;
-  features = table.names();
-  for (const std::string& name : options.ignore) {
-    if (!holds(features, name)) table.column(name);
-  }
-  // A column without a name is a row number that pandas or R wrote, or the trace of a trailing separator.
-  std::erase_if(features, [&](const std::string& name) {
-    return name.empty() || holds(options.targets, name) || holds(options.ignore, name);
-  });
-  if (features.empty())
-    fail<DataError>("{} has no column left to predict from; its columns are {}", table.source(),
-                    list_names(table.names()));
-  return features;
 }
 
 void attach_options(Model& model, const EstimatorOptions& options) {
@@ -87,7 +69,13 @@ void attach_options(Model& model, const EstimatorOptions& options) {
                   {"conformal", options.conformal},
                   {"validate_on_tail", options.validate_on_tail},
                   {"seed", options.seed},
-                  {"trials", spell(options.trials)}};
+                  {"trials", spell(options.trials)},
+                  {"categorical", convert(options.categorical, spell)},
+                  {"missing", convert(options.missing, spell)},
+                  {"weight", spell(options.weight)},
+                  {"right_censored", convert(options.right_censored, spell)},
+                  {"left_censored", convert(options.left_censored, spell)},
+                  {"upper_bound", convert(options.upper_bound, spell)}};
   model.body().entries.insert_or_assign(std::string(entry_name), Entry{dump_json(json), true});
 }
 
@@ -108,7 +96,13 @@ std::optional<EstimatorOptions> attached_options(const Model& model) {
                            .validate_on_tail = read("validate_on_tail", as_bool),
                            .conformal = read("conformal", as_number),
                            .seed = read("seed", as_unsigned),
-                           .trials = unspell(read("trials", as_string))};
+                           .trials = unspell(read("trials", as_string)),
+                           .categorical = convert(read("categorical", as_strings), unspell),
+                           .missing = convert(read("missing", as_strings), unspell),
+                           .weight = unspell(read("weight", as_string)),
+                           .right_censored = convert(read("right_censored", as_strings), unspell),
+                           .left_censored = convert(read("left_censored", as_strings), unspell),
+                           .upper_bound = convert(read("upper_bound", as_strings), unspell)};
   if (!member(json, "validation_split", "the estimator").is_null())
     options.validation_split = read("validation_split", as_number);
   const Distribution output = model.outputs().distribution();

@@ -68,13 +68,14 @@ FitOptions plan_run(const EstimatorOptions& options, const Candidate& settings, 
           .seed = options.seed};
 }
 
-FitOptions plan_training(const EstimatorOptions& options, const Candidate& settings, std::size_t rows) {
-  const double split = rows < 2 ? 0 : *options.validation_split;
+FitOptions plan_training(const EstimatorOptions& options, const Candidate& settings, std::size_t rows,
+                         bool has_validation_table) {
+  const double split = rows < 2 || has_validation_table ? 0 : *options.validation_split;
   const auto training_rows = static_cast<std::size_t>(std::ceil((1 - split) * static_cast<double>(rows)));
   FitOptions plan = plan_run(options, settings, rows, training_rows);
   plan.validation_split = split;
   plan.validate_on_tail = options.validate_on_tail;
-  if (is_tuned(options, rows) || split == 0) return plan;
+  if (is_tuned(options, rows) || (split == 0 && !has_validation_table)) return plan;
   // No trial has shown that the end of the run is its best part.
   plan.weight_averaging = 0.99;
   plan.callbacks = {EarlyStopping({.patience = plan.epochs})};

@@ -20,7 +20,8 @@ FitOptions plan_run(const EstimatorOptions& options, const Candidate& settings, 
                     std::size_t training_rows);
 
 /// That of the last fit, with its validation split and its callbacks.
-FitOptions plan_training(const EstimatorOptions& options, const Candidate& settings, std::size_t rows);
+FitOptions plan_training(const EstimatorOptions& options, const Candidate& settings, std::size_t rows,
+                         bool has_validation_table);
 
 /// The optimizer for `partial_fit`, which cannot know how long training will be.
 Optimizer steady_optimizer(const EstimatorOptions& options);

@@ -124,6 +124,8 @@ TEST(Table, WhatWasSkippedOrGuessedIsNoted) {
   EXPECT_EQ(notes_on("a,b\n1,2\n\n\n"), "");
   EXPECT_TRUE(contains(notes_on("Title\na;b\n1,5;\xE9\n;\n\n2;x\n"),
                        {"above line 2", "decimal commas", "Windows-1252", "2 blank row(s)"}));
+  EXPECT_TRUE(contains(notes_on("a,b\nx,1\ny,2.5\nTotal,3.5\n"), {"line 4", "sums of those above"}));
+  EXPECT_EQ(notes_on("a,b\nx,1\ny,2.5\nz,3.5\n"), "");
   EXPECT_TRUE(contains(notes_on("1,2\n3,4\n"), {"no header"}));
 }
 

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+
+#include "mixden/table.hpp"
+
+namespace mixden::detail {
+
+/// Gives the rows of a table a few at a time. The table must outlive it.
+class TableSource final : public DataSource {
+ public:
+  explicit TableSource(const Table& table) : table_(table) {}
+  std::optional<Table> next() override;
+
+ private:
+  const Table& table_;
+  std::optional<std::size_t> done_;
+};
+
+/// Gives the rows of a source in blocks of one size, the last aside, whatever blocks they came in. Rows without a
+/// place are numbered through the whole source. A source without rows gives one empty block.
+class EvenBlocks final : public DataSource {
+ public:
+  EvenBlocks(DataSource& source, std::size_t rows) : source_(source), rows_(rows) {}
+  std::optional<Table> next() override;
+  std::vector<std::string> notes() const override { return source_.notes(); }
+
+ private:
+  bool pull();
+
+  DataSource& source_;
+  std::size_t rows_;
+  std::optional<Table> pending_;
+  /// Of the pending block.
+  std::size_t used_ = 0;
+  std::size_t pulled_ = 0;
+  bool has_ended_ = false;
+};
+
+/// Tells standard error how far a long pass through a table has come. A short one says nothing.
+class RowProgress {
+ public:
+  RowProgress(std::string task, bool is_shown) : task_(std::move(task)), is_shown_(is_shown) {}
+  RowProgress(const RowProgress&) = delete;
+  RowProgress& operator=(const RowProgress&) = delete;
+  ~RowProgress();
+
+  void add(std::size_t rows);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void draw();
+
+  std::string task_;
+  bool is_shown_;
+  std::size_t drawn_rows_ = 0;
+  std::size_t rows_ = 0;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point due_ = start_ + std::chrono::seconds(1);
+};
+
+/// Numbers the rows of a block that has no places, from `first` on.
+void give_places(Table& block, std::size_t first);
+
+/// The numbers from `first` up to `end`, for `Table::select`.
+std::vector<std::size_t> row_range(std::size_t first, std::size_t end);
+
+}  // namespace mixden::detail

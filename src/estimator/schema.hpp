@@ -1,0 +1,60 @@
+#pragma once
+
+#include "data/encoder.hpp"
+#include "mixden/estimator.hpp"
+
+namespace mixden::detail {
+
+/// What a table says of its targets, as per-row float64 tensors.
+struct Observations {
+  /// NaN where a target is missing or censored.
+  Tensor values;
+  /// If the options name censoring columns and the table has them: every target's lower bound, then the upper ones.
+  Tensor bounds{};
+};
+
+/// How an estimator turns the rows of a table into numbers. Its methods throw DataError, with the place, for a bad
+/// cell.
+class Schema {
+ public:
+  Schema(EstimatorOptions options, Encoder encoder) : options_(std::move(options)), encoder_(std::move(encoder)) {}
+  /// That of a model which carries an estimator's options.
+  static Schema of(const Model& model);
+  void attach_to(Model& model) const;
+
+  const Encoder& encoder() const { return encoder_; }
+  /// Empty unless the target is one of classes.
+  const std::vector<std::string>& classes(std::size_t target) const { return encoder_.targets[target].labels; }
+  /// So many rows make a block of moderate size once they are encoded.
+  std::size_t block_rows() const;
+
+  Tensor inputs(const Table& table, Tally* tally = nullptr) const;
+  Observations observations(const Table& table, Tally* tally = nullptr) const;
+  /// The rows that have a target.
+  std::vector<std::size_t> observed_rows(const Table& table) const;
+  /// Undefined if the options name no column of weights.
+  Tensor weights(const Table& table) const;
+  std::vector<std::string> notices(const Tally& tally) const;
+  /// The log-likelihood of what each row observed.
+  static Tensor log_prob(const Model& model, const Tensor& inputs, const Observations& observed);
+
+ private:
+  EstimatorOptions options_;
+  Encoder encoder_;
+};
+
+/// Stands in a list of censoring columns for a target that has none.
+inline constexpr std::string_view no_column = "none";
+
+/// The columns that hold weights or say what is censored.
+std::vector<std::string> side_columns(const EstimatorOptions& options);
+bool is_censored(const EstimatorOptions& options);
+
+/// Those that have a target or, for a censored one, an upper bound.
+std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options);
+std::string left_out_note(std::size_t without_target, std::size_t rows);
+
+/// A copy in which cells that hold one of the marks are missing.
+Table without_marks(const Table& table, const std::vector<std::string>& marks);
+
+}  // namespace mixden::detail

@@ -1,0 +1,29 @@
+#include "estimator/target_facts.hpp"
+
+#include <algorithm>
+
+#include "data/encoder.hpp"
+#include "estimator/families.hpp"
+
+namespace mixden::detail {
+
+TargetFacts::TargetFacts(const EstimatorOptions& options, const Encoder& encoder) {
+  for (const ColumnCode& code : encoder.targets) targets.push_back({static_cast<int>(code.labels.size())});
+  if (const auto column = trials_column(options)) trials_input = encoder.input_of(*column);
+}
+
+void TargetFacts::add(const Rows& y) {
+  for (std::size_t row = 0; row < y.rows(); ++row) {
+    for (int column = 0; column < y.width(); ++column) {
+      const double value = y(row, column);
+      has_missing |= std::isnan(value);
+      if (!std::isfinite(value)) continue;
+      Target& target = targets[column % targets.size()];
+      target.least = std::min(target.least, value);
+      target.most = std::max(target.most, value);
+      target.is_whole &= value == std::floor(value);
+    }
+  }
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,231 @@
+#include "estimator/training_table.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/hash.hpp"
+#include "data/blocks.hpp"
+#include "data/split.hpp"
+#include "estimator/families.hpp"
+#include "estimator/recipe.hpp"
+#include "estimator/sampling.hpp"
+#include "mixden/cluster.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// Of a table that does not fit in memory. More would not change what the samples are for.
+constexpr std::size_t most_sampled_rows = 100'000;
+
+/// Encoding can make a block hundreds of times as wide.
+template <class Visit>
+void in_parts(const Table& block, std::size_t most_rows, Visit visit) {
+  if (block.rows() <= most_rows) return visit(block);
+  for (std::size_t first = 0; first < block.rows(); first += most_rows)
+    visit(block.select(row_range(first, std::min(block.rows(), first + most_rows))));
+}
+
+}  // namespace
+
+/// Encodes the rows of one rank's share.
+class TrainingTable::Stream final : public RowSource {
+ public:
+  Stream(TrainingTable& table, std::size_t first, std::size_t end) : table_(table), first_(first), end_(end) {}
+
+  std::optional<RowBlock> next() override {
+    const std::size_t most_rows = table_.schema_->block_rows();
+    std::vector<std::size_t> rows;
+    while (rows.empty() && own_ < end_) {
+      if (!block_ || at_ == block_->rows()) {
+        block_ = &table_.store_.block(next_block_++);
+        at_ = 0;
+      }
+      for (; at_ < block_->rows() && rows.size() < most_rows && own_ < end_; ++at_, ++row_) {
+        if (table_.role(row_) != Role::calibration && own_++ >= first_) rows.push_back(at_);
+      }
+    }
+    // A share without rows still shows the tables' widths.
+    if (rows.empty() && examples_.x.defined()) {
+      progress_.reset();
+      return std::nullopt;
+    }
+    examples_ = table_.encode(block_ ? block_->select(rows) : table_.store_.heading(), nullptr);
+    progress_->add(rows.size());
+    return examples_.tables();
+  }
+
+ private:
+  TrainingTable& table_;
+  std::size_t first_;
+  std::size_t end_;
+  const Table* block_ = nullptr;
+  std::size_t next_block_ = 0;
+  /// The next row: within the block, within the table, and among those that train or validate.
+  std::size_t at_ = 0;
+  std::size_t row_ = 0;
+  std::size_t own_ = 0;
+  Examples examples_;
+  std::optional<RowProgress> progress_{std::in_place, "Encoding", table_.run_.progress.value_or(false)};
+};
+
+TrainingTable::TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, bool for_all_rows,
+                             std::optional<Schema> known)
+    : options_(std::move(options)), run_(run), store_(run.memory_bytes), schema_(std::move(known)) {
+  read(source);
+  own_rows_ = store_.rows();
+  if (!for_all_rows) assign_roles();
+  if (!schema_) learn_columns();
+  draw_samples();
+}
+
+void TrainingTable::notify(const std::vector<std::string>& lines) const {
+  if (run_.notify) std::ranges::for_each(lines, run_.notify);
+}
+
+void TrainingTable::read(DataSource& source) {
+  std::size_t rows = 0;
+  {
+    RowProgress progress("Reading", run_.progress.value_or(false));
+    while (std::optional<Table> block = source.next()) {
+      give_places(*block, rows);
+      rows += block->rows();
+      progress.add(block->rows());
+      if (!options_.missing.empty()) block = without_marks(*block, options_.missing);
+      const std::vector<std::size_t> kept = observed_rows(*block, options_);
+      store_.add(kept.size() == block->rows() ? std::move(*block) : block->select(kept));
+    }
+  }
+  notify(source.notes());
+  const Table& heading = store_.heading();
+  if (store_.rows() == 0) fail<DataError>("{} has no rows{}", heading.source(), rows > 0 ? " with a target" : "");
+  for (const std::string& name : side_columns(options_)) heading.column(name);
+  notify(
+      {fmt::format("{}: {}", heading.source(),
+                   rows > store_.rows() ? left_out_note(rows - store_.rows(), rows) : fmt::format("{} rows", rows))});
+}
+
+// The validation rows must be those that `fit` will choose.
+void TrainingTable::assign_roles() {
+  const bool tail = options_.validate_on_tail;
+  is_calibrating_ = Split(store_.rows(), options_.conformal, tail, mix(options_.seed, "conformal")).training_marks();
+  is_calibrating_.flip();
+  own_rows_ -= std::count(is_calibrating_.begin(), is_calibrating_.end(), true);
+  const double share = own_rows_ < 2 || run_.validation ? 0 : *sized_for(options_, own_rows_).validation_split;
+  const std::vector<bool> trains = Split(own_rows_, share, tail, options_.seed).training_marks();
+  is_training_.resize(store_.rows());
+  for (std::size_t row = 0, own = 0; row < store_.rows(); ++row)
+    is_training_[row] = !is_calibrating_[row] && trains[own++];
+}
+
+TrainingTable::Role TrainingTable::role(std::size_t row) const {
+  if (is_training_.empty() || is_training_[row]) return Role::training;
+  return is_calibrating_[row] ? Role::calibration : Role::validation;
+}
+
+template <class Visit>
+void TrainingTable::pass(const std::string& task, Visit visit) {
+  RowProgress progress(task, run_.progress.value_or(false));
+  for (std::size_t index = 0; index < store_.blocks(); ++index) {
+    const Table& block = store_.block(index);
+    visit(block);
+    progress.add(block.rows());
+  }
+}
+
+void TrainingTable::learn_columns() {
+  Encoder::Request request{options_.targets, options_.features, side_columns(options_), options_.categorical};
+  request.ignore.insert(request.ignore.end(), options_.ignore.begin(), options_.ignore.end());
+  if (const auto trials = trials_column(options_)) request.required.push_back(*trials);
+  Encoder encoder =
+      Encoder::learn(request, [&](const auto& visit) { pass("Studying the columns", visit); }, is_training_);
+  options_.features = encoder.feature_names();
+  suit_family(options_, encoder);
+  schema_.emplace(options_, std::move(encoder));
+  notify(schema_->encoder().describe());
+}
+
+Examples TrainingTable::encode(const Table& block, Tally* tally) const {
+  const Observations observed = schema_->observations(block, tally);
+  if (tally) check_targets(options_, block, observed.values);
+  return {schema_->inputs(block, tally), observed.bounds.defined() ? observed.bounds : observed.values,
+          observed.values.size(), schema_->weights(block)};
+}
+
+void TrainingTable::draw_samples() {
+  Examples form = encode(store_.heading(), nullptr);
+  const std::size_t row_bytes = sizeof(double) * (form.x.size() + form.y.size() + (form.weights.defined() ? 1 : 0));
+  // A sample must be able to show what the targets are like, however little memory is allowed.
+  constexpr std::size_t fewest = 200;
+  const std::size_t fitting = std::max(fewest, run_.memory_bytes / row_bytes);
+  const std::size_t most = own_rows_ <= fitting ? fitting : std::clamp(fitting / 2, fewest, most_sampled_rows);
+  const std::size_t training =
+      is_training_.empty() ? own_rows_ : std::count(is_training_.begin(), is_training_.end(), true);
+  const std::uint64_t key = mix(options_.seed, "sample");
+  Sampler own(own_rows_, most, key);
+  Sampler validation(own_rows_ - training, most, key);
+  Sampler calibration(store_.rows() - own_rows_, most, key);
+
+  TargetFacts facts(options_, schema_->encoder());
+  Tally tally;
+  std::size_t number = 0;
+  pass("Checking", [&](const Table& block) {
+    in_parts(block, schema_->block_rows(), [&](const Table& part) {
+      const Examples examples = encode(part, &tally);
+      facts.add(examples.y);
+      for (std::size_t row = 0; row < examples.rows(); ++row, ++number) {
+        const Role kind = role(number);
+        if (kind != Role::training) (kind == Role::validation ? validation : calibration).offer(examples, row, number);
+        if (kind != Role::calibration && own.offer(examples, row, number) && kind == Role::training)
+          training_rows_of_sample_.push_back(own.rows() - 1);
+      }
+    });
+  });
+  notify(schema_->encoder().notices(tally));
+  if (run_.validation) read_validation(facts);
+
+  form.facts = facts;
+  form.loss = is_censored(options_) ? losses::with_censored_targets()
+              : facts.has_missing   ? losses::with_missing_targets()
+                                    : losses::negative_log_likelihood();
+  sample_ = own.take(form);
+  calibration_ = calibration.take(form);
+  if (!run_.validation) validation_ = validation.take(form);
+  validation_.loss = form.loss;
+}
+
+void TrainingTable::read_validation(TargetFacts& facts) {
+  const Table all = without_marks(*run_.validation, options_.missing);
+  for (const std::string& name : side_columns(options_)) all.column(name);
+  const Table table = all.select(observed_rows(all, options_));
+  if (table.rows() == 0) fail<DataError>("{} has no rows with a target to validate on", all.source());
+  Tally tally;
+  validation_ = encode(table, &tally);
+  facts.add(validation_.y);
+  std::vector<std::string> lines = schema_->encoder().notices(tally);
+  if (table.rows() < all.rows()) lines.push_back(left_out_note(all.rows() - table.rows(), all.rows()));
+  for (const std::string& line : lines) notify({fmt::format("{}: {}", all.source(), line)});
+}
+
+History TrainingTable::fit(Model& model, FitOptions plan) {
+  Cluster* const cluster = run_.cluster;
+  const auto share_of = [&](const Examples& examples) {
+    const RowBlock all = examples.tables();
+    if (!cluster) return all;
+    return RowBlock{cluster->share(examples.x), cluster->share(examples.y), cluster->share(all.sample_weights)};
+  };
+  plan.loss = sample_.loss;
+  plan.cluster = cluster;
+  plan.shuffle_bytes = run_.memory_bytes;
+  if (run_.validation) plan.validation = share_of(validation_);
+  if (sample_.rows() == own_rows_) {
+    const RowBlock share = share_of(sample_);
+    plan.sample_weights = share.sample_weights;
+    return mixden::fit(model, share.x, share.y, plan);
+  }
+  const std::size_t rank = cluster ? cluster->rank() : 0;
+  const std::size_t ranks = cluster ? cluster->size() : 1;
+  Stream stream(*this, own_rows_ * rank / ranks, own_rows_ * (rank + 1) / ranks);
+  return mixden::fit(model, stream, plan);
+}
+
+}  // namespace mixden::detail

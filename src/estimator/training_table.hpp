@@ -1,0 +1,62 @@
+#pragma once
+
+#include "data/table_store.hpp"
+#include "estimator/examples.hpp"
+#include "estimator/schema.hpp"
+
+namespace mixden::detail {
+
+/// A table that an estimator trains on: read once, checked and encoded, in memory that does not grow with its rows.
+class TrainingTable {
+ public:
+  /// With `for_all_rows`, no rows are held out. Rows without any target are dropped and counted.
+  TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, bool for_all_rows = false,
+                std::optional<Schema> known = {});
+
+  /// With the features that were chosen.
+  const EstimatorOptions& options() const { return options_; }
+  const Schema& schema() const { return *schema_; }
+
+  /// Of the rows that train or validate, as against those that calibrate.
+  std::size_t rows() const { return own_rows_; }
+  /// Those rows, or a random sample of them if they do not fit in memory; and likewise of each kind of row.
+  const Examples& sample() const { return sample_; }
+  Examples training_sample() const { return sample_.select(training_rows_of_sample_); }
+  /// It has no rows if there is no validation.
+  const Examples& validation_sample() const { return validation_; }
+  const Examples& calibration_sample() const { return calibration_; }
+
+  /// Trains on all the rows, or in a cluster on this rank's share of them. The plan must have the validation split
+  /// that the recipe gives for `rows()`.
+  History fit(Model& model, FitOptions plan);
+
+ private:
+  enum class Role : char { training, validation, calibration };
+  class Stream;
+
+  void read(DataSource& source);
+  void assign_roles();
+  Role role(std::size_t row) const;
+  void learn_columns();
+  void draw_samples();
+  void read_validation(TargetFacts& facts);
+  /// With a tally, it checks the targets too.
+  Examples encode(const Table& block, Tally* tally) const;
+  void notify(const std::vector<std::string>& lines) const;
+  template <class Visit>
+  void pass(const std::string& task, Visit visit);
+
+  EstimatorOptions options_;
+  const EstimatorRun& run_;
+  TableStore store_;
+  std::optional<Schema> schema_;
+  std::size_t own_rows_ = 0;
+  std::vector<bool> is_training_;
+  std::vector<bool> is_calibrating_;
+  Examples sample_;
+  std::vector<std::size_t> training_rows_of_sample_;
+  Examples validation_;
+  Examples calibration_;
+};
+
+}  // namespace mixden::detail

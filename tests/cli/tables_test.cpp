@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/json.hpp"
+#include "support/checks.hpp"
+#include "support/models.hpp"
+#include "support/process.hpp"
+
+namespace mixden::test {
+namespace {
+
+using Words = std::vector<std::string>;
+using detail::Json;
+
+class Tables : public ::testing::Test {
+ protected:
+  static Outcome succeed(const Words& arguments, const std::string& input = {}) {
+    Outcome outcome = run_mixden(arguments, input);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome;
+  }
+
+  Words fit(const std::string& data, const std::string& targets, const Words& more = {}) const {
+    Words words{"fit", data, "--target", targets, "--output", model, "--epochs", "3"};
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  }
+
+  /// Each line comes from an identifier, a day of the month, a place, a length or nothing, and a mass.
+  std::string birds(std::string text, fmt::format_string<int&, int, const char*, std::string&, std::string&> line,
+                    char decimal = '.') const {
+    Generator random{1};
+    for (int row = 1; row <= 60; ++row) {
+      std::string length = row % 9 == 0 ? "" : fmt::format("{:.1f}", 40 + random.normal());
+      std::string mass = fmt::format("{:.2f}", 4 + random.normal());
+      for (std::string* number : {&length, &mass}) std::ranges::replace(*number, '.', decimal);
+      text += fmt::format(line, row, row % 28 + 1, static_cast<const char*>(row % 3 == 0 ? "=Dream" : "Biscoe"), length,
+                          mass);
+    }
+    return folder.write(fmt::format("birds{}.csv", text.size()), text);
+  }
+
+  Table table_from(const Outcome& outcome) const { return read_table(folder.write("out.csv", outcome.out)); }
+
+  Folder folder;
+  std::string model = folder / "m.h5";
+  std::string plain = birds("id,day,island,length,mass\n", "{},2024-01-{:02},{},{},{}\n");
+};
+
+TEST_F(Tables, AnotherFormGivesTheSameModelAndPredictions) {
+  EXPECT_TRUE(contains(succeed(fit(plain, "mass")).err, {"60 rows", "\"day\": a date", "\"island\": 2 categories",
+                                                         "left out \"id\"", "\"length\" is missing in 6"}));
+  const std::vector<double> weights = weights_of(load(model));
+  const std::string expected = succeed({"predict", model, plain}).out;
+  const std::string german = birds("Vogelz\xE4hlung;;\r\n\r\nMASS ;Length;Island;Day;ID;;\r\n",
+                                   "{4};{3};\"{2}\";{1:02}.01.2024;{0};;\r\n", ',');
+  EXPECT_EQ(succeed({"predict", model, german}).out, expected);
+  succeed(fit(german, "mass"));
+  EXPECT_EQ(weights_of(load(model)), weights);
+  EXPECT_EQ(succeed({"predict", model, plain}).out, expected);
+}
+
+TEST_F(Tables, CarriedCellsStayAsTheyWereAndCannotRun) {
+  succeed(fit(plain, "mass", {"--features", "island"}));
+  const std::string rows = "key;island;note\n007;Biscoe;\" =1+1\"\n-1,50;Bisco;\"a,\"\"b\"\"\nc\"\n";
+  const Outcome outcome = succeed({"predict", model, "-", "--carry", "key,note"}, rows);
+  EXPECT_TRUE(outcome.out.starts_with("key,note,mass_mean,"));
+  EXPECT_TRUE(contains(outcome.out, {"\n007,' =1+1,", "\n\"-1,50\",\"a,\"\"b\"\"\nc\","}));
+  EXPECT_TRUE(contains(outcome.err, {"unseen", "1 row(s)", "\"Bisco\" (did you mean \"Biscoe\"?)"}));
+  const std::string json = succeed({"predict", model, "-", "--carry", "key", "--json"}, rows).out;
+  EXPECT_EQ(Json::parse(json.substr(0, json.find('\n')))["key"], "007");
+}
+
+TEST_F(Tables, AClassIsWrittenByItsLabel) {
+  succeed(fit(plain, "island,mass"));
+  const Table predicted = table_from(succeed({"predict", model, plain}));
+  EXPECT_EQ(predicted.names(), (Words{"island_class", "island_p_=Dream", "island_p_Biscoe", "mass_mean", "mass_stddev",
+                                      "mass_q0.05", "mass_q0.5", "mass_q0.95"}));
+  for (std::size_t row = 0; row < predicted.rows(); ++row) {
+    const double dream = predicted.column("island_p_=Dream").values[row];
+    EXPECT_NEAR(dream + predicted.column("island_p_Biscoe").values[row], 1, 1e-5);
+    EXPECT_EQ(predicted.column("island_class").texts[row], dream > 0.5 ? "'=Dream" : "Biscoe");
+  }
+  EXPECT_TRUE(contains(succeed({"sample", model, plain, "--draws", "5"}).out, {",'=Dream,", ",Biscoe,"}));
+}
+
+TEST_F(Tables, ALongTableIsPredictedAndScoredInBlocks) {
+  succeed(fit(plain, "mass", {"--features", "length"}));
+  std::string text = "n,length,mass\n";
+  for (int row = 0; row < 20'000; ++row) text += fmt::format("{},{},{}\n", row, 38 + row % 5, row == 9999 ? "NA" : "4");
+  const Table predicted = table_from(succeed({"predict", model, "-", "--carry", "n", "--log-prob"}, text));
+  ASSERT_EQ(predicted.rows(), 20'000);
+  double total = 0;
+  for (int row = 0; row < 20'000; ++row) {
+    ASSERT_EQ(predicted.column("n").values[row], row);
+    ASSERT_EQ(predicted.column("mass_mean").values[row], predicted.column("mass_mean").values[row % 5]);
+    if (row != 9999) total += predicted.column("log_prob").values[row];
+  }
+  EXPECT_TRUE(std::isnan(predicted.column("log_prob").values[9999]));
+  const Outcome scores = succeed({"evaluate", model, "-", "--json"}, text);
+  EXPECT_EQ(Json::parse(scores.out)["rows"], 19'999);
+  EXPECT_NEAR(Json::parse(scores.out)["nll"], -total / 19'999, 1e-5);
+  EXPECT_TRUE(contains(scores.out + scores.err, {"left out 1 of 20000 rows"}));
+}
+
+TEST_F(Tables, OptionsSettleWhatAFileLeavesOpen) {
+  const std::string data = folder.write("d.csv", "x;y\n1,234;1\n?;2\n2,500;3\n");
+  EXPECT_TRUE(contains(run_mixden(fit(data, "y", {"--missing", "?"})).err, {"line 2", "ambiguous", "--decimal"}));
+  succeed(fit(data, "y", {"--missing", "?", "--decimal", "point", "--validation", data}));
+  EXPECT_EQ(Json::parse(succeed({"inspect", model, "--json"}).out)["columns"]["features"][0]["fill"], 1867);
+  // The model remembers the mark.
+  EXPECT_EQ(succeed({"predict", model, "-"}, "x,z\n?,0\n").out, succeed({"predict", model, "-"}, "x,z\n,0\n").out);
+  succeed(fit(folder.write("bare", "1:2\n3:4\n"), "column2", {"--separator", ":", "--no-header"}));
+}
+
+TEST_F(Tables, AMistypedNameGetsASuggestion) {
+  const std::string config = folder.write("c.json", R"({"batch_sise": 5})");
+  for (const auto& [words, status, hint] : {std::tuple<Words, int, std::string>{fit(plain, "mas"), 1, "mass"},
+                                            {fit(plain, "mass", {"--ignore", "lenght"}), 1, "length"},
+                                            {fit(plain, "mass", {"--famly", "gamma"}), 2, "--family"},
+                                            {fit(plain, "mass", {"--family", "gama"}), 2, "gamma"},
+                                            {fit(plain, "mass", {"--config", config}), 2, "batch-size"},
+                                            {{"predcit", model, plain}, 2, "predict"}}) {
+    const Outcome outcome = run_mixden(words);
+    EXPECT_EQ(outcome.status, status) << hint;
+    EXPECT_TRUE(contains(outcome.err, {fmt::format("did you mean \"{}\"?", hint)}));
+  }
+}
+
+TEST_F(Tables, ThePenguinsFitAsTheyAre) {
+  const auto penguins = outside_file("data/penguins.csv");
+  if (!penguins) GTEST_SKIP() << "set MIXDEN_TEST_DATA";
+  const auto scores = [&](const std::string& targets) {
+    succeed({"fit", *penguins, "--target", targets, "--output", model, "--epochs", "60"});
+    EXPECT_EQ(table_from(succeed({"predict", model, *penguins})).rows(), 344);
+    return Json::parse(succeed({"evaluate", model, *penguins, "--json"}).out);
+  };
+  // Two normals that ignore the features score 12.2, and the shares of the species 1.05.
+  const Json sizes = scores("body_mass_g,flipper_length_mm");
+  EXPECT_EQ(sizes["rows"], 342);
+  EXPECT_LT(sizes["nll"], 10.6);
+  EXPECT_LT(scores("species")["nll"], 0.1);
+}
+
+}  // namespace
+}  // namespace mixden::test
