@@ -71,6 +71,15 @@ struct InspectArguments {
   bool json = false;
 };
 
+struct ImportArguments {
+  std::string keras_file;
+  std::string layout;
+  int components = 1;
+  std::vector<std::string> features;
+  std::vector<std::string> targets;
+  std::string output;
+};
+
 /// Options that no table could suit are a UsageError.
 Estimator checked_estimator(const EstimatorOptions& options);
 
@@ -81,6 +90,7 @@ int predict(const PredictArguments& arguments);
 int sample(const SampleArguments& arguments);
 int evaluate(const EvaluateArguments& arguments);
 int inspect(const InspectArguments& arguments);
+int import_model(const ImportArguments& arguments);
 int query();
 
 }  // namespace mixden::cli

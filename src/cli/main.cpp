@@ -15,6 +15,7 @@
 #include "data/names.hpp"
 #include "estimator/families.hpp"
 #include "mixden/error.hpp"
+#include "mixden/layout.hpp"
 
 namespace mixden::cli {
 namespace {
@@ -167,6 +168,19 @@ void add_fit_options(CLI::App& command, FitArguments& arguments) {
   command.add_flag("--distributed", arguments.distributed, "Train with the other processes that mpirun started");
 }
 
+void add_import_options(CLI::App& command, ImportArguments& arguments) {
+  command.add_option("KERAS_FILE", arguments.keras_file, "A whole model, as .h5 or .keras")->required();
+  command
+      .add_option("--layout", arguments.layout, "That of its outputs: " + detail::list_names(Layout::preset_names()))
+      ->required();
+  command.add_option("--components", arguments.components, "How many the mixture has")
+      ->transform(whole_number(1))
+      ->capture_default_str();
+  add_list(command, "--features", arguments.features, "The columns that it takes, in order")->required();
+  add_list(command, "--target", arguments.targets, "The columns that it predicts, in order")->required();
+  command.add_option("--output", arguments.output, "The model file to write")->required();
+}
+
 void apply_config(CLI::App& command, const std::string& path) {
   for (const auto& [name, values] : read_config(path)) {
     CLI::Option* option =
@@ -261,6 +275,10 @@ int run(int argc, char** argv, std::unique_ptr<Cluster>& cluster) {
       add_command("inspect", "Show what a model file holds", [&] { return inspect(inspecting); });
   inspect_command.add_option("MODEL", inspecting.model, "Any file that mixden saved")->required();
   inspect_command.add_flag("--json", inspecting.json, "Write one JSON object");
+
+  ImportArguments importing;
+  add_import_options(add_command("import", "Make a model of a Keras network", [&] { return import_model(importing); }),
+                     importing);
 
   add_command("query", "Answer questions about distributions: one JSON request a line on standard input", query);
 

@@ -100,6 +100,7 @@ class Functional {
   /// Some versions count the building of a nested model as its first call.
   void number_calls_from_zero() {
     std::vector<Port*> ports;
+    ports.reserve(wiring.outputs.size() + wiring.layers.size());
     for (Port& port : wiring.outputs) ports.push_back(&port);
     for (Wiring::Entry& entry : wiring.layers) {
       for (std::vector<Port>& call : entry.calls) {
