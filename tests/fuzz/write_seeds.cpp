@@ -19,6 +19,8 @@ int main(int argc, char** argv) {
         mixture(2, dirichlet(2)), mixture(2, normal())}) {
     write(DistributionLayer(head));
   }
+  save(folder / "seed_recurrent.h5",
+       Sequential{SequenceInput(1, {.padding = 0}), LSTM(1), GRU(1), DistributionLayer(normal())});
   write(DistributionLayer([](const Tensor& x) {
     const Truncated first(Normal(x[0], 1.0), -1.0, 2.0);
     return JointSequential({first, [=](const std::vector<Tensor>& earlier) {

@@ -188,6 +188,44 @@ TEST(Sequences, AFrozenLayerStaysAndAWeightCountsForAWholeSequence) {
   EXPECT_FALSE(all_near(trained(2, {1, 1}), trained(1, {1}), 1e-4));
 }
 
+TEST(Sequences, ATargetAtTheLastStepAloneTeachesMemory) {
+  Generator generator;
+  List x(4 * 200);
+  List y(x.size(), NAN);
+  for (double& value : x) value = generator.normal();
+  for (std::size_t first = 0; first < x.size(); first += 4) y[first + 3] = x[first];
+  Sequential model{SequenceInput(1), GRU(8), DistributionLayer(heads::normal())};
+  const History history =
+      fit(model, Rows(x, 4), Rows(y, 4), {.loss = losses::with_missing_targets(), .optimizer = Adam(0.01)});
+  // Without memory the best loss is a standard normal's entropy, 1.42.
+  EXPECT_LT(history["loss"].back(), 0);
+}
+
+TEST(Sequences, AnEnsembleTrainsAndStepsAtATemperature) {
+  const auto member = [](std::uint64_t seed) -> Model {
+    return Sequential({SequenceInput(2, {.padding = NAN}), LSTM(3), DistributionLayer(heads::normal())},
+                      {.seed = seed});
+  };
+  const Padded data(40, 4, 0);
+  Ensemble ensemble({member(1), member(2)});
+  const History history = fit(ensemble, data.x(), data.y(), {.epochs = 3, .validation_split = 0.2});
+  EXPECT_LT(history["loss"].back(), history["loss"].front());
+  const Temperature cool{.weights = 0.5, .spread = 0.25};
+  const Tensor input = SequenceInput(2);
+  Stepper stepper(Model(input, ensemble(input).distribution().tempered(cool)));
+  List state(stepper.state_size());
+  for (int step = 0; step < 2; ++step) stepper.step(Rows(data.inputs, 2).slice(step, 1), state);
+  EXPECT_NEAR(stepper.quantile(0.9)[0], ensemble.predict(data.x()).tempered(cool).quantile(0.9).at(1), 1e-6);
+}
+
+TEST(Sequences, NothingButPaddingGivesNoRows) {
+  const Padded data(3, 2, 1);
+  EXPECT_EQ(stacked().log_prob(data.x(), data.y()).rows(), 0);
+  Generator generator;
+  const Model model = stacked();
+  EXPECT_EQ(likelihood_of(model)({data.x(), data.y()}, generator).loss(), 0);
+}
+
 TEST(Sequences, TheFirstWeightsAreOrthogonalAndRemember) {
   const Sequential model{SequenceInput(1, {.dtype = float64}), LSTM(2)};
   const Tensor kernel = Tensor::shared({2, 8}, model.parameter("lstm/recurrent_kernel").values());
