@@ -6,6 +6,7 @@
 
 #include "graph/interpreter.hpp"
 #include "runtime/float_mode.hpp"
+#include "runtime/interruption.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/scan.hpp"
 #include "runtime/single_row.hpp"
@@ -134,6 +135,7 @@ class TiledExecutor final : public Executor {
                   std::byte{});
     }
     for (std::size_t first = first_tile * tile_rows; first < end_tile * tile_rows; first += tile_rows) {
+      Interruptible::check();
       const std::size_t rows = std::min<std::size_t>(tile_rows, batch.rows - first);
       if (scans_.empty()) {
         tiles_[worker]->run(batch, first, rows, shards_[shard]);

@@ -14,6 +14,7 @@
 
 #include "core/buffer.hpp"
 #include "core/fail.hpp"
+#include "runtime/interruption.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -43,6 +44,7 @@ class Board {
 
   void post(std::size_t tasks, const Threads::Task& task) {
     task_ = &task;
+    interruption_ = Interruptible::flag();
     tasks_ = failed_index_ = tasks;
     done_.store(0, std::memory_order_relaxed);
     unclaimed_.store(tasks, std::memory_order_release);
@@ -89,6 +91,8 @@ class Board {
  private:
   void run(std::size_t index, int worker) {
     try {
+      const Interruptible scope(interruption_);
+      Interruptible::check();
       (*task_)(index, worker);
     } catch (...) {
       const std::lock_guard lock(mutex_);
@@ -97,6 +101,7 @@ class Board {
   }
 
   const Threads::Task* task_ = nullptr;
+  const std::atomic<bool>* interruption_ = nullptr;
   std::size_t tasks_ = 0;
   std::atomic<std::size_t> unclaimed_ = 0;
   std::atomic<std::size_t> done_ = 0;
@@ -138,7 +143,10 @@ std::pair<std::size_t, std::size_t> Threads::Part::of(std::size_t size) const {
 void Threads::for_each(std::size_t tasks, const Task& task) {
   const int workers = static_cast<int>(std::min<std::size_t>(count_, tasks));
   if (workers <= 1) {
-    for (std::size_t index = 0; index < tasks; ++index) task(index, 0);
+    for (std::size_t index = 0; index < tasks; ++index) {
+      Interruptible::check();
+      task(index, 0);
+    }
     return;
   }
   if (!team_) team_ = std::make_unique<Team>(count_);

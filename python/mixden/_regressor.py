@@ -1,0 +1,206 @@
+"""Adapts the C++ estimator to scikit-learn's conventions."""
+
+import tempfile
+import warnings
+from collections.abc import Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _core
+
+# The parameters that are options of the same name in C++. None leaves one at its default.
+_OPTIONS = (
+    "family",
+    "components",
+    "hidden",
+    "epochs",
+    "batch_size",
+    "learning_rate",
+    "ensemble",
+    "validation_split",
+    "validate_on_tail",
+    "trials",
+)
+
+
+def _numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{k}" for k in range(count)]
+
+
+def _target_names(y: object, count: int, features: list[str]) -> list[str]:
+    """Those of a pandas object, if they can serve as columns beside the features."""
+    names = list(getattr(y, "columns", [getattr(y, "name", None)]))
+    if all(isinstance(name, str) and name for name in names) and len(set(names) - set(features)) == count:
+        return names
+    prefix = "y"
+    while set(names := [prefix] if count == 1 else _numbered(prefix, count)) & set(features):
+        prefix += "y"
+    return names
+
+
+class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
+    """A network that predicts a mixture distribution over one or several targets.
+
+    It standardises its data and trains as `mixden fit` does. A parameter that is None is chosen from the data.
+
+    Parameters
+    ----------
+    components : The number of components; 0 compares several.
+    family : The components' family, such as "student_t" or "gamma"; "auto" compares those that suit the targets.
+    hidden : The widths of the hidden layers.
+    epochs : If given, one run of this length takes the place of the trial fits that choose the regularisation.
+    batch_size, learning_rate : For Adam.
+    ensemble : The number of networks.
+    validation_split : The share of the rows that is held out.
+    validate_on_tail : Whether those are the last rows, as a time series needs.
+    trials : For the binomial family: a number, or the name of the feature that holds it.
+    log_dir : A folder for TensorBoard.
+    threads : The most threads to train on; None is all cores. The result does not depend on it.
+    random_state : A seed, or a RandomState to draw one from. None is the seed 0, so that fits repeat.
+
+    Attributes
+    ----------
+    history_ : Each series, such as "loss", with a value for each epoch.
+    n_features_in_, feature_names_in_ : As elsewhere in scikit-learn.
+    """
+
+    def __init__(
+        self,
+        components: int = 5,
+        *,
+        family: str = "normal",
+        hidden: Sequence[int] | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        ensemble: int = 1,
+        validation_split: float | None = None,
+        validate_on_tail: bool = False,
+        trials: int | str | None = None,
+        log_dir: str | PathLike[str] | None = None,
+        threads: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.components = components
+        self.family = family
+        self.hidden = hidden
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.ensemble = ensemble
+        self.validation_split = validation_split
+        self.validate_on_tail = validate_on_tail
+        self.trials = trials
+        self.log_dir = log_dir
+        self.threads = threads
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Trains a new model. If that fails or is interrupted, the estimator stays as it was."""
+        return self._train(X, y, None)
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, epochs: int = 1) -> Self:
+        """Trains on these rows for some epochs more. The first call fixes the network and the standardisation."""
+        return self._train(X, y, epochs)
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Each row's mean. Where the distribution has several modes, it may be an unlikely value."""
+        return self.predict_distribution(X).mean()
+
+    def predict_distribution(self, X: ArrayLike) -> _core.Distribution:
+        """Each row's whole distribution, in the targets' own units."""
+        check_is_fitted(self)
+        return self._estimator.predict(validate_data(self, X, reset=False, dtype=np.float64))
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The mean log-likelihood, so that a search compares whole distributions. scoring="r2" compares means."""
+        check_is_fitted(self)
+        return self._estimator.score(*self._validate(X, y, reset=False))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a file that `load`, the mixden tool and the C++ library open."""
+        check_is_fitted(self)
+        self._estimator.save(path)
+
+    def _validate(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        x, targets = validate_data(self, X, y, reset=reset, dtype=np.float64, multi_output=True, y_numeric=True)
+        return x, targets.reshape(len(x), -1)
+
+    def _options(self, y: object, count: int) -> _core.Options:
+        options = _core.Options()
+        options.features = list(getattr(self, "feature_names_in_", _numbered("x", self.n_features_in_)))
+        options.targets = _target_names(y, count, options.features)
+        values = {name: getattr(self, name) for name in _OPTIONS}
+        if isinstance(self.trials, Integral):
+            values["trials"] = str(self.trials)
+        is_seed = self.random_state is None or isinstance(self.random_state, Integral)
+        values["seed"] = self.random_state if is_seed else check_random_state(self.random_state).randint(2**31)
+        for name, value in values.items():
+            try:
+                if value is not None:
+                    setattr(options, name, value)
+            except TypeError:
+                raise ValueError(f"{name} cannot be {value!r}") from None
+        return options
+
+    def _train(self, X: ArrayLike, y: ArrayLike, more_epochs: int | None) -> Self:
+        afresh = more_epochs is None or not self.__sklearn_is_fitted__()
+        before = vars(self).copy()
+        try:
+            x, targets = self._validate(X, y, reset=afresh)
+            start = _core.Estimator(self._options(y, targets.shape[1]), self.log_dir) if afresh else self._estimator
+            self._adopt(start.trained(x, targets, more_epochs, self.threads or 0))
+        except BaseException:
+            self.__dict__ = before
+            raise
+        for message in self._estimator.warnings():
+            warnings.warn(message, stacklevel=3)
+        return self
+
+    def _adopt(self, estimator: _core.Estimator) -> None:
+        self._estimator: _core.Estimator = estimator
+        self.history_ = {name: np.array(values) for name, values in estimator.history().items()}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_estimator")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_estimator" in state:
+            with tempfile.TemporaryDirectory() as folder:
+                self._estimator.save(file := Path(folder, "model.h5"))
+                state["_estimator"] = file.read_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_estimator" in state:
+            with tempfile.TemporaryDirectory() as folder:
+                (file := Path(folder, "model.h5")).write_bytes(state["_estimator"])
+                state = state | {"_estimator": _core.Estimator.load(file)}
+        super().__setstate__(state)
+
+
+def load(path: str | PathLike[str]) -> MixtureDensityRegressor:
+    """Opens a file from `save`, `mixden fit` or `mixden import`, ready to predict and to train on."""
+    estimator = _core.Estimator.load(path)
+    options, defaults = estimator.options(), _core.Options()
+    chosen = {name: getattr(options, name) for name in _OPTIONS if getattr(options, name) != getattr(defaults, name)}
+    regressor = MixtureDensityRegressor(**chosen, random_state=options.seed)
+    regressor._adopt(estimator)
+    regressor.n_features_in_ = len(options.features)
+    if options.features != _numbered("x", len(options.features)):
+        regressor.feature_names_in_ = np.array(options.features, dtype=object)
+    return regressor
