@@ -4,6 +4,7 @@
 
 #include "bindings.hpp"
 #include "core/fail.hpp"
+#include "core/text.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/fit.hpp"
 
@@ -11,20 +12,22 @@ namespace mixden::python {
 namespace {
 
 using namespace py::literals;
-using Names = std::vector<std::string>;
 
-void add_columns(std::vector<Table::Column>& columns, const Names& names, const Array& array) {
-  if (array.ndim() != 2 || array.shape(1) != std::ssize(names))
-    detail::fail<ShapeError>("an array of {} column(s) is needed", names.size());
-  const auto cells = array.unchecked<2>();
-  for (py::ssize_t column = 0; column < cells.shape(1); ++column) {
-    std::vector<double> values(cells.shape(0));
-    for (py::ssize_t row = 0; row < cells.shape(0); ++row) values[row] = cells(row, column);
-    columns.push_back({names[column], std::move(values)});
+/// Each column is an array of numbers, or a list of texts.
+void add_columns(std::vector<Table::Column>& table, const std::vector<std::string>& names, const py::list& columns) {
+  if (columns.size() != names.size())
+    detail::fail<ShapeError>("{} column(s) were given for {}", columns.size(), detail::list_names(names));
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (py::isinstance<py::list>(columns[k])) {
+      table.push_back({.name = names[k], .texts = columns[k].cast<std::vector<std::string>>()});
+    } else {
+      const auto numbers = columns[k].cast<Array>();
+      table.push_back({names[k], {numbers.data(), numbers.data() + numbers.size()}});
+    }
   }
 }
 
-Table table_of(const Estimator& estimator, const Array& x, const std::optional<Array>& y = {}) {
+Table table_of(const Estimator& estimator, const py::list& x, const std::optional<py::list>& y = {}) {
   std::vector<Table::Column> columns;
   add_columns(columns, estimator.options().features, x);
   if (y) add_columns(columns, estimator.options().targets, *y);
@@ -38,7 +41,7 @@ Estimator create(const EstimatorOptions& options, const std::optional<std::files
 }
 
 /// It trains a copy. So other Python threads may use the original meanwhile, and an interruption leaves it as it was.
-std::unique_ptr<Estimator> trained(const Estimator& self, const Array& x, const Array& y,
+std::unique_ptr<Estimator> trained(const Estimator& self, const py::list& x, const py::list& y,
                                    std::optional<int> more_epochs, int threads) {
   const Table table = table_of(self, x, y);
   return interruptibly([&] {
@@ -49,12 +52,13 @@ std::unique_ptr<Estimator> trained(const Estimator& self, const Array& x, const 
   });
 }
 
-Distribution predict(const Estimator& self, const Array& x) {
+/// With what the user should know of the rows.
+std::pair<Distribution, std::vector<std::string>> predict(const Estimator& self, const py::list& x) {
   const Table table = table_of(self, x);
-  return interruptibly([&] { return self.predict(table); });
+  return interruptibly([&] { return std::pair(self.predict(table), self.notices(table)); });
 }
 
-double score(const Estimator& self, const Array& x, const Array& y) {
+double score(const Estimator& self, const py::list& x, const py::list& y) {
   const Table table = table_of(self, x, y);
   return interruptibly([&] { return self.score(table); });
 }
@@ -76,6 +80,7 @@ void bind_estimator(py::module_& module) {
       .def_readwrite("validation_split", &EstimatorOptions::validation_split)
       .def_readwrite("validate_on_tail", &EstimatorOptions::validate_on_tail)
       .def_readwrite("trials", &EstimatorOptions::trials)
+      .def_readwrite("categorical", &EstimatorOptions::categorical)
       .def_readwrite("seed", &EstimatorOptions::seed);
 
   const py::call_guard<py::gil_scoped_release> without_gil;

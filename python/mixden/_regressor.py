@@ -28,7 +28,21 @@ _OPTIONS = (
     "validation_split",
     "validate_on_tail",
     "trials",
+    "categorical",
 )
+# The library encodes texts and missing cells itself.
+_AS_THEY_ARE = {"dtype": None, "ensure_all_finite": "allow-nan"}
+
+_Columns = list[NDArray[np.float64] | list[str]]
+
+
+def _columns(table: NDArray[Any]) -> _Columns:
+    return [
+        ["" if cell is None else str(cell) for cell in column]
+        if column.dtype.kind in "OU" and any(isinstance(cell, str) for cell in column)
+        else column.astype(np.float64)
+        for column in table.T
+    ]
 
 
 def _numbered(prefix: str, count: int) -> list[str]:
@@ -62,6 +76,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
     validation_split : The share of the rows that is held out.
     validate_on_tail : Whether those are the last rows, as a time series needs.
     trials : For the binomial family: a number, or the name of the feature that holds it.
+    categorical : The names of features whose numbers are codes. Columns of text need not be named.
     log_dir : A folder for TensorBoard.
     threads : The most threads to train on; None is all cores. The result does not depend on it.
     random_state : A seed, or a RandomState to draw one from. None is the seed 0, so that fits repeat.
@@ -85,6 +100,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         validation_split: float | None = None,
         validate_on_tail: bool = False,
         trials: int | str | None = None,
+        categorical: Sequence[str] | None = None,
         log_dir: str | PathLike[str] | None = None,
         threads: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -99,6 +115,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         self.validation_split = validation_split
         self.validate_on_tail = validate_on_tail
         self.trials = trials
+        self.categorical = categorical
         self.log_dir = log_dir
         self.threads = threads
         self.random_state = random_state
@@ -118,7 +135,10 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
     def predict_distribution(self, X: ArrayLike) -> _core.Distribution:
         """Each row's whole distribution, in the targets' own units."""
         check_is_fitted(self)
-        return self._estimator.predict(validate_data(self, X, reset=False, dtype=np.float64))
+        distribution, notices = self._estimator.predict(_columns(validate_data(self, X, reset=False, **_AS_THEY_ARE)))
+        for message in notices:
+            warnings.warn(message, stacklevel=2)
+        return distribution
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The mean log-likelihood, so that a search compares whole distributions. scoring="r2" compares means."""
@@ -130,9 +150,9 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         self._estimator.save(path)
 
-    def _validate(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        x, targets = validate_data(self, X, y, reset=reset, dtype=np.float64, multi_output=True, y_numeric=True)
-        return x, targets.reshape(len(x), -1)
+    def _validate(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[_Columns, _Columns]:
+        x, targets = validate_data(self, X, y, reset=reset, multi_output=True, y_numeric=True, **_AS_THEY_ARE)
+        return _columns(x), _columns(targets.reshape(len(x), -1).astype(np.float64))
 
     def _options(self, y: object, count: int) -> _core.Options:
         options = _core.Options()
@@ -156,7 +176,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         before = vars(self).copy()
         try:
             x, targets = self._validate(X, y, reset=afresh)
-            start = _core.Estimator(self._options(y, targets.shape[1]), self.log_dir) if afresh else self._estimator
+            start = _core.Estimator(self._options(y, len(targets)), self.log_dir) if afresh else self._estimator
             self._adopt(start.trained(x, targets, more_epochs, self.threads or 0))
         except BaseException:
             self.__dict__ = before
@@ -174,6 +194,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = True
         return tags
 

@@ -105,6 +105,17 @@ def test_one_target_given_another() -> None:
     assert_allclose(prediction.conditional([0], [2, -2, 2]).mean(), [[-2], [2], [-2]], atol=0.2)
 
 
+def test_a_frame_may_hold_texts_gaps_and_constants() -> None:
+    side = np.where(Y > 0, "up", "down")
+    frame = pd.DataFrame({"x": np.where(np.arange(len(X)) % 10, X[:, 0], np.nan), "side": side, "one": 1.0})
+    frame.loc[1, "side"] = None
+    regressor = MixtureDensityRegressor(1, **QUICK).fit(frame, Y)
+    new = pd.DataFrame({"x": [0.5, 0.5], "side": ["up", "down"], "one": 1.0})
+    assert_allclose(regressor.predict(new), [2.5, -1.5], atol=0.3)
+    with pytest.warns(UserWarning, match="sideways"):
+        regressor.predict(new.assign(side="sideways"))
+
+
 def test_a_search_over_a_pipeline_on_two_processes_prefers_a_mixture() -> None:
     pipeline = make_pipeline(StandardScaler(), MixtureDensityRegressor(**QUICK))
     search = GridSearchCV(pipeline, {"mixturedensityregressor__components": [1, 2]}, cv=2, n_jobs=2).fit(X, Y)
