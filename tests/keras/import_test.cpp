@@ -23,6 +23,7 @@ struct Expected {
 
   Feeds x() const {
     std::vector<Rows> tables;
+    tables.reserve(inputs.size());
     for (const List& values : inputs) tables.emplace_back(values, static_cast<int>(values.size() / 2));
     return tables;
   }
