@@ -128,7 +128,7 @@ int evaluate(const EvaluateArguments& arguments) {
   });
 
   Evaluation scores = evaluator.result();
-  if (scores.rows < rows) scores.notes.push_back(left_out_note(rows - scores.rows, rows));
+  note_omissions(scores, rows, estimator.options());
   const std::optional<Evaluation> conformal_scores = calibrated ? std::optional(conformal.in(scores)) : std::nullopt;
   if (reports) {
     Subject subject = subject_of(estimator, arguments, axes);

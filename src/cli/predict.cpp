@@ -9,6 +9,7 @@
 #include "cli/scores.hpp"
 #include "core/text.hpp"
 #include "distributions/json_form.hpp"
+#include "evaluation/marginal.hpp"
 #include "layers/ensemble.hpp"
 #include "mixden/conformal.hpp"
 #include "mixden/error.hpp"
@@ -49,19 +50,20 @@ std::vector<Column> statistics_of(const Model& model, const Tensor& x, const Dis
 
 /// The likeliest class and the probability of each. Means and quantiles of their indices would say nothing.
 void add_classes(std::vector<Column>& columns, const std::string& target, const std::vector<std::string>& classes,
-                 const Distribution& marginal, std::size_t rows) {
-  const std::size_t likeliest = columns.size();
-  columns.push_back({.name = fmt::format("{}_class", target), .texts = std::vector<std::string>(rows)});
-  std::vector<double> most(rows, -1);
-  for (std::size_t k = 0; k < classes.size(); ++k) {
-    const Tensor probability = exp(marginal.log_prob(static_cast<double>(k)));
-    columns.push_back({fmt::format("{}_p_{}", target, classes[k]), probability});
-    for (std::size_t row = 0; row < rows; ++row) {
-      if (probability.at(row) <= most[row]) continue;
-      most[row] = probability.at(row);
-      columns[likeliest].texts[row] = classes[k];
+                 const detail::Marginal& marginal, std::size_t rows) {
+  const auto count = static_cast<int>(classes.size());
+  std::vector<double> probabilities(rows * count);
+  std::vector<std::string> likeliest(rows);
+  detail::for_each_row(rows, [&](std::size_t row) {
+    const std::span own(&probabilities[row * count], count);
+    for (const detail::Atom& atom : atoms_of(*marginal.law(), marginal.parameters(row))) {
+      if (atom.value >= 0 && atom.value < count) own[static_cast<std::size_t>(atom.value)] = std::exp(atom.log_mass);
     }
-  }
+    likeliest[row] = classes[std::ranges::max_element(own) - own.begin()];
+  });
+  columns.push_back({.name = fmt::format("{}_class", target), .texts = std::move(likeliest)});
+  const Tensor table = Tensor::per_row(Rows(probabilities, count), {count});
+  for (int k = 0; k < count; ++k) columns.push_back({fmt::format("{}_p_{}", target, classes[k]), table, k});
 }
 
 /// Indices of classes as their labels.
@@ -82,7 +84,7 @@ std::vector<Column> columns_of(const Estimator& estimator, const Tensor& x, cons
   std::vector<Column> columns;
   for (int k = 0; k < std::ssize(targets); ++k) {
     const std::vector<std::string>& classes = estimator.classes(k);
-    if (!classes.empty()) add_classes(columns, targets[k], classes, prediction.marginal(k), x.rows());
+    if (!classes.empty()) add_classes(columns, targets[k], classes, {prediction, k}, x.rows());
     for (const Column& each : statistics) {
       const Column column{fmt::format("{}_{}", targets[k], each.name), each.values, each.index + k};
       if (classes.empty() || each.name.starts_with("mode"))

@@ -22,6 +22,7 @@ CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& t
 
   CrossValidation result;
   Evaluator evaluator(options.evaluation);
+  std::size_t rows = 0;
   for (std::size_t piece = skipped; piece < pieces; ++piece) {
     if (options.progress) fmt::print(stderr, "Fitting fold {} of {}\n", result.folds.size() + 1, options.folds);
     Fold fold = fold_of(table.rows(), pieces, piece, estimator.validate_on_tail, mix(estimator.seed, "folds"));
@@ -30,11 +31,11 @@ CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& t
     fitted.fit(table.select(fold.kept), {.progress = false, .threads = options.threads});
     const Table held = table.select(fold.held);
     fitted.evaluate(held, evaluator);
+    rows += held.rows();
     result.folds.push_back(-fitted.score(held));
   }
   result.scores = evaluator.result();
-  if (const std::size_t unseen = skipped == 0 ? table.rows() - result.scores.rows : 0; unseen > 0)
-    result.scores.notes.push_back(left_out_note(unseen, table.rows()));
+  note_omissions(result.scores, rows, estimator);
   return result;
 }
 

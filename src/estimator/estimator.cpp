@@ -184,7 +184,7 @@ Evaluation Estimator::evaluate(DataSource& source, const EvaluationOptions& opti
     rows += block->rows();
   }
   Evaluation result = evaluator.result();
-  if (result.rows < rows) result.notes.push_back(left_out_note(rows - result.rows, rows));
+  note_omissions(result, rows, options_);
   return result;
 }
 

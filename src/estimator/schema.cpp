@@ -173,6 +173,13 @@ std::string left_out_note(std::size_t without_target, std::size_t rows) {
   return fmt::format("left out {} of {} rows, which have no target", without_target, rows);
 }
 
+void note_omissions(Evaluation& scores, std::size_t rows, const EstimatorOptions& options) {
+  if (scores.rows < rows) scores.notes.push_back(left_out_note(rows - scores.rows, rows));
+  const auto lacks_rows = [&](const TargetScores& target) { return target.rows < scores.rows; };
+  if (is_censored(options) && std::ranges::any_of(scores.targets, lacks_rows))
+    scores.notes.emplace_back("only the overall NLL counts censored values; without them, the other scores are biased");
+}
+
 Table without_marks(const Table& table, const std::vector<std::string>& marks) {
   std::vector<Table::Column> columns = table.columns();
   for (const std::string& mark : marks) {

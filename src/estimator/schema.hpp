@@ -53,6 +53,8 @@ bool is_censored(const EstimatorOptions& options);
 /// Those that have a target or, for a censored one, an upper bound.
 std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options);
 std::string left_out_note(std::size_t without_target, std::size_t rows);
+/// Says what the scores of a table of `rows` rows leave out.
+void note_omissions(Evaluation& scores, std::size_t rows, const EstimatorOptions& options);
 
 /// A copy in which cells that hold one of the marks are missing.
 Table without_marks(const Table& table, const std::vector<std::string>& marks);

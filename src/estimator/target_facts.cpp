@@ -21,7 +21,9 @@ void TargetFacts::add(const Rows& y) {
       Target& target = targets[column % targets.size()];
       target.least = std::min(target.least, value);
       target.most = std::max(target.most, value);
-      target.is_whole &= value == std::floor(value);
+      // Whole ends of an interval say nothing of the value between them.
+      const double other_end = y(row, static_cast<int>((column + targets.size()) % y.width()));
+      target.is_whole &= value == std::floor(value) && (other_end == value || std::isinf(other_end));
     }
   }
 }

@@ -77,11 +77,14 @@ TEST_F(Tables, AClassIsWrittenByItsLabel) {
   const Table predicted = table_from(succeed({"predict", model, plain}));
   EXPECT_EQ(predicted.names(), (Words{"island_class", "island_p_=Dream", "island_p_Biscoe", "mass_mean", "mass_stddev",
                                       "mass_q0.05", "mass_q0.5", "mass_q0.95"}));
+  const Tensor expected = Estimator::load(model).predict(read_table(plain)).marginal(0).log_prob(0.0);
   for (std::size_t row = 0; row < predicted.rows(); ++row) {
     const double dream = predicted.column("island_p_=Dream").values[row];
+    EXPECT_NEAR(dream, std::exp(expected.at(row)), 1e-5);
     EXPECT_NEAR(dream + predicted.column("island_p_Biscoe").values[row], 1, 1e-5);
     EXPECT_EQ(predicted.column("island_class").texts[row], dream > 0.5 ? "'=Dream" : "Biscoe");
   }
+  EXPECT_EQ(table_from(succeed({"predict", model, "-"}, "day,length\n")).names(), predicted.names());
   EXPECT_TRUE(contains(succeed({"sample", model, plain, "--draws", "5"}).out, {",'=Dream,", ",Biscoe,"}));
 }
 

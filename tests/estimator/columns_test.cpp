@@ -145,6 +145,10 @@ TEST_F(Columns, CensoredRowsCountWithTheirProbability) {
     EXPECT_NEAR(estimator->predict(middle).mean().item(), 5, 0.15);
     EXPECT_NEAR(estimator->predict(middle).stddev().item(), 1, 0.15);
   }
+  EXPECT_TRUE(contains(flags.evaluate(clipped).notes.back(), {"censored", "biased"}));
+  Estimator chooser({.targets = {"y"}, .family = "auto", .components = 1, .epochs = 1, .upper_bound = {"top"}});
+  chooser.fit(binned);
+  for (const Candidate& tried : chooser.candidates()) EXPECT_NE(tried.family, "poisson");
   const Table tail({{"x", {0.0}}, {"y", {6.0}}, {.name = "above", .texts = {"TRUE"}}, {"below", {0.0}}});
   EXPECT_NEAR(reloaded(flags).score(tail), std::log(1 - flags.predict(middle).cdf(6.0).item()), 1e-4);
 }
