@@ -11,17 +11,17 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
-#include "kernels/math-inl.hpp"
+#include "kernels/panels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mixden::detail::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-struct Product : Math<T> {
-  using M = Math<T>;
+struct Product : Panels<T> {
+  using M = Panels<T>;
   using V = typename M::V;
-  using M::all, M::d, M::lanes, M::load, M::store;
+  using M::all, M::d, M::lanes, M::load, M::next_extent, M::store, M::vectors_in;
 
   // A block's sums, one line of vectors and one broadcast number must fit in the registers: 32 or 16.
   static constexpr int block_height = 6;
@@ -86,11 +86,6 @@ struct Product : Math<T> {
     static constexpr auto kernels = list_blocks(std::make_integer_sequence<int, block_height * block_width>{});
     kernels[(height - 1) * block_width + width - 1](block);
   }
-
-  /// The next block's extent. The last two blocks share what is left, since a thin one would stall on latency.
-  static int next_extent(int left, int most) { return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most; }
-
-  static int vectors_in(std::size_t count) { return static_cast<int>((count + lanes - 1) / lanes); }
 
   static void activate(LineKernel activation, T* const* lines, int count, std::size_t rows) {
     std::array<void*, 2 * block_height> operands;
@@ -205,50 +200,9 @@ struct Product : Math<T> {
     }
   }
 
-#if HWY_TARGET != HWY_SCALAR
-  /// 128 bits from each of the lines 0, 4, 8, … (0, 2, 4, … for doubles), side by side.
-  template <class Tag>
-  static HWY_INLINE hn::Vec<Tag> load_pieces(Tag tag, const T* const* lines, std::size_t row) {
-    if constexpr (hn::MaxLanes(Tag{}) * sizeof(T) <= 16) {
-      return hn::LoadU(tag, lines[0] + row);
-    } else {
-      const hn::Half<Tag> half;
-      return hn::Combine(tag, load_pieces(half, lines + hn::MaxLanes(half), row), load_pieces(half, lines, row));
-    }
-  }
-#endif
-
-  /// Turns `lanes` lines into one vector for each row, `stride` apart.
-  static HWY_INLINE void transpose(const T* const* lines, std::size_t rows, T* to, std::size_t stride) {
-#if HWY_TARGET == HWY_SCALAR
-    for (std::size_t r = 0; r < rows; ++r) to[r * stride] = lines[0][r];
-#else
-    for (std::size_t r = 0; r < rows; r += 16 / sizeof(T)) {
-      const V a = load_pieces(d, lines, r);
-      const V b = load_pieces(d, lines + 1, r);
-      if constexpr (M::single) {
-        const V c = load_pieces(d, lines + 2, r);
-        const V e = load_pieces(d, lines + 3, r);
-        const V low_even = hn::InterleaveLower(d, a, c);
-        const V low_odd = hn::InterleaveLower(d, b, e);
-        const V high_even = hn::InterleaveUpper(d, a, c);
-        const V high_odd = hn::InterleaveUpper(d, b, e);
-        store(hn::InterleaveLower(d, low_even, low_odd), to + r * stride);
-        store(hn::InterleaveUpper(d, low_even, low_odd), to + (r + 1) * stride);
-        store(hn::InterleaveLower(d, high_even, high_odd), to + (r + 2) * stride);
-        store(hn::InterleaveUpper(d, high_even, high_odd), to + (r + 3) * stride);
-      } else {
-        store(hn::InterleaveLower(d, a, b), to + r * stride);
-        store(hn::InterleaveUpper(d, a, b), to + (r + 1) * stride);
-      }
-    }
-#endif
-  }
-
   /// A panel of outputs is transposed, so that the sum over rows is a chain of multiply-adds with no horizontal step.
   /// The panel is padded with zeros: where it overhangs a row of `totals`, it adds 0 to the next one.
   static void outer_rows(const Lines& lines, void* totals, void* scratch) {
-    HWY_ALIGN static constexpr std::array<T, tile_rows> zeros{};
     constexpr std::size_t stride = block_width * lanes;
     T* const* x = lines.item<T>(0);
     T* const* y = x + lines.inputs;
@@ -260,13 +214,7 @@ struct Product : Math<T> {
     const int vectors = vectors_in(lines.outputs);
     for (int v = 0, width = 0; v < vectors; v += width) {
       width = next_extent(vectors - v, block_width);
-      for (int w = 0; w < width; ++w) {
-        std::array<const T*, lanes> sources;
-        for (std::size_t j = 0, o = (v + w) * lanes; j < lanes; ++j, ++o) {
-          sources[j] = o < static_cast<std::size_t>(lines.outputs) ? y[o] : zeros.data();
-        }
-        transpose(sources.data(), lines.rows, panel + w * lanes, stride);
-      }
+      M::gather_rows(y, lines.outputs, v * lanes, width, lines.rows, panel, stride);
       for (int i = 0, height = 0; i < lines.inputs; i += height) {
         height = next_extent(lines.inputs - i, block_height);
         for (int m = 0; m < height; ++m) {

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "graph/interpreter.hpp"
+#include "kernels/sparse_products.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/interruption.hpp"
 #include "runtime/plan.hpp"
@@ -115,8 +116,10 @@ class TiledExecutor final : public Executor {
     }
     threads_.for_each(wanted ? packed_.size() : 0, [&](std::size_t k, int) {
       const Packing& packing = plan_->packings[k];
-      products(plan_->storages[packing.storage].dtype)
-          .pack(address(packing.kernel), packing.inputs, packing.outputs, packed_[k]);
+      const void* kernel = address(packing.kernel);
+      if (packing.sparse)
+        return packing.sparse->pack(kernel, packing.inputs, packing.outputs, packing.transposed, packed_[k]);
+      products(plan_->storages[packing.storage].dtype).pack(kernel, packing.inputs, packing.outputs, packed_[k]);
     });
   }
 

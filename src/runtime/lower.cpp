@@ -10,6 +10,7 @@
 #include "graph/traversal.hpp"
 #include "kernels/products.hpp"
 #include "kernels/reductions.hpp"
+#include "kernels/sparse_products.hpp"
 #include "mixden/operations.hpp"
 #include "runtime/plan.hpp"
 
@@ -37,6 +38,13 @@ std::vector<Tensor> by_level(std::vector<Tensor> order) {
     return std::tuple(level, tensor.node().op, tensor.node().attributes.map, position);
   });
   return order;
+}
+
+/// Null unless a ReLU, or its slope, has zeroed much of `x`, and the product is large enough to gain by that.
+const SparseProducts* sparse_products_for(const Node& x, int outputs) {
+  const bool has_zeros = x.attributes.map == Map::relu || x.attributes.map == Map::relu_slope;
+  const SparseProducts* kernels = sparse_products(x.dtype);
+  return has_zeros && kernels && x.last_extent() >= 64 && outputs >= kernels->fewest_outputs ? kernels : nullptr;
 }
 
 /// A per-row tensor becomes a list of lines, one for each element; a shared one becomes a slot.
@@ -147,7 +155,9 @@ class Lowering {
                       .outputs = node.shape[1],
                       .slots = {slot}};
     outer.lines = interleave({lines_of(node.input(0)), lines_of(node.input(1))}, node.input(0).size / outer.inputs);
-    need_scratch(product_scratch(outer.inputs, outer.outputs) * bytes_of(node.dtype));
+    outer.sparse = sparse_products_for(node.input(0), outer.outputs);
+    need_scratch((outer.sparse ? sparse_scratch(0) : product_scratch(outer.inputs, outer.outputs)) *
+                 bytes_of(node.dtype));
     emit(std::move(outer));
     return slot;
   }
@@ -216,9 +226,15 @@ class Lowering {
     need_scratch(product_scratch(dense.inputs, dense.outputs) * bytes_of(node.dtype));
     // Reading down the columns of a larger kernel misses the cache at every step.
     constexpr std::size_t most_unpacked_bytes = 96 * 1024;
-    if (!dense.transposed && node.input(1).size * bytes_of(node.dtype) > most_unpacked_bytes) {
+    dense.sparse = sparse_products_for(node.input(0), dense.outputs);
+    if (dense.sparse || (!dense.transposed && node.input(1).size * bytes_of(node.dtype) > most_unpacked_bytes)) {
       dense.packed = allocate(Storage::Kind::packed, node.input(1)).storage;
-      plan_.packings.push_back({dense.slots[0], dense.packed, dense.inputs, dense.outputs});
+      plan_.packings.push_back(
+          {dense.slots[0], dense.packed, dense.inputs, dense.outputs, dense.transposed, dense.sparse});
+    }
+    if (dense.sparse) {
+      plan_.storages[dense.packed].size = dense.inputs * round_up(dense.outputs, vector_bytes / bytes_of(node.dtype));
+      need_scratch(sparse_scratch(dense.inputs) * bytes_of(node.dtype));
     }
     transform(node, std::move(dense), lines_of(node.input(0)));
   }

@@ -9,6 +9,8 @@
 
 namespace mixden::detail {
 
+struct SparseProducts;
+
 /// An array that all rows share.
 struct Storage {
   /// A packed one has an address only while a batch is large enough to be worth packing for.
@@ -64,6 +66,8 @@ struct Instruction {
   std::shared_ptr<const Kernel> function{};
   std::vector<Slot> slots{};
   bool transposed = false;
+  /// Whether a product skips the inputs that are 0. Its packed kernel is then laid out for that.
+  const SparseProducts* sparse = nullptr;
   /// The storage of a packed kernel, if any.
   int packed = -1;
   int port = 0;
@@ -80,6 +84,8 @@ struct Packing {
   int storage;
   int inputs;
   int outputs;
+  bool transposed;
+  const SparseProducts* sparse;
 };
 
 /// A line whose rows all hold one number, for good.

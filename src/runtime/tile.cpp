@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "kernels/sparse_products.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -178,16 +179,17 @@ void Tile::multiply(const Call& call, std::span<void* const> storages) {
   void* matrix = address(storages, instruction.slots[0], instruction.dtype);
   const void* bias =
       instruction.slots.size() > 1 ? address(storages, instruction.slots[1], instruction.dtype) : nullptr;
+  const void* packed = instruction.packed < 0 ? nullptr : storages[instruction.packed];
+  const SparseProducts* sparse = instruction.sparse;
+  const auto dense = sparse && packed ? sparse->dense : call.products->dense;
+  const auto outer_rows = sparse && call.lines.rows >= tile_rows / 2 ? sparse->outer_rows : call.products->outer_rows;
   Lines item = call.lines;
   item.items = 1;
   for (int i = 0; i < call.lines.items; ++i, item.table += instruction.width()) {
     if (instruction.kind == Kind::dense) {
-      call.products->dense(item,
-                           {matrix, instruction.transposed, bias, instruction.kernel,
-                            instruction.packed < 0 ? nullptr : storages[instruction.packed]},
-                           scratch_.data());
+      dense(item, {matrix, instruction.transposed, bias, instruction.kernel, packed}, scratch_.data());
     } else {
-      call.products->outer_rows(item, matrix, scratch_.data());
+      outer_rows(item, matrix, scratch_.data());
     }
   }
 }
