@@ -97,6 +97,33 @@ TEST(Executor, FusionChangesOnlyRounding) {
   }
 }
 
+// Large batches skip the zeros of a ReLU, and few rows do not. `where` gives the same function, and is not recognised.
+TEST(Executor, AReluGivesTheSameBitsWhetherOrNotItsZerosAreSkipped) {
+  const Values features = noise(300 * 7);
+  const std::vector<Feed> feeds{{Rows(features, 7)}};
+  for (const DType dtype : {float32, float64}) {
+    const Tensor x = Input(7, dtype);
+    std::vector<Tensor> kernels;
+    for (const Shape& shape : {Shape{7, 131}, {131, 70}, {70, 61}})
+      kernels.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape), 0.2)), dtype));
+    const auto network = [&](const std::function<Tensor(const Tensor&)>& activation) {
+      return matmul(activation(matmul(activation(matmul(x, kernels[0])), kernels[1])), kernels[2]);
+    };
+    const auto slopes = [&](const Tensor& y) {
+      const Tensor loss = make_node(Op::sum_rows, simplify({sum(square(y))}, {true, true}));
+      return Program({x}, {concatenate({flatten(gradients(loss, kernels)[0]), flatten(gradients(loss, kernels)[1])})},
+                     {})({feeds, 300})[0]
+          .values();
+    };
+    const Tensor plain = network([](const Tensor& h) { return where(h > 0.0, h, 0.0); });
+    EXPECT_TRUE(all_near(slopes(network(relu)), slopes(plain), dtype == float32 ? 1e-4 : 1e-12));
+    const Program program({x}, {network(relu)}, {});
+    const Values all = program({feeds, 300})[0].values();
+    EXPECT_EQ(all, Program({x}, {plain}, {})({feeds, 300})[0].values());
+    EXPECT_EQ(program({feeds, 20})[0].values(), Values(all.begin(), all.begin() + 20 * 61));
+  }
+}
+
 TEST(Executor, SumsEveryRowOnceAcrossShards) {
   constexpr std::size_t rows = 400001;
   Values data(rows);
