@@ -123,7 +123,7 @@ TrainingTable::Role TrainingTable::role(std::size_t row) const {
 }
 
 template <class Visit>
-void TrainingTable::pass(const std::string& task, Visit visit) {
+void TrainingTable::pass(const std::string& task, const Visit& visit) {
   RowProgress progress(task, run_.progress.value_or(false));
   for (std::size_t index = 0; index < store_.blocks(); ++index) {
     const Table& block = store_.block(index);
@@ -209,7 +209,7 @@ void TrainingTable::read_validation(TargetFacts& facts) {
 History TrainingTable::fit(Model& model, FitOptions plan) {
   Cluster* const cluster = run_.cluster;
   const auto share_of = [&](const Examples& examples) {
-    const RowBlock all = examples.tables();
+    RowBlock all = examples.tables();
     if (!cluster) return all;
     return RowBlock{cluster->share(examples.x), cluster->share(examples.y), cluster->share(all.sample_weights)};
   };

@@ -44,7 +44,7 @@ class TrainingTable {
   Examples encode(const Table& block, Tally* tally) const;
   void notify(const std::vector<std::string>& lines) const;
   template <class Visit>
-  void pass(const std::string& task, Visit visit);
+  void pass(const std::string& task, const Visit& visit);
 
   EstimatorOptions options_;
   const EstimatorRun& run_;

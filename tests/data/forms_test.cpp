@@ -47,8 +47,8 @@ class RandomFile {
     for (std::size_t rows = 2 + random_.below(30); rows > 0; --rows) {
       if (chance(8)) text_ += line_end();
       lines.push_back(line_);
-      std::vector<Text> cells;
-      for (std::size_t k = 0; k < width; ++k) cells.push_back(k == text_column ? add_text(k) : add_number(k));
+      std::vector<Text> cells(width);
+      for (std::size_t k = 0; k < width; ++k) cells[k] = k == text_column ? add_text(k) : add_number(k);
       add_line(cells);
     }
     if (chance(3)) text_.resize(text_.size() - end_.size());
