@@ -62,7 +62,9 @@ Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
   // A few rows would only add noise to what trial fits found, or to no widening at all.
   constexpr std::size_t fewest_to_widen_by = 50;
   if (const Examples& validation = table.validation_sample(); validation.rows() >= fewest_to_widen_by) {
-    choices.chosen.widening = WideningScores(model, validation).best().factor;
+    const WideningScores scores(model, validation);
+    // A run that kept its best epoch has seldom overfitted, so there the rows must show a need.
+    choices.chosen.widening = is_tuned(options, rows) ? scores.best().factor : scores.clearly_best();
     set_widening(model, choices.chosen.widening);
     attach_choices(model, choices);
   }

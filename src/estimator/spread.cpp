@@ -137,6 +137,16 @@ WideningScores::Best WideningScores::best() const {
   return {factors[least - losses_.begin()], total(*least) / static_cast<double>(least->size()), *least};
 }
 
+double WideningScores::clearly_best() const {
+  const Best lowest = best();
+  if (lowest.factor == 1 || lowest.losses.size() < 2) return 1;
+  std::vector<double> gains(lowest.losses.size());
+  std::ranges::transform(losses_[0], lowest.losses, gains.begin(), std::minus());
+  if (!std::ranges::all_of(gains, [](double gain) { return std::isfinite(gain); })) return lowest.factor;
+  const Scaling gain = Scaling::of(gains);
+  return gain.mean[0] > 2 * gain.deviation[0] / std::sqrt(gains.size() - 1) ? lowest.factor : 1;
+}
+
 std::vector<std::string> floor_warnings(const Model& model, const Examples& examples,
                                         const std::vector<std::string>& targets) {
   const Distribution prediction =

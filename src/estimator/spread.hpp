@@ -31,6 +31,8 @@ class WideningScores {
     std::vector<double> losses;
   };
   Best best() const;
+  /// The best factor if it beats 1 by two standard errors, and else 1.
+  double clearly_best() const;
 
  private:
   std::vector<std::vector<double>> losses_;

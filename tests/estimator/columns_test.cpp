@@ -135,11 +135,10 @@ TEST_F(Columns, CensoredRowsCountWithTheirProbability) {
   const Table binned({{"x", x},
                       {"y", mapped([](double y) { return std::min(std::floor(y), 6.0); })},
                       {"top", mapped([](double y) { return y < 6 ? std::floor(y) + 1 : NAN; })}});
-  // Without held-out rows there is no widening, whose noise would hide that of the likelihood.
-  Estimator flags(
-      quick({.targets = {"y"}, .validation_split = 0, .right_censored = {"above"}, .left_censored = {"below"}}));
+
+  Estimator flags(quick({.targets = {"y"}, .right_censored = {"above"}, .left_censored = {"below"}}));
   flags.fit(clipped);
-  Estimator bounds(quick({.targets = {"y"}, .validation_split = 0, .upper_bound = {"top"}}));
+  Estimator bounds(quick({.targets = {"y"}, .upper_bound = {"top"}}));
   bounds.fit(binned);
   for (const Estimator* estimator : {&flags, &bounds}) {
     EXPECT_NEAR(estimator->predict(middle).mean().item(), 5, 0.15);
