@@ -42,7 +42,9 @@ std::vector<Tensor> by_level(std::vector<Tensor> order) {
 
 /// Null unless a ReLU, or its slope, has zeroed much of `x`, and the product is large enough to gain by that.
 const SparseProducts* sparse_products_for(const Node& x, int outputs) {
-  const bool has_zeros = x.attributes.map == Map::relu || x.attributes.map == Map::relu_slope;
+  // The gradient of a kernel and its bias takes the input with a 1 after it.
+  const Node& most = x.op == Op::concatenate && x.input(0).last_extent() + 1 == x.last_extent() ? x.input(0) : x;
+  const bool has_zeros = most.attributes.map == Map::relu || most.attributes.map == Map::relu_slope;
   const SparseProducts* kernels = sparse_products(x.dtype);
   return has_zeros && kernels && x.last_extent() >= 64 && outputs >= kernels->fewest_outputs ? kernels : nullptr;
 }

@@ -1,12 +1,15 @@
 #include "runtime/executor.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "graph/gradient.hpp"
 #include "graph/node.hpp"
 #include "graph/simplify.hpp"
+#include "kernels/sparse_products.hpp"
 #include "mixden/heads.hpp"
 #include "mixden/operations.hpp"
+#include "runtime/plan.hpp"
 #include "runtime/program.hpp"
 #include "support/checks.hpp"
 
@@ -106,14 +109,15 @@ TEST(Executor, AReluGivesTheSameBitsWhetherOrNotItsZerosAreSkipped) {
     std::vector<Tensor> kernels;
     for (const Shape& shape : {Shape{7, 131}, {131, 70}, {70, 61}})
       kernels.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape), 0.2)), dtype));
+    kernels.push_back(Parameter(Tensor::shared({70}, noise(70, 0.2)), dtype));
     const auto network = [&](const std::function<Tensor(const Tensor&)>& activation) {
-      return matmul(activation(matmul(activation(matmul(x, kernels[0])), kernels[1])), kernels[2]);
+      return matmul(activation(matmul(activation(matmul(x, kernels[0])), kernels[1]) + kernels[3]), kernels[2]);
     };
     const auto slopes = [&](const Tensor& y) {
       const Tensor loss = make_node(Op::sum_rows, simplify({sum(square(y))}, {true, true}));
-      return Program({x}, {concatenate({flatten(gradients(loss, kernels)[0]), flatten(gradients(loss, kernels)[1])})},
-                     {})({feeds, 300})[0]
-          .values();
+      std::vector<Tensor> all = gradients(loss, kernels);
+      for (Tensor& slope : all) slope = flatten(slope);
+      return Program({x}, {concatenate(all)}, {})({feeds, 300})[0].values();
     };
     const Tensor plain = network([](const Tensor& h) { return where(h > 0.0, h, 0.0); });
     EXPECT_TRUE(all_near(slopes(network(relu)), slopes(plain), dtype == float32 ? 1e-4 : 1e-12));
@@ -122,6 +126,19 @@ TEST(Executor, AReluGivesTheSameBitsWhetherOrNotItsZerosAreSkipped) {
     EXPECT_EQ(all, Program({x}, {plain}, {})({feeds, 300})[0].values());
     EXPECT_EQ(program({feeds, 20})[0].values(), Values(all.begin(), all.begin() + 20 * 61));
   }
+}
+
+TEST(Executor, EveryLargeProductAfterAReluSkipsItsZeros) {
+  if (!sparse_products(float32)) GTEST_SKIP() << "that needs AVX2";
+  const Tensor x = Input(64);
+  std::vector<Tensor> weights;
+  for (const Shape& shape : {Shape{64, 64}, {64, 64}, {64}})
+    weights.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape)))));
+  const Tensor y = relu(matmul(relu(matmul(x, weights[0])), weights[1]) + weights[2]);
+  const Plan plan = lower({x}, gradients(make_node(Op::sum_rows, simplify({sum(y)}, {true, true})), weights));
+  // The second layer's own product, that of its input's gradient, and that of its weights'.
+  EXPECT_EQ(std::ranges::count_if(plan.instructions, [](const Instruction& each) { return each.sparse != nullptr; }),
+            3);
 }
 
 TEST(Executor, SumsEveryRowOnceAcrossShards) {
