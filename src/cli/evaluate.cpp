@@ -86,6 +86,7 @@ Subject subject_of(const Estimator& estimator, const EvaluateArguments& argument
       return estimator.predict(Table({{name, values}}));
     };
   }
+  for (std::size_t k = 0; k < options.targets.size(); ++k) subject.classes.push_back(estimator.classes(k));
   History history = history_of(estimator.model());
   subject.training_loss = history.series["loss"];
   subject.validation_loss = history.series["val_loss"];

@@ -141,6 +141,14 @@ TEST_F(Scores, TheReportPlotsEachKindOfTarget) {
   }
 }
 
+TEST_F(Scores, TheReportNamesTheClasses) {
+  std::string text = "x,kind\n";
+  for (int row = 0; row < 40; ++row) text += fmt::format("{},{}\n", std::sin(row), row % 2 == 0 ? "<a>" : "b");
+  const std::string data = folder.write("classes.csv", text);
+  fit(data, "kind");
+  EXPECT_TRUE(contains(report_on(data), {"0 is &#34;&#60;a&#62;&#34;, 1 is &#34;b&#34;", "accuracy"}));
+}
+
 TEST_F(Scores, TheReportOverwritesNoInput) {
   fit(train, "y");
   for (const std::string& input : {model, test}) {

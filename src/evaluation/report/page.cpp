@@ -60,6 +60,12 @@ std::string verdict(const TargetScores& scores) {
                      scores.rows, test);
 }
 
+std::string class_key(const std::vector<std::string>& labels) {
+  std::string key;
+  for (std::size_t k = 0; k < labels.size(); ++k) key += fmt::format("{}{} is \"{}\"", k > 0 ? ", " : "", k, labels[k]);
+  return labels.empty() ? "" : paragraph(fmt::format("In the plots, {}.", key), "hint");
+}
+
 std::string overviews(const Subject& subject, const DensityPlots& plots, ValueKind kind) {
   constexpr std::string_view title = "Predicted density over the data";
   if (subject.curve) {
@@ -86,7 +92,8 @@ std::string target_section(const Subject& subject, const TargetScores& scores, c
   if (findings.rows_with(target).empty()) return html + paragraph("Too few rows have a value to plot.");
   const ValueKind kind = findings.targets()[target].kind;
   const DensityPlots plots(findings, target, subject.targets[target]);
-  html += paragraph(verdict(scores)) + "<div class=\"plots\">\n" + overviews(subject, plots, kind);
+  html += paragraph(verdict(scores)) + class_key(subject.classes.at(target)) + "<div class=\"plots\">\n" +
+          overviews(subject, plots, kind);
   html += figure("PIT histogram", pit_plot(scores),
                  "Level bars mean calibrated. A U means that predictions are too narrow, a hump too wide, and a "
                  "slope biased. About one bar in twenty ends outside the grey band by chance.");

@@ -12,6 +12,8 @@ struct Subject {
   std::vector<std::string> targets;
   /// The names of the columns given to `Findings::add`.
   std::vector<std::string> features;
+  /// For each target, the labels of its classes if it has any.
+  std::vector<std::vector<std::string>> classes{};
   /// For a model with one feature.
   DensityPlots::Curve curve{};
   std::vector<double> training_loss{};
