@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/split.hpp"
-
 namespace mixden::detail {
 namespace {
 
@@ -50,16 +48,6 @@ std::vector<double> Examples::losses(const Model& model) const {
   const double mean = std::accumulate(own.begin(), own.end(), 0.0) / static_cast<double>(own.size());
   for (std::size_t row = 0; row < values.size(); ++row) values[row] = own[row] > 0 ? values[row] * own[row] / mean : 0;
   return values;
-}
-
-Parts hold_out(const Examples& examples, double share, bool tail, std::uint64_t seed) {
-  if (share == 0) return {examples, {}};
-  const Split split(examples.rows(), share, tail, seed);
-  std::vector<std::size_t> kept(split.training_rows());
-  std::vector<std::size_t> held(split.validation_rows());
-  for (std::size_t k = 0; k < kept.size(); ++k) kept[k] = split.training_row(k);
-  for (std::size_t k = 0; k < held.size(); ++k) held[k] = split.validation_row(k);
-  return {examples.select(kept), examples.select(held)};
 }
 
 }  // namespace mixden::detail

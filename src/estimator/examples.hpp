@@ -31,13 +31,4 @@ struct Examples {
   std::vector<double> losses(const Model& model) const;
 };
 
-/// Rows to train on, and others held out.
-struct Parts {
-  Examples kept;
-  Examples held;
-};
-
-/// The same choice that `fit` makes for a `validation_split`. `held` is undefined if the share is 0.
-Parts hold_out(const Examples& examples, double share, bool tail, std::uint64_t seed);
-
 }  // namespace mixden::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "data/split.hpp"
 #include "estimator/families.hpp"
 #include "estimator/recipe.hpp"
 #include "estimator/trial_fits.hpp"
@@ -126,6 +127,15 @@ std::vector<Move> regularising_moves(int features) {
   return moves;
 }
 
+Examples sample_to_compare(const Examples& examples, std::uint64_t seed) {
+  if (examples.rows() <= most_rows_to_compare) return examples;
+  const double surplus = 1 - static_cast<double>(most_rows_to_compare) / static_cast<double>(examples.rows());
+  const Split split(examples.rows(), surplus, false, seed);
+  std::vector<std::size_t> rows(split.training_rows());
+  for (std::size_t k = 0; k < rows.size(); ++k) rows[k] = split.training_row(k);
+  return examples.select(rows);
+}
+
 void choose_model(Search& search, int components, const std::vector<std::string>& families) {
   if (components != 0) return search.choose({components}, families);
   std::vector<int> numbers{1, 2, 3, 5};
@@ -154,8 +164,7 @@ Choices search(const EstimatorOptions& options, const Examples& examples, std::s
   if (examples.rows() < 10)
     throw DataError(fmt::format("{} rows are too few to compare models on; it takes 10", examples.rows()));
 
-  const double surplus = 1 - static_cast<double>(most_rows_to_compare) / static_cast<double>(examples.rows());
-  const Examples sample = tunes || surplus <= 0 ? examples : hold_out(examples, surplus, false, options.seed).kept;
+  const Examples sample = tunes ? examples : sample_to_compare(examples, options.seed);
   Search search(sized_for(options, sample.rows()), sample, run, start);
   if (tunes) search.descend(regularising_moves(examples.x.size()));
   choose_model(search, options.components, families);

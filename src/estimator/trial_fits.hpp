@@ -5,6 +5,12 @@
 
 namespace mixden::detail {
 
+/// Rows to train on, and others held out.
+struct Parts {
+  Examples kept;
+  Examples held;
+};
+
 /// A candidate with the loss of each held-out row, in the same order for all candidates.
 struct Tried {
   Candidate settings;
