@@ -157,7 +157,8 @@ TEST_F(Commands, BadDataExitsWith1AndHarmsNoFile) {
   EXPECT_TRUE(
       fails(1, {"fit", folder / "absent.csv", "--target", "y", "--output", model}, {"absent.csv", "No such file"}));
   EXPECT_TRUE(fails(1, fit(folder / "absent/m.h5"), {"absent/m.h5", "No such file"}));
-  EXPECT_TRUE(fails(1, fit(model) + Words{"--learning-rate", "1e30"}, {"training failed in epoch", "learning rate"}));
+  EXPECT_TRUE(
+      fails(1, fit(model) + Words{"--learning-rate", "1e30"}, {"training failed in epoch 1, step", "learning rate"}));
   EXPECT_TRUE(fails(1, {"predict", model, arm}, {"m.h5", "not an HDF5 file"}));
   EXPECT_EQ(read_file(model), "precious");
 }

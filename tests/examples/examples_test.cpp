@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "checkpoint/archive_file.hpp"
+#include "support/autoencoder.hpp"
 #include "support/checks.hpp"
 #include "support/models.hpp"
 #include "support/process.hpp"
@@ -185,16 +186,7 @@ TEST_F(Examples, TheAutoencodersFunctionsAreCalledFromTheFileAlone) {
   EXPECT_GT(printed.at("loss"), std::log(8));
   EXPECT_LT(printed.at("loss"), 4);
 
-  const Model autoencoder = load(folder / "autoencoder.h5");
-  std::vector<double> images;
-  for (int bar = 0; bar < 8; ++bar) {
-    for (int pixel = 0; pixel < 16; ++pixel) images.push_back(pixel / 4 == bar || 4 + pixel % 4 == bar ? 1 : 0);
-  }
-  const Tensor codes = autoencoder.part("encode").predict(Rows(images, 16)).mean();
-  EXPECT_EQ((autoencoder.part("decode").predict(codes).mean() > 0.5).values(), images);
-  Adam adam;
-  restore(folder / "autoencoder.h5", {{"optimizer", adam}});
-  EXPECT_EQ(adam.steps(), 4000);
+  expect_trained_autoencoder(folder / "autoencoder.h5", 4000);
 }
 
 }  // namespace

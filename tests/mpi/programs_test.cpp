@@ -2,6 +2,7 @@
 #include <csignal>
 #include <thread>
 
+#include "support/autoencoder.hpp"
 #include "support/checks.hpp"
 #include "support/models.hpp"
 #include "support/process.hpp"
@@ -14,16 +15,7 @@ TEST(Programs, TheAutoencoderSavesFromInsideItsLoop) {
   const Outcome outcome =
       run({MIXDEN_MPIEXEC, "-n", "2", built_file("examples/distributed_autoencoder"), folder.path()});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  const Model autoencoder = load(folder / "autoencoder.h5");
-  std::vector<double> images;
-  for (int bar = 0; bar < 8; ++bar) {
-    for (int pixel = 0; pixel < 16; ++pixel) images.push_back(pixel / 4 == bar || 4 + pixel % 4 == bar ? 1 : 0);
-  }
-  const Tensor codes = autoencoder.part("encode").predict(Rows(images, 16)).mean();
-  EXPECT_EQ((autoencoder.part("decode").predict(codes).mean() > 0.5).values(), images);
-  Adam adam;
-  restore(folder / "autoencoder.h5", {{"optimizer", adam}});
-  EXPECT_EQ(adam.steps(), 1500);
+  expect_trained_autoencoder(folder / "autoencoder.h5", 1500);
 }
 
 class DistributedFit : public ::testing::Test {
