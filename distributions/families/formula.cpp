@@ -4,6 +4,7 @@
 #include "core/shapes.hpp"
 #include "graph/simplify.hpp"
 #include "graph/traversal.hpp"
+#include "mixden/operations.hpp"
 
 namespace mixden::detail {
 
@@ -26,11 +27,11 @@ Formula::Formula(const std::vector<Tensor>& inputs, const Tensor& result) {
 Formula::Formula(Words& words) : arity_(words.count()) {
   for (int left = words.count(); left > 0; --left) {
     const std::string_view name = words.next();
-    Step step{map_named(name)};
-    if (!step.map && name != "constant") fail<DataError>("\"{}\" is not a known step of a formula", name.substr(0, 60));
-    if (!step.map) step.constant = words.number();
-    for (int k = 0; step.map && k < arity_of(*step.map); ++k)
-      step.operands[k] = words.index(arity_ + static_cast<int>(steps_.size()));
+    Step step{.map = map_named(name), .stops_gradient = name == "stop_gradient"};
+    if (step.arity() == 0 && name != "constant")
+      fail<DataError>("\"{}\" is not a known step of a formula", name.substr(0, 60));
+    if (step.arity() == 0) step.constant = words.number();
+    for (int k = 0; k < step.arity(); ++k) step.operands[k] = words.index(arity_ + static_cast<int>(steps_.size()));
     add(step);
   }
 }
@@ -38,8 +39,9 @@ Formula::Formula(Words& words) : arity_(words.count()) {
 std::string Formula::text() const {
   std::string result = fmt::format("{} {}", arity_, steps_.size());
   for (const Step& step : steps_) {
-    result += step.map ? fmt::format(" {}", name_of(*step.map)) : fmt::format(" constant {}", step.constant);
-    for (int k = 0; step.map && k < arity_of(*step.map); ++k) result += fmt::format(" {}", step.operands[k]);
+    result += step.arity() == 0 ? fmt::format(" constant {}", step.constant)
+                                : fmt::format(" {}", step.map ? name_of(*step.map) : "stop_gradient");
+    for (int k = 0; k < step.arity(); ++k) result += fmt::format(" {}", step.operands[k]);
   }
   return result;
 }
@@ -67,8 +69,12 @@ Formula::Positions Formula::add_node(const Node& node, const std::vector<Positio
       Step step{node.attributes.map};
       for (std::size_t k = 0; k < inputs.size(); ++k) step.operands[k] = inputs[k][sources[k][i]];
       result.push_back(add(step));
-    } else if (node.op == Op::cast || node.op == Op::reshape || node.op == Op::spread || node.op == Op::stop_gradient) {
+    } else if (node.op == Op::cast || node.op == Op::reshape || node.op == Op::spread) {
       result = inputs[0];
+    } else if (node.op == Op::stop_gradient) {
+      if (!node.attributes.name.empty())
+        fail<ArgumentError>("a family's function refuses a gradient: {}", node.attributes.name);
+      result.push_back(add({.map = std::nullopt, .operands = {inputs[0][i]}, .stops_gradient = true}));
     } else if (node.op == Op::gather) {
       result.push_back(inputs[0][node.attributes.indices[i]]);
     } else if (node.op == Op::concatenate) {
@@ -95,16 +101,20 @@ Formula::Positions Formula::add_node(const Node& node, const std::vector<Positio
 Tensor Formula::operator()(std::vector<Tensor> values) const {
   for (const Step& step : steps_) {
     std::vector<Tensor> operands;
-    for (int k = 0; step.map && k < arity_of(*step.map); ++k) operands.push_back(values[step.operands[k]]);
-    values.push_back(step.map ? make_map(*step.map, operands) : Tensor(step.constant));
+    for (int k = 0; k < step.arity(); ++k) operands.push_back(values[step.operands[k]]);
+    values.push_back(step.map              ? make_map(*step.map, operands)
+                     : step.stops_gradient ? stop_gradient(operands[0])
+                                           : Tensor(step.constant));
   }
   return values.back();
 }
 
 double Formula::operator()(std::vector<double> values) const {
   values.reserve(values.size() + steps_.size());
-  for (const auto& [map, at, constant] : steps_) {
-    values.push_back(map ? evaluate(*map, values[at[0]], values[at[1]], values[at[2]]) : constant);
+  for (const auto& [map, at, constant, stops_gradient] : steps_) {
+    values.push_back(map              ? evaluate(*map, values[at[0]], values[at[1]], values[at[2]])
+                     : stops_gradient ? values[at[0]]
+                                      : constant);
   }
   return values.back();
 }

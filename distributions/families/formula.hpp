@@ -28,10 +28,13 @@ class Formula {
  private:
   /// Its result is appended to the numbers, which operands refer to by position. The last is the formula's result.
   struct Step {
-    /// Empty for a constant.
+    /// Empty for a constant, and for a step that stops the gradient.
     std::optional<Map> map;
     std::array<int, 3> operands{};
     double constant = 0;
+    bool stops_gradient = false;
+
+    int arity() const { return map ? arity_of(*map) : stops_gradient ? 1 : 0; }
   };
 
   using Positions = std::vector<int>;

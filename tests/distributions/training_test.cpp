@@ -91,6 +91,19 @@ TEST(UsersFamilies, TrainInAMixtureAndLoadInAProgramWithoutThem) {
   EXPECT_TRUE(contains(test::run_mixden({"inspect", folder / "model.h5"}).out, {"custom"}));
 }
 
+TEST(UsersFamilies, KeepAStoppedGradientThroughASave) {
+  const CustomFamily family{.name = "weighted",
+                            .log_prob = [](const Tensor& y, const auto& p) { return stop_gradient(p[0]) * p[0] * y; }};
+  const Parameter p(3.0);
+  const Tensor x = Input(1);
+  const test::Folder folder;
+  save(folder / "model.h5", Model(x, Custom(family, {p + x[0]}), {.parameters = {{"p", p}}}));
+  const Model model = load(folder / "model.h5");
+  Objective objective(model, model.inputs(), model.outputs().distribution().log_prob(2.0));
+  // With the first factor held at 3, the slope of 3 · p · 2 is 6.
+  EXPECT_EQ(objective(Values{0})["p"].item(), 6);
+}
+
 Table table_of(const Tensor& x, const Tensor& y) {
   std::vector<Table::Column> columns{{"x", x.values()}, {"n", floor(20.0 + 10.0 * x).values()}};
   for (int k = 0; k < y.size(); ++k) columns.push_back({fmt::format("y{}", k), flatten(y)[k].values()});
