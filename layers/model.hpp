@@ -53,6 +53,8 @@ class ModelImpl final : public LayerImpl {
     Execution execution;
     std::shared_ptr<const Program> outputs;
     std::shared_ptr<const Program> log_prob;
+    /// The inputs that stand for its targets. They never change once they are set.
+    std::vector<Tensor> targets;
   } programs;
 };
 

@@ -85,11 +85,9 @@ Outputs Model::run(const Feeds& x, std::uint64_t seed) const {
 }
 
 Tensor Model::log_prob(const Feeds& x, const Feeds& y) const {
-  const std::vector<Tensor> targets = target_inputs(inputs(), outputs());
-  NamedFeeds feeds;
-  feeds.add(inputs(), x, "input");
-  feeds.add(targets, y, "target", Feed::Accept::numbers);
+  std::vector<Tensor>& targets = body().programs.targets;
   const auto program = compiled(body().programs, body().programs.log_prob, [&](Execution execution) {
+    if (targets.empty()) targets = target_inputs(inputs(), outputs());
     std::vector<Tensor> terms;
     for (const auto& [name, value] : outputs().items()) {
       if (value.is_distribution()) terms.push_back(sum_all(value.distribution().log_prob(targets[terms.size()])));
@@ -98,6 +96,9 @@ Tensor Model::log_prob(const Feeds& x, const Feeds& y) const {
     leaves.insert(leaves.end(), targets.begin(), targets.end());
     return std::make_shared<Program>(leaves, std::vector<Tensor>(1, sum_all(stack(terms))), execution);
   });
+  NamedFeeds feeds;
+  feeds.add(inputs(), x, "input");
+  feeds.add(targets, y, "target", Feed::Accept::numbers);
   Tensor result = (*program)({.feeds = feeds.feeds(), .rows = feeds.rows()})[0];
   check_no_nan(result, "log_prob");
   return result;
