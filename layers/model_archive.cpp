@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/release.hpp"
 #include "core/text.hpp"
 #include "distributions/distribution_json.hpp"
 #include "distributions/registry.hpp"
@@ -73,7 +74,10 @@ class Unpacking {
   }
 
  private:
-  bool is_store(const std::string& path) const { return text_of(archive_.modules.at(path), "kind", "") == "store"; }
+  bool is_store(const std::string& path) const {
+    const Json& json = archive_.modules.at(path);
+    return json.contains("store") && as_bool(json["store"], "store");
+  }
 
   /// Gives what lies at `target` to the nearest module above `path`.
   void attach(const std::string& path, const std::string& target) {
@@ -96,6 +100,15 @@ class Unpacking {
   std::shared_ptr<PathMap<std::unique_ptr<ModelImpl>>> models_ =
       std::make_shared<PathMap<std::unique_ptr<ModelImpl>>>();
 };
+
+/// What is not known may be what a later release added.
+Unpacking unpack(const Archive& archive) {
+  try {
+    return Unpacking(archive);
+  } catch (const DataError& error) {
+    fail<DataError>("{}{}", error.what(), note_on_writer(archive.writer));
+  }
+}
 
 }  // namespace
 
@@ -123,7 +136,7 @@ Json describe_model(const ModelImpl& model, const PathOf& path_of) {
 
 Model unpack_model(const Archive& archive, const std::string& path) {
   if (archive.weights_only) fail<DataError>("it holds weights only; build the model and restore() into it");
-  return Unpacking(archive).model_at(path);
+  return unpack(archive).model_at(path);
 }
 
 }  // namespace mixden::detail

@@ -6,6 +6,7 @@
 #include "core/digest.hpp"
 #include "core/fail.hpp"
 #include "core/files.hpp"
+#include "core/release.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -39,8 +40,8 @@ class Reader {
     std::int64_t version = 0;
     attribute(version_attribute, {Array::Type::int64, {}}, &version);
     if (version > format_version) {
-      fail<DataError>("it has format version {}, and mixden " MIXDEN_VERSION " reads versions up to {}; upgrade mixden",
-                      version, format_version);
+      fail<DataError>("it has format version {}, and {} reads versions up to {}; upgrade mixden", version,
+                      release_name(), format_version);
     }
     if (version < 1) fail<DataError>("its format version is {}, which never existed", version);
   }

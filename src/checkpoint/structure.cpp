@@ -6,6 +6,7 @@
 
 #include "core/digest.hpp"
 #include "core/fail.hpp"
+#include "core/release.hpp"
 #include "core/text.hpp"
 #include "graph/node.hpp"
 
@@ -139,7 +140,7 @@ Array array_of(const Entry& entry) {
 }
 
 std::string write_structure(const Archive& archive) {
-  Json json{{"writer", "mixden " MIXDEN_VERSION},
+  Json json{{"writer", release_name()},
             {"weights_only", archive.weights_only},
             {"entries", Json::object()},
             {"aliases", archive.aliases},
@@ -156,13 +157,14 @@ std::string write_structure(const Archive& archive) {
 Archive read_structure(std::string_view text, std::size_t most_bytes, const ArrayReader& read_array) {
   Json structure = parse_json(text, "the structure");
   Archive archive;
+  archive.writer = as_string(member(structure, "writer", "the structure"), "writer");
   archive.weights_only = as_bool(member(structure, "weights_only", "the structure"), "weights_only");
   for (const auto& item : object_at(structure, "entries").items()) {
     try {
       archive.entries.emplace(
           item.key(), read_entry(item.key(), item.value(), declared_array(item.value(), most_bytes), read_array));
     } catch (const Error& error) {
-      fail<DataError>("\"{}\" is damaged: {}", item.key(), error.what());
+      fail<DataError>("\"{}\" is damaged: {}{}", item.key(), error.what(), note_on_writer(archive.writer));
     }
   }
   for (const auto& item : object_at(structure, "aliases").items())

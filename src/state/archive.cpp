@@ -44,7 +44,7 @@ Archive pack(const std::vector<Root>& roots, bool weights_only) {
       fail<ArgumentError>("\"{}\" uses a parameter of shape {} that has no path", owner, to_string(variable.shape));
     };
     archive.modules.emplace(path, branch.describe && !weights_only ? branch.describe(path_of) : Json::object());
-    if (tree.stores.contains(path)) archive.modules[path]["kind"] = "store";
+    if (tree.stores.contains(path)) archive.modules[path]["store"] = true;
   }
   return archive;
 }

@@ -13,6 +13,8 @@ struct Archive {
   PathMap<Json> modules;
   /// If so, there are only parameters and buffers, and aliases.
   bool weights_only = false;
+  /// The release that wrote the file that this was read from.
+  std::string writer{};
 
   /// The entries strictly below a path, with paths from there.
   Entries entries_below(const std::string& path) const;

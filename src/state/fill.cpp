@@ -25,7 +25,10 @@ class Filling {
     report_.restored.push_back(path);
   }
 
-  void add(const std::string& path, const Field& field) {
+  void add(const std::string& path, const Tree::Member& member) {
+    // A setting that a file lacks is newer than the file.
+    if ((member.is_optional || member.is_setting) && !archive_.entries.contains(source_of(path))) return;
+    const Field& field = member.field;
     const Entry* entry = find(path, {field.value});
     if (!entry) return;
     if (const auto* whole = std::get_if<std::int64_t>(entry->datum()); whole && field.fits && !field.fits(*whole)) {
@@ -124,7 +127,7 @@ RestoreReport fill(const Tree& tree, const std::vector<std::string>& roots, cons
   }
   if (archive.weights_only) return filling.finish(roots);
   for (const auto& [path, member] : tree.fields) {
-    if (is_wanted(path) && (!member.is_setting || settings == Settings::filled)) filling.add(path, member.field);
+    if (is_wanted(path) && (!member.is_setting || settings == Settings::filled)) filling.add(path, member);
   }
   for (const auto& [path, store] : tree.stores) {
     if (is_wanted(path)) filling.add(path, *store);

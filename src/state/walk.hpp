@@ -23,6 +23,8 @@ struct Tree {
   struct Member {
     Field field;
     bool is_setting;
+    /// If so, it keeps its value when a file has none for it.
+    bool is_optional = false;
   };
   struct Branch {
     Module* module;
@@ -87,6 +89,13 @@ class Walker {
 Tree walk(const std::vector<Root>& roots, Stores stores);
 /// With paths from the module itself.
 inline Tree walk(const Module& module, Stores stores = Stores::closed) { return walk({{"", &module}}, stores); }
+
+/// Tracks a number, text or list that the files of earlier releases lack.
+template <class T>
+void track_optional(Tracker& tracker, std::string_view name, T& member) {
+  tracker(name, member);
+  tracker.walker().tree().fields.at(join_path(tracker.prefix(), spell(name))).is_optional = true;
+}
 
 /// Runs the initializers that have not run yet.
 void initialize_pending(const Tree& tree, std::uint64_t seed);

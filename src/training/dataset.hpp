@@ -52,8 +52,8 @@ class Dataset {
   /// False past the last block.
   virtual bool select_validation(std::size_t block, Selection& selection) = 0;
   virtual void visit(const Visit& visit) = 0;
-  /// What decides the order besides the options that every dataset has.
-  virtual std::string order_options() const { return ""; }
+  /// How many rows are shuffled at a time; 0 if all are.
+  virtual std::size_t window_rows() const { return 0; }
 
  private:
   Share share_;

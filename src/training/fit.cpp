@@ -102,7 +102,7 @@ class Run final : public Training {
     at_.batch_loss = gradients.loss();
     ++at_.batch;
     ++at_.step;
-    at_.event = Position::Event::step_end;
+    at_.event = Position::step_end;
     has_trained_ = true;
   }
 
@@ -123,17 +123,17 @@ class Run final : public Training {
     ++at_.epoch;
     for (auto& [name, values] : series) values.resize(at_.epoch, NAN);
     at_.batch = 0;
-    at_.event = Position::Event::epoch_end;
+    at_.event = Position::epoch_end;
     has_trained_ = true;
   }
 
   void tell_callbacks() {
-    if (at_.event == Position::Event::none) return;
+    if (at_.event == Position::no_event) return;
     while (at_.told < std::ssize(state_.callbacks)) {
       Callback& callback = *state_.callbacks[at_.told++];
-      at_.event == Position::Event::step_end ? callback.on_step_end(*this) : callback.on_epoch_end(*this);
+      at_.event == Position::step_end ? callback.on_step_end(*this) : callback.on_epoch_end(*this);
     }
-    at_.event = Position::Event::none;
+    at_.event = Position::no_event;
     at_.told = 0;
   }
 

@@ -17,10 +17,9 @@ GradientSum::GradientSum(GradientProgram::Items own, std::size_t extras) : own_(
   for (const DType dtype : {float32, float64}) {
     // Each gradient starts at a whole vector, as in a Buffer of its own.
     const std::size_t lanes = vector_bytes / bytes_of(dtype);
-    const auto padded = [&](std::size_t size) { return (size + lanes - 1) / lanes * lanes; };
-    std::vector<std::size_t> starts{dtype == extras_type_ ? padded(extras) : 0};
+    std::vector<std::size_t> starts{dtype == extras_type_ ? round_up(extras, lanes) : 0};
     for (const auto& item : items)
-      starts.push_back(starts.back() + (item.parameter.dtype() == dtype ? padded(item.parameter.size()) : 0));
+      starts.push_back(starts.back() + (item.parameter.dtype() == dtype ? round_up(item.parameter.size(), lanes) : 0));
     message(dtype) = Buffer(dtype, starts.back());
     for (std::size_t k = 0; k < items.size(); ++k) {
       if (items[k].parameter.dtype() == dtype) items[k].gradient = places_[k] = message(dtype).data(starts[k]);

@@ -21,13 +21,23 @@ std::string path_of(const std::variant<std::string, Layer>& claim, const Tree& t
 
 }  // namespace
 
-std::vector<GradientProgram::Items> share_out(std::vector<MultiOptimizer::Part>& parts, const Module& module,
+void name_claims(OptimizerState& state, const Module& module) {
+  if (state.parts.empty()) return;
+  const Tree tree = walk(module);
+  for (MultiOptimizer::Part& part : state.parts) {
+    for (auto& claim : part.claims) claim = path_of(claim, tree, part.name);
+    name_claims(part.optimizer.state(), module);
+  }
+  state.config = write_config(state);
+}
+
+std::vector<GradientProgram::Items> share_out(const std::vector<MultiOptimizer::Part>& parts, const Module& module,
                                               const GradientProgram::Items& items) {
   const Tree tree = walk(module);
   PathMap<std::size_t> owners;
   for (std::size_t k = 0; k < parts.size(); ++k) {
-    for (auto& claim : parts[k].claims) {
-      const std::string prefix = path_of(claim, tree, parts[k].name);
+    for (const auto& claim : parts[k].claims) {
+      const auto& prefix = std::get<std::string>(claim);
       const PathMap<Parameter> reached = tree.reached_from(prefix);
       if (reached.empty() && !tree.modules.contains(resolve(prefix, tree.aliases))) {
         fail<ArgumentError>("the optimizer \"{}\" claims \"{}\", which is no path of the model; its parameters are {}",
@@ -39,7 +49,6 @@ std::vector<GradientProgram::Items> share_out(std::vector<MultiOptimizer::Part>&
           fail<ArgumentError>("\"{}\" is claimed by two optimizers, \"{}\" and \"{}\"", path, parts[owner].name,
                               parts[k].name);
       }
-      claim = prefix;
     }
   }
   std::vector<std::vector<GradientProgram::Item>> shares(parts.size());
@@ -63,8 +72,7 @@ std::vector<GradientProgram::Items> share_out(std::vector<MultiOptimizer::Part>&
 }  // namespace detail
 
 MultiOptimizer::MultiOptimizer(const std::vector<Part>& parts)
-    : Optimizer(detail::OptimizerState{detail::UpdateRule{"multi"}}) {
-  state().parts = parts;
+    : Optimizer(detail::OptimizerState{detail::UpdateRule{"multi"}, parts}) {
   if (parts.empty()) detail::fail<ArgumentError>("a MultiOptimizer needs at least one part");
   std::set<std::string> names;
   for (const Part& each : parts) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/fail.hpp"
@@ -16,6 +17,11 @@ using namespace detail;
 namespace {
 
 using Items = GradientProgram::Items;
+
+// Files hold these names.
+constexpr std::array methods{
+    Method{"sgd", &Updates::sgd, "momentum"}, Method{"nesterov", &Updates::nesterov, "momentum"},
+    Method{"rmsprop", &Updates::rmsprop, "momentum", "rho"}, Method{"adam", &Updates::adam, "beta_1", "beta_2", true}};
 
 void* slot(Store& slots, const GradientProgram::Item& item, std::string_view name) {
   const std::string path = join_path(item.path, name);
@@ -36,13 +42,16 @@ void* slot(Store& slots, const GradientProgram::Item& item, std::string_view nam
 void prepare(OptimizerState& state, const Module& module, const Items& items) {
   Binding& binding = state.binding;
   if (state.rule.kind == "multi") {
-    if (binding.items != items) binding.shares = share_out(state.parts, module, items);
+    if (binding.items != items) {
+      name_claims(state, module);
+      binding.shares = share_out(state.parts, module, items);
+    }
     for (std::size_t k = 0; k < state.parts.size(); ++k)
       prepare(state.parts[k].optimizer.state(), module, binding.shares[k]);
   } else if (binding.items != items || binding.slots_version != state.slots.version()) {
     binding.items = nullptr;
     binding.updates.clear();
-    const bool has_second = state.rule.kind == "adam" || state.rule.kind == "rmsprop";
+    const bool has_second = method_named(state.rule.kind).second_decay != nullptr;
     for (const GradientProgram::Item& item : *items) {
       binding.updates.push_back({.weights = item.parameter.variable().values.data(),
                                  .gradient = item.gradient,
@@ -87,14 +96,10 @@ void take_step(OptimizerState& state, Threads& threads) {
   for (MultiOptimizer::Part& part : state.parts) take_step(part.optimizer.state(), threads);
   if (!state.parts.empty()) return;
 
-  const std::string_view kind = rule.kind;
-  const auto kernel = kind == "adam"      ? &Updates::adam
-                      : kind == "rmsprop" ? &Updates::rmsprop
-                      : kind == "sgd"     ? &Updates::sgd
-                                          : &Updates::nesterov;
+  const Method& method = method_named(rule.kind);
   const auto t = static_cast<double>(state.steps);
   const double correction =
-      kind == "adam" ? std::sqrt(1 - std::pow(rule.second_decay, t)) / (1 - std::pow(rule.first_decay, t)) : 1;
+      method.corrects_bias ? std::sqrt(1 - std::pow(rule.second_decay, t)) / (1 - std::pow(rule.first_decay, t)) : 1;
   const double scale = clipping_scale(state.binding.items, rule.clip.norm);
   std::size_t elements = 0;
   for (Update& update : state.binding.updates) {
@@ -112,15 +117,22 @@ void take_step(OptimizerState& state, Threads& threads) {
     const FloatMode mode(true);
     for (std::size_t k = 0; k < state.binding.updates.size(); ++k) {
       const DType dtype = (*state.binding.items)[k].parameter.dtype();
-      (updates(dtype).*kernel)(part_of(state.binding.updates[k], part, dtype));
+      (updates(dtype).*method.kernel)(part_of(state.binding.updates[k], part, dtype));
     }
   });
 }
 
 }  // namespace
 
+const Method& detail::method_named(std::string_view name) {
+  const auto* found = std::ranges::find(methods, name, &Method::name);
+  if (found == methods.end()) fail<DataError>("\"{}\" is not a known optimizer", printable(name));
+  return *found;
+}
+
 Optimizer::Optimizer(OptimizerState state) : state_(std::make_unique<OptimizerState>(std::move(state))) {
   check(state_->rule);
+  state_->config = write_config(*state_);
 }
 Optimizer::Optimizer(const Optimizer& other) : Module(other), state_(std::make_unique<OptimizerState>(*other.state_)) {}
 Optimizer::Optimizer(Optimizer&& other) noexcept = default;
@@ -161,7 +173,7 @@ const Optimizer& Optimizer::part(const std::string& name) const {
 }
 
 void Optimizer::track(Tracker& tracker) {
-  state_->config = write_config(*state_);
+  tracker.label("optimizer");
   tracker.setting("config", state_->config);
   tracker("steps", state_->steps);
   for (MultiOptimizer::Part& each : state_->parts) tracker(std::pair("parts", each.name), each.optimizer);

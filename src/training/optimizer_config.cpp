@@ -10,7 +10,19 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::array<std::string_view, 3> decay_names{"none", "cosine", "exponential"};
+struct NamedDecay {
+  Schedule::Decay decay;
+  std::string_view name;
+};
+
+constexpr std::array decays{NamedDecay{Schedule::Decay::none, "none"}, NamedDecay{Schedule::Decay::cosine, "cosine"},
+                            NamedDecay{Schedule::Decay::exponential, "exponential"}};
+
+std::string_view name_of(Schedule::Decay decay) {
+  const auto* found = std::ranges::find(decays, decay, &NamedDecay::decay);
+  require(found != decays.end(), "the schedule's decay", static_cast<int>(decay), "one of Schedule::Decay");
+  return found->name;
+}
 
 Json to_json(const OptimizerState& state) {
   const UpdateRule& rule = state.rule;
@@ -23,18 +35,18 @@ Json to_json(const OptimizerState& state) {
     json["parts"].push_back(
         {{"name", spell(part.name)}, {"claims", claims}, {"optimizer", to_json(part.optimizer.state())}});
   }
-  if (!state.parts.empty()) return json;
+  if (rule.kind == "multi") return json;
+  const Method& method = method_named(rule.kind);
   json.update({{"rate", rule.rate.peak},
                {"warm_up_steps", rule.rate.warm_up_steps},
-               {"decay", decay_names.at(static_cast<int>(rule.rate.decay))},
+               {"decay", name_of(rule.rate.decay)},
                {"decay_steps", rule.rate.decay_steps},
                {"decay_factor", rule.rate.factor},
-               {"first_decay", rule.first_decay},
-               {"second_decay", rule.second_decay},
-               {"epsilon", rule.epsilon},
+               {method.first_decay, rule.first_decay},
                {"weight_decay", rule.weight_decay},
                {"clip_norm", rule.clip.norm},
                {"clip_value", rule.clip.value}});
+  if (method.second_decay) json.update({{method.second_decay, rule.second_decay}, {"epsilon", rule.epsilon}});
   return json;
 }
 
@@ -53,28 +65,30 @@ Optimizer from_json(const Json& json) {
     }
     return MultiOptimizer(parts);
   }
-  const auto* decay = std::ranges::find(decay_names, as_string(field("decay"), "decay"));
-  if (decay == decay_names.end()) fail<DataError>("{} is not a known decay", dump_json(field("decay")));
-  Schedule rate(number("rate"));
-  rate.warm_up_steps = count("warm_up_steps");
-  rate.decay = static_cast<Schedule::Decay>(decay - decay_names.begin());
-  rate.decay_steps = count("decay_steps");
-  rate.factor = number("decay_factor");
-  return Optimizer(OptimizerState{{kind,
-                                   rate,
-                                   number("first_decay"),
-                                   number("second_decay"),
-                                   number("epsilon"),
-                                   number("weight_decay"),
-                                   {number("clip_norm"), number("clip_value")}}});
+  const Method& method = method_named(kind);
+  const auto* decay = std::ranges::find(decays, as_string(field("decay"), "decay"), &NamedDecay::name);
+  if (decay == decays.end()) fail<DataError>("{} is not a known decay", printable(dump_json(field("decay"))));
+  UpdateRule rule{.kind = kind,
+                  .rate = number("rate"),
+                  .first_decay = number(method.first_decay),
+                  .weight_decay = number("weight_decay"),
+                  .clip = {number("clip_norm"), number("clip_value")}};
+  rule.rate.warm_up_steps = count("warm_up_steps");
+  rule.rate.decay = decay->decay;
+  rule.rate.decay_steps = count("decay_steps");
+  rule.rate.factor = number("decay_factor");
+  if (method.second_decay) {
+    rule.second_decay = number(method.second_decay);
+    rule.epsilon = number("epsilon");
+  }
+  return Optimizer(OptimizerState{rule});
 }
 
 }  // namespace
 
 void check(const UpdateRule& rule) {
-  constexpr std::array<std::string_view, 5> kinds{"sgd", "nesterov", "rmsprop", "adam", "multi"};
-  if (std::ranges::find(kinds, rule.kind) == kinds.end())
-    fail<DataError>("\"{}\" is not a known optimizer", printable(rule.kind));
+  if (rule.kind == "multi") return;
+  const Method& method = method_named(rule.kind);
   const auto at_least_zero = [](std::string_view name, double value) {
     require(value >= 0 && std::isfinite(value), name, value, "finite and at least 0");
   };
@@ -85,8 +99,8 @@ void check(const UpdateRule& rule) {
   at_least_zero("the schedule's factor", rule.rate.factor);
   require(rule.rate.decay_steps > 0, "the schedule's steps", rule.rate.decay_steps, "positive");
   require(rule.rate.warm_up_steps >= 0, "the warm-up's steps", rule.rate.warm_up_steps, "at least 0");
-  decay(rule.kind == "adam" ? "beta_1" : "momentum", rule.first_decay);
-  decay(rule.kind == "adam" ? "beta_2" : "rho", rule.second_decay);
+  decay(method.first_decay, rule.first_decay);
+  if (method.second_decay) decay(method.second_decay, rule.second_decay);
   require(rule.epsilon > 0 && std::isfinite(rule.epsilon), "epsilon", rule.epsilon, "positive and finite");
   at_least_zero("weight_decay", rule.weight_decay);
   at_least_zero("clip.norm", rule.clip.norm);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernels/updates.hpp"
@@ -11,7 +12,7 @@ namespace mixden::detail {
 
 /// What the program chose.
 struct UpdateRule {
-  /// "sgd", "nesterov", "rmsprop", "adam" or "multi".
+  /// The name of a Method, or "multi".
   std::string kind;
   Schedule rate{};
   double first_decay = 0;
@@ -20,6 +21,20 @@ struct UpdateRule {
   double weight_decay = 0;
   Clipping clip{};
 };
+
+/// How one kind of optimizer takes a step.
+struct Method {
+  std::string_view name;
+  void (*Updates::*kernel)(const Update&);
+  /// What the options and a file call `first_decay` and `second_decay`. Without a second there is no slot "v", and no
+  /// epsilon.
+  const char* first_decay;
+  const char* second_decay = nullptr;
+  bool corrects_bias = false;
+};
+
+/// Throws DataError for an unknown name.
+const Method& method_named(std::string_view name);
 
 /// What an optimizer worked out for one list of gradients. A copy starts without it.
 struct Binding {
@@ -42,7 +57,7 @@ struct OptimizerState {
   double rate_factor = 1;
   Store slots{};
   Binding binding{};
-  /// The text that is being tracked.
+  /// What `write_config` gives. It changes only with the claims.
   std::string config{};
 };
 
@@ -53,8 +68,11 @@ void check(const UpdateRule& rule);
 std::string write_config(const OptimizerState& state);
 Optimizer read_config(const std::string& text);
 
-/// The items of each part of a MultiOptimizer. Its claims become paths, which a file can hold.
-std::vector<GradientProgram::Items> share_out(std::vector<MultiOptimizer::Part>& parts, const Module& module,
+/// Turns claims of layers into claims of paths, which a file can hold.
+void name_claims(OptimizerState& state, const Module& module);
+
+/// The items of each part of a MultiOptimizer, whose claims have been named.
+std::vector<GradientProgram::Items> share_out(const std::vector<MultiOptimizer::Part>& parts, const Module& module,
                                               const GradientProgram::Items& items);
 
 }  // namespace mixden::detail

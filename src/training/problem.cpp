@@ -4,8 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "core/buffer.hpp"
 #include "core/digest.hpp"
 #include "core/hash.hpp"
+#include "core/json.hpp"
+#include "core/release.hpp"
 #include "graph/recurrence.hpp"
 #include "layers/ensemble.hpp"
 #include "mixden/cluster.hpp"
@@ -28,13 +31,22 @@ std::vector<Loss::Term> terms_of(const Loss& loss, const Outputs& outputs) {
   return losses::weighted(each).terms();
 }
 
+/// A term's name in the history. Each series also has a twin that begins with "val_".
+std::string series_name(const std::string& output, const std::vector<std::string>& earlier) {
+  const std::string name = output + "_loss";
+  const auto clashes = [&](const std::string& other) {
+    return name == other || name == "val_" + other || other == "val_" + name;
+  };
+  return std::ranges::any_of(earlier, clashes) ? fmt::format("{}_{}", name, earlier.size()) : name;
+}
+
 /// It depends neither on how the tables lie in memory nor on how the ranks share them.
 std::string digest_of(Dataset& data, Cluster* cluster) {
   std::uint64_t total = 0;
   std::vector<double> values;
   data.visit([&](std::span<const Feed> feeds, std::size_t first) {
     std::uint64_t types = 0;
-    for (const Feed& feed : feeds) types = mix(types, static_cast<std::uint64_t>(feed.table.dtype()));
+    for (const Feed& feed : feeds) types = mix(types, bytes_of(feed.table.dtype()));
     for (std::size_t row = 0; row < feeds[0].table.rows(); ++row) {
       values.clear();
       for (const Feed& feed : feeds) {
@@ -92,21 +104,30 @@ Problem::Problem(const Model& model, const RowBlock& first, RowSource* source, c
     data_ = std::make_unique<HeldRows>(std::move(feeds), Share::of(named_training_.rows(), cluster_), options);
   }
   validation_rows_ = data_->split().validation_rows();
-  identity_ = {
-      fmt::format("{} rows with digest {}", data_->share().total, digest_of(*data_, cluster_)),
-      to_hex(program_->fingerprint()),
-      fmt::format("batch_size {}, seed {}, shuffle {}, validation_split {}, validate_on_tail {}, weight_averaging {}{}",
-                  batch_size_, seed_, options.shuffle, options.validation_split, options.validate_on_tail,
-                  options.weight_averaging, data_->order_options())};
   if (options.validation) {
     std::vector<Feed> feeds = take(*options.validation, named_validation_, "validation ");
     const Share share = Share::of(named_validation_.rows(), cluster_);
     validation_rows_ = share.total;
     if (validation_rows_ == 0) fail<DataError>("the validation tables have no rows");
     validation_data_ = std::make_unique<HeldRows>(std::move(feeds), share, options, nullptr, true);
-    identity_.data += fmt::format(" and {} for validation", digest_of(*validation_data_, cluster_));
   }
+  identity_ = identify(options);
   if (is_weighted_) scale_weights();
+}
+
+RunIdentity Problem::identify(const FitOptions& options) const {
+  Json data{{"rows", data_->share().total}, {"digest", digest_of(*data_, cluster_)}};
+  if (validation_data_) data["validation_digest"] = digest_of(*validation_data_, cluster_);
+  const Json loss{
+      {"series_count", series_.size()}, {"writer", release_name()}, {"digest", to_hex(program_->fingerprint())}};
+  Json chosen{{"batch_size", batch_size_},
+              {"seed", seed_},
+              {"shuffle", options.shuffle},
+              {"validation_split", options.validation_split},
+              {"validate_on_tail", options.validate_on_tail},
+              {"weight_averaging", number_to_json(options.weight_averaging)}};
+  if (data_->window_rows() > 0) chosen["window_rows"] = data_->window_rows();
+  return {dump_json(data), dump_json(loss), dump_json(chosen)};
 }
 
 void Problem::scale_weights() {
@@ -133,9 +154,7 @@ void Problem::trace(const Model& model, const Feeds& x, const Feeds& y, const Fi
                          : part.allow == Loss::Allow::infinities ? Feed::Accept::numbers
                                                                  : Feed::Accept::finite);
     }
-    if (parts.size() == 1) continue;
-    const std::string name = part.output + "_loss";
-    series_.push_back(std::ranges::count(series_, name) == 0 ? name : fmt::format("{}_{}", name, series_.size()));
+    if (parts.size() > 1) series_.push_back(series_name(part.output, series_));
   }
   std::vector<Tensor> leaves = inputs_;
   leaves.insert(leaves.end(), targets_.begin(), targets_.end());

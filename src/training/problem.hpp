@@ -8,6 +8,7 @@
 #include "mixden/fit.hpp"
 #include "training/dataset.hpp"
 #include "training/gradient_program.hpp"
+#include "training/position.hpp"
 
 namespace mixden::detail {
 
@@ -28,13 +29,7 @@ class Problem {
   /// The mean of each series.
   std::vector<double> validate();
 
-  /// A resumed run must have the same of each.
-  struct Identity {
-    std::string data;
-    std::string model;
-    std::string options;
-  };
-  const Identity& identity() const { return identity_; }
+  const RunIdentity& identity() const { return identity_; }
 
  private:
   void trace(const Model& model, const Feeds& x, const Feeds& y, const FitOptions& options);
@@ -45,6 +40,7 @@ class Problem {
   std::unique_ptr<Dataset> take_all(const RowBlock& first, RowSource& source, const FitOptions& options);
   /// Makes the mean of the sample weights 1 on either side.
   void scale_weights();
+  RunIdentity identify(const FitOptions& options) const;
 
   std::size_t batch_size_;
   std::uint64_t seed_;
@@ -66,7 +62,7 @@ class Problem {
   double training_scale_ = 1;
   double validation_scale_ = 1;
   std::size_t validation_rows_ = 0;
-  Identity identity_;
+  RunIdentity identity_;
   Selection selection_;
 };
 

@@ -1,6 +1,5 @@
 #include "training/run_state.hpp"
 
-#include "core/text.hpp"
 #include "graph/node.hpp"
 #include "kernels/reductions.hpp"
 #include "state/fill.hpp"
@@ -32,11 +31,6 @@ Optimizer choose_optimizer(const Model& model, const FitOptions& options) {
   return kept ? std::move(*kept) : Adam();
 }
 
-void expect_same(const std::string& saved, const std::string& present, std::string_view what) {
-  if (saved != present)
-    fail<ArgumentError>("cannot resume: the run was saved with {} ({}; now {})", what, printable(saved), present);
-}
-
 std::string kinds_of(const Optimizer& optimizer) {
   std::string kinds = optimizer.state().rule.kind;
   for (const MultiOptimizer::Part& part : optimizer.state().parts)
@@ -46,21 +40,6 @@ std::string kinds_of(const Optimizer& optimizer) {
 
 }  // namespace
 
-void Position::track(Tracker& tracker) {
-  tracker("epoch", epoch);
-  tracker("step", step);
-  tracker("batch", batch);
-  tracker("first_epoch", first_epoch);
-  tracker("sums", sums);
-  tracker("batch_loss", batch_loss);
-  tracker("event", event);
-  tracker("told", told);
-  tracker("finished", finished);
-  tracker("data", identity.data);
-  tracker("model", identity.model);
-  tracker("options", identity.options);
-}
-
 RunState::RunState(const Model& model, const Problem& problem, const FitOptions& options)
     : optimizer(choose_optimizer(model, options)),
       history(history_of(model)),
@@ -69,39 +48,43 @@ RunState::RunState(const Model& model, const Problem& problem, const FitOptions&
   for (const AnyCallback& callback : callbacks) {
     if (!callback) fail<ArgumentError>("a callback is a null pointer");
   }
+  name_claims(optimizer.state(), model);
   if (options.weight_averaging != 0) average.emplace(model, options.weight_averaging);
   const Entries kept = kept_below(model, "position");
   if (!kept.empty()) fill(position, kept, Settings::kept, "the model's training position is damaged");
-  const Problem::Identity& now = problem.identity();
-  const Problem::Identity& then = position.identity;
   if (options.resume && !kept.empty()) {
     resume(problem);
   } else {
     // An epoch that was cut short goes on if it can.
-    if (then.data != now.data || then.model != now.model || then.options != now.options) {
+    if (kept.empty() || difference(position.identity, problem.identity())) {
       position.batch = 0;
       position.sums.assign(problem.series().size(), 0);
     }
     position.first_epoch = position.epoch;
-    position.event = Position::Event::none;
+    position.event = Position::no_event;
     position.told = 0;
     position.finished = false;
-    position.identity = now;
   }
+  position.identity = problem.identity();
   constexpr std::int64_t most = std::int64_t{1} << 60U;
   const auto within = [](std::int64_t value, std::int64_t limit) { return value >= 0 && value <= limit; };
-  if (position.epoch != static_cast<std::int64_t>(history.epochs()) || !within(position.first_epoch, position.epoch) ||
-      !within(position.step, most) || !within(optimizer.steps(), most) || !within(position.batch, problem.batches()) ||
-      !within(position.told, most) || position.sums.size() != problem.series().size()) {
+  const bool is_known_event = position.event == Position::no_event || position.event == Position::step_end ||
+                              position.event == Position::epoch_end;
+  if (!is_known_event || position.epoch != static_cast<std::int64_t>(history.epochs()) ||
+      !within(position.first_epoch, position.epoch) || !within(position.step, most) ||
+      !within(optimizer.steps(), most) || !within(position.batch, problem.batches()) || !within(position.told, most) ||
+      position.sums.size() != problem.series().size()) {
     fail<FileError>("the model's training position is damaged");
   }
 }
 
 void RunState::resume(const Problem& problem) {
-  expect_same(position.identity.data, problem.identity().data, "other data");
-  expect_same(position.identity.model, problem.identity().model, "another model or loss");
-  expect_same(position.identity.options, problem.identity().options, "other options");
-  if (const auto kept = kept_optimizer(model_)) expect_same(kinds_of(*kept), kinds_of(optimizer), "another optimizer");
+  if (const auto reason = difference(position.identity, problem.identity()))
+    fail<ArgumentError>("cannot resume: the run was saved with {}", *reason);
+  if (const auto kept = kept_optimizer(model_); kept && kinds_of(*kept) != kinds_of(optimizer)) {
+    fail<ArgumentError>("cannot resume: the run was saved with another optimizer ({}; now {})", kinds_of(*kept),
+                        kinds_of(optimizer));
+  }
   Archive archive;
   for (const auto& [path, entry] : model_.body().training.entries()) {
     if (!is_within(path, "history")) archive.entries.emplace(join_path("training", path), entry);

@@ -65,7 +65,7 @@ class SpooledRows final : public Dataset {
     }
   }
 
-  std::string order_options() const override { return fmt::format(", windows of {} rows", window_rows_); }
+  std::size_t window_rows() const override { return window_rows_; }
 
  private:
   /// `to` has room for all rows from `first` to `end`, and gets those that this rank has.

@@ -48,8 +48,8 @@ void WeightAverage::show(bool average) {
 
 void WeightAverage::track(Tracker& tracker) {
   tracker("updates", updates_);
-  tracker("is_shown", is_shown_);
-  tracker("others", others_);
+  tracker("swapped", is_shown_);
+  tracker("weights", others_);
 }
 
 }  // namespace mixden::detail

@@ -106,6 +106,26 @@ TEST_F(Resume, FiveAdamStepsAndFiveMoreAfterLoadingAreTen) {
   EXPECT_EQ(history_of(second).series, history_of(straight).series);
 }
 
+TEST_F(Resume, ACompleteRunKeepsTheLayersThatItsOptimizersClaim) {
+  const Dense hidden(4, elu);
+  const DistributionLayer head(heads::normal());
+  Sequential model{Input(1), hidden, head};
+  const FitOptions claiming{
+      .epochs = 1, .optimizer = MultiOptimizer({{"a", SGD(), {hidden}}, {"b", Adam(), {head}}}), .resume = true};
+  fit(model, data.x, data.y, claiming);
+  fit(model, data.x, data.y, claiming);
+  EXPECT_EQ(fit(model, data.x, data.y, {.epochs = 1}).epochs(), 2);
+}
+
+TEST(History, AnOutputNamedValDoesNotPassForValidation) {
+  const Forked data(40);
+  const Tensor x = Input(1);
+  Model model(x, {{"val", DistributionLayer(heads::normal())(x)}, {"other", DistributionLayer(heads::normal())(x)}});
+  const History history = fit(model, data.x, {data.y, data.y}, {.epochs = 1});
+  EXPECT_FALSE(history.series.contains("val_loss"));
+  EXPECT_TRUE(all_near(history["loss"], {history["val_loss_1"][0] + history["other_loss"][0]}, 1e-6));
+}
+
 TEST_F(Resume, AnotherRunIsRefusedWithTheReason) {
   Model model = small_model();
   fit(model, data.x, data.y, options(StopAt(4)));

@@ -118,7 +118,7 @@ TEST(Streaming, ARunResumesToTheSameBitsWithBlocksOfAnotherSize) {
     train(model, 41, stop);
     save(folder / "run.h5", model);
     Model resumed = load(folder / "run.h5");
-    EXPECT_TRUE(throws([&] { train(resumed, 41, -1, 16 * 60); }, {"cannot resume", "windows of 50 rows"}));
+    EXPECT_TRUE(throws([&] { train(resumed, 41, -1, 16 * 60); }, {"cannot resume", "window_rows 50"}));
     EXPECT_EQ(train(resumed, 300, -1).series, expected.series);
     EXPECT_EQ(weights_of(resumed), weights_of(straight));
   }
