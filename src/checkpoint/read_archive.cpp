@@ -21,12 +21,7 @@ void expect_layout(hid_t type, hid_t space, const Array& expected) {
 
 class Reader {
  public:
-  explicit Reader(const std::filesystem::path& path) : file_(open(path)) {
-    const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t, void*) {
-      return herr_t{-1};
-    };
-    check(H5Pset_elink_cb(dataset_access_, refuse, nullptr), "cannot set up reading");
-  }
+  explicit Reader(const std::filesystem::path& path) : file_(open(path)) {}
 
   std::size_t size() const {
     hsize_t bytes = 0;
@@ -98,7 +93,7 @@ class Reader {
   }
 
   Id file_;
-  Id dataset_access_ = properties(H5P_DATASET_ACCESS);
+  Id dataset_access_ = properties_within_file(H5P_DATASET_ACCESS);
 };
 
 }  // namespace

@@ -39,4 +39,13 @@ Session::~Session() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
 
 Id properties(hid_t list_class) { return {H5Pcreate(list_class), "cannot make a property list"}; }
 
+Id properties_within_file(hid_t list_class) {
+  Id list = properties(list_class);
+  const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t, void*) {
+    return herr_t{-1};
+  };
+  check(H5Pset_elink_cb(list, refuse, nullptr), "cannot set up reading");
+  return list;
+}
+
 }  // namespace mixden::detail::hdf5

@@ -49,5 +49,7 @@ class Session {
 };
 
 Id properties(hid_t list_class);
+/// A list for access to links or datasets, which follows no link to another file.
+Id properties_within_file(hid_t list_class);
 
 }  // namespace mixden::detail::hdf5

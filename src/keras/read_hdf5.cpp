@@ -36,12 +36,7 @@ std::pair<std::string, std::size_t> class_and_counter(const std::string& name) {
 
 class Reader {
  public:
-  explicit Reader(std::string& image) : bytes_left_(image.size()), size_(image.size()), file_(open_image(image)) {
-    const auto refuse = [](const char*, const char*, const char*, const char*, unsigned*, hid_t, void*) {
-      return herr_t{-1};
-    };
-    check(H5Pset_elink_cb(link_access_, refuse, nullptr), "cannot set up reading");
-  }
+  explicit Reader(std::string& image) : bytes_left_(image.size()), size_(image.size()), file_(open_image(image)) {}
 
   File read() {
     const Id root = open(file_, "/");
@@ -196,7 +191,7 @@ class Reader {
   std::size_t bytes_left_;
   std::size_t size_;
   Id file_;
-  Id link_access_ = properties(H5P_LINK_ACCESS);
+  Id link_access_ = properties_within_file(H5P_LINK_ACCESS);
   File result_;
 };
 
