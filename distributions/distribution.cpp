@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "distributions/queries/answer.hpp"
 #include "distributions/structure.hpp"
 #include "graph/node.hpp"
@@ -51,9 +52,8 @@ std::size_t Distribution::rows() const {
 Tensor Distribution::parameter(const std::string& name) const {
   const auto& parameters = impl().spec().parameters;
   if (const auto found = parameters.find(name); found != parameters.end()) return found->second;
-  std::string known;
-  for (const auto& entry : parameters) known += (known.empty() ? "" : ", ") + entry.first;
-  fail<ArgumentError>("{} has no parameter \"{}\"; it has {}", kind(), name, known.empty() ? "only parts" : known);
+  fail<ArgumentError>("{} has no parameter \"{}\"; it has {}", kind(), name,
+                      parameters.empty() ? "only parts" : list_keys(parameters));
 }
 
 Tensor Distribution::as_values(const Rows& table) const {

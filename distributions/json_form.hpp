@@ -6,7 +6,7 @@
 #include "mixden/distribution.hpp"
 
 // The JSON form of a distribution, with numbers for parameters, as docs/distributions.md describes it. The saved
-// form in distribution_json.hpp is another matter: its parameters are positions in a graph.
+// form in saved_form.hpp is another matter: its parameters are positions in a graph.
 namespace mixden::detail {
 
 /// A function that gives the form of any row.

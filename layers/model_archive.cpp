@@ -5,8 +5,8 @@
 
 #include "core/release.hpp"
 #include "core/text.hpp"
-#include "distributions/distribution_json.hpp"
 #include "distributions/registry.hpp"
+#include "distributions/saved_form.hpp"
 #include "graph/traversal.hpp"
 
 namespace mixden::detail {

@@ -1,6 +1,7 @@
 // The public classes that make a JointImpl.
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "distributions/combinators/joint.hpp"
 #include "distributions/registry.hpp"
 #include "distributions/structure.hpp"
@@ -54,12 +55,11 @@ std::vector<Tensor> JointSequential::split(const Tensor& value) const {
 }
 
 Tensor JointNamed::Values::at(const std::string& name) const {
-  std::string known;
-  for (std::size_t k = 0; k < values_.size(); ++k) {
-    if (names_[k] == name) return values_[k];
-    known += (k == 0 ? "" : ", ") + names_[k];
-  }
-  fail<ArgumentError>("no part named \"{}\" is available; there are: {}", name, known.empty() ? "none" : known);
+  // While a part is traced, only those before it have values.
+  const std::vector<std::string> known(names_.begin(), names_.begin() + std::ssize(values_));
+  const auto found = std::ranges::find(known, name);
+  if (found != known.end()) return values_[found - known.begin()];
+  fail<ArgumentError>("no part named \"{}\" is available; there are: {}", name, list_names(known));
 }
 
 Distribution JointNamed::trace(const std::vector<Part>& parts) {

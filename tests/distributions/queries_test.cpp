@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "core/json.hpp"
-#include "distributions/distribution_json.hpp"
 #include "distributions/registry.hpp"
+#include "distributions/saved_form.hpp"
 #include "graph/gradient.hpp"
 #include "graph/simplify.hpp"
 #include "mixden/mixden.hpp"
@@ -232,7 +232,7 @@ TEST(Joints, DependentPartsGiveMonteCarloEstimatesAndExactConditionals) {
   EXPECT_NEAR(divergence.item(), 3 - 3 * std::log(2), 5 * divergence.standard_error.item());
   EXPECT_EQ(joint.conditional({0}, 4.0).variance().item(), 4);
   EXPECT_EQ(joint.split({2, 7}).at("count").item(), 7);
-  EXPECT_TRUE(throws([&] { joint.split({2, 7}).at("size"); }, {"\"size\"", "rate, count"}));
+  EXPECT_TRUE(throws([&] { joint.split({2, 7}).at("size"); }, {"\"size\"", R"("rate", "count")"}));
   EXPECT_TRUE(throws([&] { joint.quantile(0.5); }, {"depends on earlier parts"}));
   EXPECT_TRUE(throws([&] { to_json(joint); }, {"no JSON form", "subgraph"}));
 }

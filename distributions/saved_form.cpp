@@ -1,4 +1,4 @@
-#include "distributions/distribution_json.hpp"
+#include "distributions/saved_form.hpp"
 
 #include "distributions/registry.hpp"
 
