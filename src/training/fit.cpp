@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "core/text.hpp"
 #include "training/gradient_sum.hpp"
 #include "training/progress_bar.hpp"
 #include "training/run_state.hpp"
@@ -179,27 +178,6 @@ History fit(Model& model, RowSource& source, const FitOptions& options) {
     if (!first) fail<DataError>("the source gave no block of rows");
     return Problem(model, *first, &source, options);
   });
-}
-
-const std::vector<double>& History::operator[](const std::string& name) const {
-  const auto found = series.find(name);
-  if (found == series.end()) fail<ArgumentError>("the history has no \"{}\"; it has {}", name, list_keys(series));
-  return found->second;
-}
-
-double Training::latest(const std::string& name) const {
-  if (history().epochs() == 0) fail<ArgumentError>("no epoch has ended yet");
-  const auto validation = history().series.find("val_loss");
-  const bool validates = validation != history().series.end() && !std::isnan(validation->second.back());
-  const double value = history()[!name.empty() ? name : validates ? "val_loss" : "loss"].back();
-  if (std::isnan(value)) fail<ArgumentError>("this run does not measure \"{}\"", name);
-  return value;
-}
-
-AnyCallback AnyCallback::clone() const {
-  AnyCallback result = *this;
-  if (copy_) result.callback_ = copy_(*callback_);
-  return result;
 }
 
 }  // namespace mixden

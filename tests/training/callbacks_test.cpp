@@ -165,5 +165,14 @@ TEST_F(Ramp, TensorBoardReadsEachStepOnceWhereverTheCheckpointFell) {
   }
 }
 
+TEST(AnyCallback, ACloneOfOneGivenAsItsBaseKeepsItsBehaviour) {
+  const std::shared_ptr<Callback> base = std::make_shared<StopAt>(3);
+  const Forked data(40);
+  Model model = small_model();
+  fit(model, data.x, data.y, {.epochs = 5, .callbacks = {AnyCallback(base).clone()}});
+  EXPECT_EQ(optimizer_of(model)->steps(), 3);
+  EXPECT_FALSE(AnyCallback(std::shared_ptr<StopAt>()).clone());
+}
+
 }  // namespace
 }  // namespace mixden::test
