@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/shapes.hpp"
+#include "distributions/domain.hpp"
 #include "mixden/families.hpp"
 
 namespace mixden::losses {
@@ -113,7 +114,7 @@ Loss weighted(const std::vector<Weighted>& terms) {
     if (loss.terms().size() > 1) fail<ArgumentError>("the loss on \"{}\" is itself a weighted sum", output);
     Loss::Term term = loss.terms().empty() ? negative_log_likelihood().terms()[0] : loss.terms()[0];
     term.output = output;
-    term.weight = weight;
+    term.weight = detail::is_known_within(term.weight, {1, 1, true, true, "1"}) ? weight : term.weight * weight;
     all.push_back(std::move(term));
   }
   return Loss(std::move(all));

@@ -257,5 +257,15 @@ TEST(Fit, TheProgressBarEndsOnTheLastEpoch) {
   EXPECT_TRUE(contains(::testing::internal::GetCapturedStderr(), {"[####################] epoch 4/4  loss 1.0000"}));
 }
 
+TEST(Losses, AWeightMultipliesThatOfTheLossWithin) {
+  const Parameter w(1.0);
+  const Tensor x = Input(1);
+  Model model(x, x * w, {.parameters = {{"w", w}}});
+  const Loss doubled = losses::weighted({{"output", losses::squared_error(), 2.0}});
+  const History history = fit(model, std::vector{1.0}, std::vector{3.0},
+                              {.epochs = 1, .loss = losses::weighted({{"output", doubled, 5.0}})});
+  EXPECT_EQ(history["loss"][0], 5 * 2 * (3 - 1) * (3 - 1));
+}
+
 }  // namespace
 }  // namespace mixden::test
