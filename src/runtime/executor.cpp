@@ -24,6 +24,11 @@ constexpr std::size_t most_summing_shards = 8;
 /// Fewer rows do not repay the copy of a sum beyond the second, or the packing of a kernel.
 constexpr std::size_t rows_to_repay_a_copy = 128;
 
+void prefetch(const std::vector<std::span<const std::byte>>& arrays) {
+  for (const auto array : arrays)
+    for (std::size_t at = 0; at < array.size(); at += 64) __builtin_prefetch(array.data() + at);
+}
+
 /// A batch is cut into shards of whole tiles, and threads take shards. The cut depends on the plan and the number of
 /// rows alone, and the shards' sums are added in order, so the bits do not depend on the threads.
 class TiledExecutor final : public Executor {
@@ -43,6 +48,8 @@ class TiledExecutor final : public Executor {
       }
       const Node& source = storage.source.node();
       addresses.push_back(const_cast<void*>(source.variable ? source.variable->values.data() : source.values->data()));
+      if (source.variable && storage.size <= 4096)
+        small_arrays_.push_back({static_cast<std::byte*>(addresses.back()), storage.size * bytes_of(storage.dtype)});
     }
   }
 
@@ -68,6 +75,7 @@ class TiledExecutor final : public Executor {
     } else {
       threads_.for_each(shards, [&](std::size_t shard, int worker) {
         const FloatMode task_mode(options_.flush_subnormals);
+        if (worker != 0) prefetch(small_arrays_);
         run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, accumulators_.empty() ? 0 : shard,
                   worker);
       });
@@ -99,9 +107,9 @@ class TiledExecutor final : public Executor {
   std::size_t count_shards(std::size_t rows, std::size_t tiles) const {
     const auto worthwhile = static_cast<std::size_t>(plan_->cost * static_cast<double>(rows) / shard_cost);
     const std::size_t shards = std::max<std::size_t>(1, std::min(worthwhile, tiles));
-    // Threads take many shards as they come free, but each costs a moment of contention.
-    constexpr std::size_t most_shards = 1024;
-    if (accumulators_.empty()) return std::min(shards, most_shards);
+    // Without sums the cut changes no bits. Threads take shards as they come free, but each costs some contention.
+    constexpr std::size_t shards_for_a_thread = 32;
+    if (accumulators_.empty()) return std::min(shards, shards_for_a_thread * threads_.count());
     // A power of two divides evenly among the usual numbers of threads.
     return std::bit_floor(
         std::min(shards, std::clamp<std::size_t>(rows / rows_to_repay_a_copy, 2, most_summing_shards)));
@@ -195,6 +203,7 @@ class TiledExecutor final : public Executor {
   std::vector<std::vector<void*>> shards_;
   std::vector<std::size_t> accumulators_;
   std::vector<void*> packed_;
+  std::vector<std::span<const std::byte>> small_arrays_;
   std::vector<void*> operands_;
 };
 

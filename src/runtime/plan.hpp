@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/hash.hpp"
 #include "graph/node.hpp"
 #include "graph/recurrence.hpp"
 
@@ -75,6 +76,9 @@ struct Instruction {
   /// Item after item: numbers of lines while a graph is lowered, then byte offsets into a tile's memory.
   std::vector<std::size_t> lines{};
 
+  std::uint64_t noise_key(std::uint64_t batch_key, std::size_t position) const {
+    return mix(mix(stream, batch_key), position);
+  }
   int width() const { return inputs + outputs; }
   int items() const { return static_cast<int>(lines.size()) / width(); }
 };

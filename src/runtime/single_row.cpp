@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "core/hash.hpp"
+#include "kernels/sources.hpp"
 
 namespace mixden::detail {
 
@@ -190,10 +190,8 @@ void SingleRow::perform(const Step& step, const Batch& batch, std::span<void* co
     default:
       with_type(dtype, [&](auto type) {
         using T = decltype(type);
-        const std::uint64_t key = mix(instruction.stream, batch.noise_key);
-        for (int k = 0; k < instruction.outputs; ++k)
-          static_cast<T*>(step.operands[0])[k] =
-              unit_interval<T>(mix(mix(key, k), batch.positions ? *batch.positions : 0));
+        const std::uint64_t key = instruction.noise_key(batch.noise_key, batch.positions ? *batch.positions : 0);
+        for (int k = 0; k < instruction.outputs; ++k) static_cast<T*>(step.operands[0])[k] = noise_at<T>(key, k);
       });
   }
 }

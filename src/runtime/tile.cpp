@@ -1,11 +1,13 @@
 #include "runtime/tile.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
 
 #include "core/fail.hpp"
-#include "core/hash.hpp"
+
+#include "kernels/sources.hpp"
 #include "kernels/sparse_products.hpp"
 
 namespace mixden::detail {
@@ -17,16 +19,20 @@ std::size_t source_row(const Batch& batch, std::size_t row) { return batch.order
 
 template <class From, class To>
 void load(const Batch& batch, const Rows& table, std::size_t first, const Lines& lines) {
-  To* const* to = lines.item<To>(0);
-  const From* data = static_cast<const From*>(table.data());
   const std::size_t rows = lines.rows;
-  std::array<std::ptrdiff_t, tile_rows> starts;
-  for (std::size_t r = 0; r < rows; ++r)
-    starts[r] = static_cast<std::ptrdiff_t>(source_row(batch, first + r)) * table.row_stride();
+  std::array<const From*, tile_rows> starts;
+  for (std::size_t r = 0; r < rows; ++r) {
+    starts[r] = static_cast<const From*>(table.data()) +
+                static_cast<std::ptrdiff_t>(source_row(batch, first + r)) * table.row_stride();
+  }
+  if (std::is_same_v<From, To> && table.column_stride() == 1) {
+    std::fill(starts.begin() + rows, starts.end(), static_cast<const From*>(table.data()));
+    return sources(table.dtype()).rows(lines, reinterpret_cast<const void* const*>(starts.data()));
+  }
   for (int column = 0; column < lines.outputs; ++column) {
-    const From* from = data + column * table.column_stride();
-    To* line = to[column];
-    for (std::size_t r = 0; r < rows; ++r) line[r] = static_cast<To>(from[starts[r]]);
+    To* line = lines.item<To>(0)[column];
+    const std::ptrdiff_t offset = column * table.column_stride();
+    for (std::size_t r = 0; r < rows; ++r) line[r] = static_cast<To>(starts[r][offset]);
   }
 }
 
@@ -56,16 +62,14 @@ void store(void* result, std::size_t first, const Lines& lines) {
   }
 }
 
-template <class T>
-void draw(std::uint64_t key, const std::size_t* positions, std::size_t first, std::size_t period, const Lines& lines) {
-  for (int element = 0; element < lines.outputs; ++element) {
-    const std::uint64_t stream = mix(key, element);
-    T* line = lines.item<T>(0)[element];
-    for (std::size_t r = 0; r < lines.rows; ++r) {
-      const std::size_t position = positions ? positions[first + r] : first + r;
-      line[r] = unit_interval<T>(mix(stream, period == 0 ? position : position % period));
-    }
+void draw(const Instruction& instruction, std::uint64_t key, const std::size_t* positions, std::size_t first,
+          std::size_t period, const Lines& lines) {
+  std::array<std::uint64_t, tile_rows> keys;
+  for (std::size_t r = 0; r < lines.rows; ++r) {
+    const std::size_t position = positions ? positions[first + r] : first + r;
+    keys[r] = instruction.noise_key(key, period == 0 ? position : position % period);
   }
+  sources(instruction.dtype).noise(lines, keys.data());
 }
 
 }  // namespace
@@ -122,10 +126,7 @@ void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::spa
         }
         break;
       case Kind::random:
-        with_type(dtype, [&](auto type) {
-          draw<decltype(type)>(mix(instruction.stream, batch.noise_key), batch.positions, first, batch.noise_period,
-                               lines);
-        });
+        draw(instruction, batch.noise_key, batch.positions, first, batch.noise_period, lines);
         break;
       default:
         compute(call, storages);
@@ -149,9 +150,7 @@ void Tile::run(const Step& step, std::size_t rows, std::span<void* const> storag
         std::memcpy(to + k * tile_rows * bytes, lines.table[k], rows * bytes);
       if (instruction.port == step.last_store) return;
     } else if (instruction.kind == Kind::random) {
-      with_type(instruction.dtype, [&](auto type) {
-        draw<decltype(type)>(mix(instruction.stream, step.noise_key), step.positions, 0, 0, lines);
-      });
+      draw(instruction, step.noise_key, step.positions, 0, 0, lines);
     } else {
       compute(call, storages);
     }
