@@ -24,13 +24,9 @@ constexpr std::size_t most_summing_shards = 8;
 /// Fewer rows do not repay the copy of a sum beyond the second, or the packing of a kernel.
 constexpr std::size_t rows_to_repay_a_copy = 128;
 
-void prefetch(const std::vector<std::span<const std::byte>>& arrays) {
-  for (const auto array : arrays)
-    for (std::size_t at = 0; at < array.size(); at += 64) __builtin_prefetch(array.data() + at);
-}
-
-/// A batch is cut into shards of whole tiles, and threads take shards. The cut depends on the plan and the number of
-/// rows alone, and the shards' sums are added in order, so the bits do not depend on the threads.
+/// A batch is cut into shards of whole tiles, and threads take shards. Where rows are summed, the cut depends on the
+/// plan and the number of rows alone, and the shards' sums are added in order, so the bits do not depend on the
+/// threads.
 class TiledExecutor final : public Executor {
  public:
   TiledExecutor(std::shared_ptr<const Plan> plan, Options options)
@@ -48,8 +44,6 @@ class TiledExecutor final : public Executor {
       }
       const Node& source = storage.source.node();
       addresses.push_back(const_cast<void*>(source.variable ? source.variable->values.data() : source.values->data()));
-      if (source.variable && storage.size <= 4096)
-        small_arrays_.push_back({static_cast<std::byte*>(addresses.back()), storage.size * bytes_of(storage.dtype)});
     }
   }
 
@@ -75,7 +69,6 @@ class TiledExecutor final : public Executor {
     } else {
       threads_.for_each(shards, [&](std::size_t shard, int worker) {
         const FloatMode task_mode(options_.flush_subnormals);
-        if (worker != 0) prefetch(small_arrays_);
         run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, accumulators_.empty() ? 0 : shard,
                   worker);
       });
@@ -203,7 +196,6 @@ class TiledExecutor final : public Executor {
   std::vector<std::vector<void*>> shards_;
   std::vector<std::size_t> accumulators_;
   std::vector<void*> packed_;
-  std::vector<std::span<const std::byte>> small_arrays_;
   std::vector<void*> operands_;
 };
 
