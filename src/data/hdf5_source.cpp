@@ -90,12 +90,13 @@ class Hdf5Source final : public DataSource {
 
   std::optional<Table> next() override {
     if (std::exchange(has_given_, true) && done_ == rows_) return std::nullopt;
-    const std::size_t most = std::max<std::size_t>(1, std::min(block_cells / empty_.size(), block_bytes / row_bytes_));
+    const std::size_t most =
+        std::max<std::size_t>(1, std::min(block_cells / empty_.size(), block_bytes / (row_bytes_ + 1)));
     std::vector<std::size_t> positions(std::min(most, rows_ - done_));
     std::vector<Table::Column> columns = empty_;
     guarded([&] {
       for (std::size_t first = 0; const Part& part : parts_) {
-        if (!positions.empty()) read(part, positions.size(), &columns[first]);
+        if (!positions.empty()) read(part, positions.size(), &columns[first], first);
         first += part.width;
       }
     });
@@ -182,7 +183,9 @@ class Hdf5Source final : public DataSource {
     if (part.is_text) part.characters = H5Tget_cset(type);
     if (part.is_text && H5Tis_variable_str(type) <= 0) part.text_bytes = H5Tget_size(type);
     row_bytes_ += part.width * part.text_bytes;
-    if (part.text_bytes > max_field_bytes || row_bytes_ > max_record_bytes)
+    if (row_bytes_ > max_record_bytes)
+      fail<DataError>("its rows are longer than the limit of {} bytes", max_record_bytes);
+    if (part.text_bytes > max_field_bytes)
       fail<DataError>("the texts of \"{}\" are past the limit of {} bytes a field", printable(name), max_field_bytes);
     parts_.push_back(std::move(part));
   }
@@ -221,12 +224,13 @@ class Hdf5Source final : public DataSource {
     return texts;
   }
 
-  void read(const Part& part, std::size_t rows, Table::Column* columns) {
+  /// `columns` are the part's own, which begin at the table's column `first`.
+  void read(const Part& part, std::size_t rows, Table::Column* columns, std::size_t first) {
     if (part.is_text) {
       for (std::size_t k = 0; const std::string& text : read_texts(part, rows)) {
-        Table::Column& column = columns[k++ % part.width];
-        cells_.add(text, column);
-        if (std::ranges::count(options_.verbatim, column.name) > 0) column.verbatim.push_back(text);
+        const std::size_t own = k++ % part.width;
+        cells_.add(text, columns[own]);
+        if (std::ranges::count(verbatim_, first + own) > 0) columns[own].verbatim.push_back(text);
       }
       for (std::size_t k = 0; k < part.width; ++k) columns[k].texts.resize(columns[k].texts.empty() ? 0 : rows);
       return;
@@ -267,7 +271,8 @@ class Hdf5Source final : public DataSource {
   std::vector<Part> parts_;
   std::vector<Table::Column> empty_;
   std::vector<std::size_t> verbatim_;
-  std::size_t row_bytes_ = 1;
+  /// Of the texts of fixed length.
+  std::size_t row_bytes_ = 0;
   std::size_t rows_ = 0;
   std::size_t done_ = 0;
   bool has_given_ = false;

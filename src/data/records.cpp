@@ -42,6 +42,7 @@ void Records::skip_to(std::size_t line) {
   while (line_ < line) {
     first_line_ = line_;
     const std::size_t end = std::min(text_.find_first_of("\r\n", at_), text_.size());
+    check_length(end - at_);
     if (more_ && end + 1 >= text_.size()) {
       refill();
       continue;
@@ -76,6 +77,7 @@ bool Records::cut_record() {
     if (fields_.size() == max_columns) refuse(fmt::format("it has more than the limit of {} columns", max_columns));
     if (!is_aligned) at = skip_spaces(at + 1);
   }
+  check_length(at - text_.data() - at_);
   if (more_ && end - at < 2) return false;
   if (at != end) at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
   at_ = at - text_.data();
@@ -128,11 +130,14 @@ void Records::unquote(std::string_view& field) {
 
 void Records::refill() {
   text_.erase(0, std::exchange(at_, 0));
-  if (text_.size() > max_record_bytes) refuse(fmt::format("it is longer than the limit of {} bytes", max_record_bytes));
   // Doubling keeps the repeated scans of a long record linear.
   for (const std::size_t wanted = 2 * text_.size(); more_ && text_.size() <= wanted;) {
     if (!more_(text_)) more_ = nullptr;
   }
+}
+
+void Records::check_length(std::size_t bytes) const {
+  if (bytes > max_record_bytes) refuse(fmt::format("it is longer than the limit of {} bytes", max_record_bytes));
 }
 
 void Records::refuse(std::string_view cause) const { fail<DataError>("{}, line {}: {}", source_, first_line_, cause); }

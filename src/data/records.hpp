@@ -46,6 +46,7 @@ class Records {
   const char* cut_quoted(const char* at);
   void unquote(std::string_view& field);
   void refill();
+  void check_length(std::size_t bytes) const;
   [[noreturn]] void refuse(std::string_view cause) const;
 
   std::string text_;

@@ -89,6 +89,11 @@ TEST_F(Hdf5Table, TheFieldsOfRecordsAreColumns) {
   EXPECT_EQ(table.column("sex").texts, (Words{"male", "f"}));
 }
 
+TEST_F(Hdf5Table, AVerbatimTextKeepsItsSpellingUnderANameInAnotherCase) {
+  add("Key", text_type(3), {2}, "007N/A");
+  EXPECT_EQ(read_table(path, {.verbatim = {"key"}}).column("key").verbatim, (Words{"007", "N/A"}));
+}
+
 TEST_F(Hdf5Table, WhatIsNotInTheFileIsRefused) {
   const Id outside(H5Pcreate(H5P_DATASET_CREATE), "properties");
   H5Pset_external(outside, folder.write("other", "12345678").c_str(), 0, 8);

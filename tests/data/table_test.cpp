@@ -184,6 +184,16 @@ TEST(Table, FieldsAndColumnsHaveLimits) {
   EXPECT_TRUE(throws<DataError>([] { read(repeated("1,", 100'000) + "1\n"); }, {"limit of 100000 columns"}));
 }
 
+TEST(Table, ARowHasALimitOf32MiB) {
+  // Each field with its comma is 1 MiB.
+  const std::string longest = repeated(std::string((std::size_t{1} << 20U) - 1, 'x') + ",", 32);
+  const std::string header = repeated("a,", 32) + "b\n";
+  const ReadOptions options{.separator = ',', .header = true, .skip = 0};
+  EXPECT_EQ(read(header + longest + "\n", options).rows(), 1);
+  EXPECT_TRUE(
+      throws<DataError>([&] { read(header + longest + "x\n", options); }, {"line 2", "limit of 33554432 bytes"}));
+}
+
 TEST(Table, AColumnMustBeThereExactlyOnce) {
   const Table table = read("a,b,b,x,X,GRÖSSE,Body mass\n1,2,3,4,5,6,7\n");
   EXPECT_EQ(table.numbers({"x", "X", "gro\u0308ße", "body_mass"}).values(), (Numbers{4, 5, 6, 7}));
