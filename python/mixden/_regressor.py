@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +30,8 @@ _OPTIONS = (
     "trials",
     "categorical",
 )
+# How C++ spells components="auto".
+_AUTO_COMPONENTS = 0
 # The library encodes texts and missing cells itself.
 _AS_THEY_ARE = {"dtype": None, "ensure_all_finite": "allow-nan"}
 
@@ -67,7 +69,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    components : The number of components; 0 compares several.
+    components : The number of components; "auto" compares several.
     family : The components' family, such as "student_t" or "gamma"; "auto" compares those that suit the targets.
     hidden : The widths of the hidden layers.
     epochs : If given, one run of this length takes the place of the trial fits that choose the regularisation.
@@ -89,7 +91,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        components: int = 5,
+        components: int | Literal["auto"] = 5,
         *,
         family: str = "normal",
         hidden: Sequence[int] | None = None,
@@ -159,6 +161,10 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         options.features = list(getattr(self, "feature_names_in_", _numbered("x", self.n_features_in_)))
         options.targets = _target_names(y, count, options.features)
         values = {name: getattr(self, name) for name in _OPTIONS}
+        if self.components == _AUTO_COMPONENTS:
+            raise ValueError('components cannot be 0; "auto" compares several numbers')
+        if self.components == "auto":
+            values["components"] = _AUTO_COMPONENTS
         if isinstance(self.trials, Integral):
             values["trials"] = str(self.trials)
         is_seed = self.random_state is None or isinstance(self.random_state, Integral)
@@ -219,6 +225,10 @@ def load(path: str | PathLike[str]) -> MixtureDensityRegressor:
     estimator = _core.Estimator.load(path)
     options, defaults = estimator.options(), _core.Options()
     chosen = {name: getattr(options, name) for name in _OPTIONS if getattr(options, name) != getattr(defaults, name)}
+    if options.components == _AUTO_COMPONENTS:
+        chosen["components"] = "auto"
+    if options.trials.isdecimal():
+        chosen["trials"] = int(options.trials)
     regressor = MixtureDensityRegressor(**chosen, random_state=options.seed)
     regressor._adopt(estimator)
     regressor.n_features_in_ = len(options.features)

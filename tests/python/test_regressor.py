@@ -124,6 +124,12 @@ def test_a_search_over_a_pipeline_on_two_processes_prefers_a_mixture() -> None:
     assert mixture > single + 0.5
 
 
+def test_components_are_chosen_by_the_tools_word(tmp_path: Path) -> None:
+    regressor = MixtureDensityRegressor("auto", hidden=[4], epochs=1, random_state=0).fit(X, Y)
+    regressor.save(tmp_path / "model.h5")
+    assert mixden.load(tmp_path / "model.h5").get_params() == regressor.get_params()
+
+
 def test_partial_fit_goes_on_from_where_it_was() -> None:
     regressor = MixtureDensityRegressor(2, hidden=(16,)).partial_fit(X, Y)
     first = regressor.score(X, Y)
