@@ -1,20 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "cli/usage.hpp"
 #include "mixden/estimator.hpp"
 
 // What each subcommand does once its arguments are parsed. Each returns the exit status.
 namespace mixden::cli {
-
-/// The command line is wrong whatever the files hold.
-class UsageError final : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// What every command that trains is told.
 struct TrainingArguments {
@@ -79,9 +73,6 @@ struct ImportArguments {
   std::vector<std::string> targets;
   std::string output;
 };
-
-/// Options that no table could suit are a UsageError.
-Estimator checked_estimator(const EstimatorOptions& options);
 
 /// `cluster` is null without --distributed.
 int fit(const FitArguments& arguments, Cluster* cluster);

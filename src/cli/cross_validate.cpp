@@ -6,10 +6,10 @@
 namespace mixden::cli {
 
 int cross_validate(const CrossValidateArguments& arguments) {
-  const EstimatorOptions options = checked_estimator(arguments.estimator).options();
+  const EstimatorOptions& options = arguments.estimator;
   const std::unique_ptr<DataSource> source = open_table(arguments.data, arguments.reading);
   const Table table = read_table(*source);
-  for (const std::string& note : source->notes()) tell(note);
+  tell_notes(source->notes());
   const CrossValidation result =
       mixden::cross_validate(options, table, {.folds = arguments.folds, .progress = !arguments.quiet});
   print_scores(result.scores, std::nullopt, options.targets, arguments.json, result.folds);

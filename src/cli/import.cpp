@@ -1,9 +1,7 @@
-#include <fmt/core.h>
-
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/paths.hpp"
 #include "core/fail.hpp"
+#include "estimator/options.hpp"
 #include "graph/recurrence.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/keras.hpp"
@@ -12,12 +10,10 @@ namespace mixden::cli {
 namespace {
 
 Layout layout_of(const ImportArguments& arguments) {
-  checked_estimator({.targets = arguments.targets, .features = arguments.features});
-  try {
+  return as_usage([&] {
+    detail::check({.targets = arguments.targets, .features = arguments.features});
     return Layout::preset(arguments.layout, arguments.components, static_cast<int>(arguments.targets.size()));
-  } catch (const ArgumentError& error) {
-    throw UsageError(error.what());
-  }
+  });
 }
 
 int input_width(const Model& model) {

@@ -1,9 +1,8 @@
 #include "cli/input.hpp"
 
-#include <fmt/core.h>
-
 #include "cli/output.hpp"
 #include "data/blocks.hpp"
+#include "data/row_progress.hpp"
 
 namespace mixden::cli {
 
@@ -19,9 +18,8 @@ void for_each_block(const detail::Schema& schema, const ModelAndData& arguments,
       progress.add(block->rows());
     }
   }
-  for (const auto& lines : {source->notes(), schema.notices(tally)}) {
-    for (const std::string& line : lines) tell(fmt::format("note: {}", line));
-  }
+  tell_notes(source->notes());
+  tell_notes(schema.notices(tally));
 }
 
 }  // namespace mixden::cli

@@ -3,9 +3,9 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
+#include "estimator/choices.hpp"
 #include "estimator/options.hpp"
 #include "estimator/schema.hpp"
-#include "estimator/search.hpp"
 #include "graph/node.hpp"
 #include "layers/ensemble.hpp"
 #include "layers/model_archive.hpp"
@@ -35,8 +35,9 @@ void describe_root(const Model& model, Json& json, std::string& text) {
                         chosen.widening);
   }
   if (model.kind() == ensemble_kind) json["ensemble"] = Ensemble::from(model).members().size();
-  json["calibrated"] = is_calibrated(model);
-  if (is_calibrated(model)) text += "Calibrated for conformal intervals and regions\n";
+  const bool calibrated = is_calibrated(model);
+  json["calibrated"] = calibrated;
+  if (calibrated) text += "Calibrated for conformal intervals and regions\n";
   json["parameters"] = model.parameter_count();
   if (model.body().signature) json["output"] = describe(model.outputs());
   text += model.summary();

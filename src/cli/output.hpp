@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mixden::cli {
 
@@ -10,6 +11,10 @@ void print(std::string_view text);
 
 /// Standard error, with a line end.
 void tell(const std::string& line);
+void tell_notes(const std::vector<std::string>& notes);
+
+/// In aligned columns, safe for a terminal.
+std::string aligned(const std::vector<std::vector<std::string>>& lines);
 
 /// Writes CSV to standard output, in blocks.
 class CsvOutput {

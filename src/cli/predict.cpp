@@ -6,29 +6,21 @@
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/output.hpp"
-#include "cli/scores.hpp"
+#include "cli/result_columns.hpp"
 #include "core/text.hpp"
-#include "distributions/json_form.hpp"
+#include "evaluation/calibration.hpp"
 #include "evaluation/marginal.hpp"
 #include "layers/ensemble.hpp"
-#include "mixden/conformal.hpp"
-#include "mixden/error.hpp"
 
 namespace mixden::cli {
 namespace {
 
-/// One element of each row of a tensor, where NaN marks a value that is not there; or a region or a text for each row.
-struct Column {
-  std::string name;
-  Tensor values{};
-  int index = 0;
-  std::vector<std::vector<Interval>> regions{};
-  std::vector<std::string> texts{};
-};
+/// Absent unless the model has one.
+using Calibration = std::optional<detail::Calibration>;
 
 /// Those that hold a value for every target, from their `index` on.
-std::vector<Column> statistics_of(const Model& model, const Tensor& x, const Distribution& prediction,
-                                  const PredictArguments& arguments) {
+std::vector<Column> statistics_of(const Model& model, const Calibration& calibration, const Tensor& x,
+                                  const Distribution& prediction, const PredictArguments& arguments) {
   std::vector<Column> statistics{{"mean", prediction.mean()}, {"stddev", prediction.stddev()}};
   if (arguments.uncertainty) {
     const Uncertainty variance = Ensemble::from(model).variance(x);
@@ -41,7 +33,9 @@ std::vector<Column> statistics_of(const Model& model, const Tensor& x, const Dis
   for (int k = 0; k < arguments.modes; ++k)
     statistics.push_back({fmt::format("mode{}", k + 1), modes, k * size_of(prediction.event_shape())});
   for (const double level : arguments.intervals) {
-    const Bounds bounds = conformal_interval(model, x, level);
+    const Bounds bounds = calibration
+                              ? calibration->interval(prediction, x.rows(), level)
+                              : Bounds{prediction.quantile((1 - level) / 2), prediction.quantile((1 + level) / 2)};
     statistics.insert(statistics.end(),
                       {{fmt::format("low{}", level), bounds.low}, {fmt::format("high{}", level), bounds.high}});
   }
@@ -76,11 +70,10 @@ Column labelled(Column column, const std::vector<std::string>& classes) {
   return column;
 }
 
-std::vector<Column> columns_of(const Estimator& estimator, const Tensor& x, const Distribution& prediction,
-                               const PredictArguments& arguments) {
-  const Model& model = estimator.model();
+std::vector<Column> columns_of(const Estimator& estimator, const Calibration& calibration, const Tensor& x,
+                               const Distribution& prediction, const PredictArguments& arguments) {
   const std::vector<std::string>& targets = estimator.options().targets;
-  const std::vector<Column> statistics = statistics_of(model, x, prediction, arguments);
+  const std::vector<Column> statistics = statistics_of(estimator.model(), calibration, x, prediction, arguments);
   std::vector<Column> columns;
   for (int k = 0; k < std::ssize(targets); ++k) {
     const std::vector<std::string>& classes = estimator.classes(k);
@@ -93,8 +86,8 @@ std::vector<Column> columns_of(const Estimator& estimator, const Tensor& x, cons
     if (!classes.empty()) continue;
     for (const double level : arguments.regions) {
       columns.push_back({.name = fmt::format("{}_region{}", targets[k], level),
-                         .regions = is_calibrated(model) ? conformal_region(model, x, level, k)
-                                                         : prediction.marginal(k).highest_density_region(level)});
+                         .regions = calibration ? calibration->region(prediction, x.rows(), level, k)
+                                                : prediction.marginal(k).highest_density_region(level)});
     }
   }
   return columns;
@@ -118,54 +111,6 @@ void carry(std::vector<Column>& columns, const Table& block, const PredictArgume
   }
 }
 
-detail::Json region_json(const std::vector<Interval>& region) {
-  detail::Json json = detail::Json::array();
-  for (const auto& [low, high] : region)
-    json.push_back(detail::Json::array({detail::number_to_json(low), detail::number_to_json(high)}));
-  return json;
-}
-
-void write_csv(const std::vector<Column>& columns, std::size_t rows, bool with_header) {
-  CsvOutput csv;
-  if (with_header) {
-    for (const Column& column : columns) csv.text(column.name);
-    csv.end_line();
-  }
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const Column& column : columns) {
-      if (!column.values.defined()) {
-        column.texts.empty() ? csv.text(detail::dump_json(region_json(column.regions[row])))
-                             : csv.cell(column.texts[row]);
-        continue;
-      }
-      const double value = column.values.at(row, column.index);
-      std::isnan(value) ? csv.text("") : csv.number(value);
-    }
-    csv.end_line();
-  }
-  csv.flush();
-}
-
-void write_json(const std::vector<Column>& columns, std::size_t rows, const Distribution& prediction) {
-  constexpr std::size_t block_bytes = 1U << 16U;
-  const auto form_of = detail::form_writer(prediction);
-  std::string block;
-  for (std::size_t row = 0; row < rows; ++row) {
-    detail::Json json{{"distribution", form_of(row)}};
-    for (const Column& column : columns) {
-      if (!column.values.defined()) {
-        json[column.name] = column.texts.empty() ? region_json(column.regions[row]) : detail::Json(column.texts[row]);
-        continue;
-      }
-      const double value = column.values.at(row, column.index);
-      json[column.name] = std::isnan(value) ? detail::Json() : detail::number_to_json(value);
-    }
-    block += detail::dump_json(json) + "\n";
-    if (block.size() > block_bytes) print(std::exchange(block, {}));
-  }
-  print(block);
-}
-
 }  // namespace
 
 int predict(const PredictArguments& arguments) {
@@ -176,16 +121,18 @@ int predict(const PredictArguments& arguments) {
   check_levels("--intervals", arguments.intervals);
   check_levels("--regions", arguments.regions);
   const Estimator estimator = Estimator::load(arguments.model);
-  if (!arguments.intervals.empty() && !is_calibrated(estimator.model()))
-    throw DataError("--intervals needs a calibrated model; fit it with --conformal 0.2, or ask for --quantiles");
   if (arguments.uncertainty && estimator.model().kind() != detail::ensemble_kind)
     throw DataError("--uncertainty needs an ensemble; fit the model with --ensemble 5");
+  Calibration calibration;
+  if (is_calibrated(estimator.model())) calibration.emplace(estimator.model());
+  if (!calibration && !(arguments.intervals.empty() && arguments.regions.empty()))
+    tell_notes({"the intervals and regions are the model's own; for conformal ones, fit it with --conformal 0.2"});
   const detail::Schema schema = detail::Schema::of(estimator.model());
   bool is_first = true;
   for_each_block(schema, arguments, [&](const Table& block, detail::Tally& tally) {
     const Tensor x = schema.inputs(block, &tally);
     const Distribution prediction = estimator.model().predict(x);
-    std::vector<Column> columns = columns_of(estimator, x, prediction, arguments);
+    std::vector<Column> columns = columns_of(estimator, calibration, x, prediction, arguments);
     if (arguments.log_prob) columns.push_back({"log_prob", log_prob_of(schema, estimator.model(), block, x, tally)});
     carry(columns, block, arguments);
     arguments.json ? write_json(columns, block.rows(), prediction)

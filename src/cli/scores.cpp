@@ -2,13 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "core/json.hpp"
-#include "core/text.hpp"
-#include "estimator/search.hpp"
+#include "evaluation/report/tables.hpp"
 
 namespace mixden::cli {
 
@@ -33,7 +29,7 @@ Json target_json(const TargetScores& scores) {
                                     {"accuracy", scores.accuracy}}) {
     if (value) json[name] = number_to_json(*value);
   }
-  if (scores.is_crps_estimated) json["crps_is_estimated"] = true;
+  if (scores.is_crps_estimated) json["is_crps_estimated"] = true;
   for (const auto& [probability, pinball] : scores.quantiles)
     json["quantiles"].push_back({{"probability", probability}, {"pinball", number_to_json(pinball)}});
   if (!scores.intervals.empty()) json["intervals"] = intervals_json(scores.intervals);
@@ -61,43 +57,14 @@ Json scores_json(const Evaluation& scores, const std::optional<Evaluation>& conf
   return json;
 }
 
-std::size_t characters(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
-}
-
 }  // namespace
-
-void check_levels(std::string_view option, const std::vector<double>& levels) {
-  for (const double level : levels) {
-    if (!(level > 0 && level < 1))
-      throw UsageError(fmt::format("{} holds {}; it must be strictly between 0 and 1", option, level));
-  }
-}
-
-std::string aligned(const TextTable& lines) {
-  std::vector<std::size_t> widths(lines.empty() ? 0 : lines[0].size());
-  for (const std::vector<std::string>& line : lines) {
-    for (std::size_t k = 0; k < line.size(); ++k) widths[k] = std::max(widths[k], characters(printable(line[k])));
-  }
-  std::string text;
-  for (const std::vector<std::string>& line : lines) {
-    for (std::size_t k = 0; k < line.size(); ++k) {
-      const std::string cell = printable(line[k]);
-      const std::string padding(widths[k] - characters(cell), ' ');
-      text += k == 0 ? cell + padding : fmt::format("  {}{}", padding, cell);
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
-}
 
 void print_scores(const Evaluation& scores, const std::optional<Evaluation>& conformal,
                   const std::vector<std::string>& targets, bool json, const std::vector<double>& folds) {
-  for (const std::string& note : scores.notes) tell(fmt::format("note: {}", note));
+  tell_notes(scores.notes);
   if (json) {
     Json object = scores_json(scores, conformal, targets);
-    for (const double nll : folds) object["folds"].push_back(number_to_json(nll));
+    for (const double nll : folds) object["fold_nlls"].push_back(number_to_json(nll));
     return print(dump_json(object) + "\n");
   }
   std::string text =
@@ -111,33 +78,6 @@ void print_scores(const Evaluation& scores, const std::optional<Evaluation>& con
   }
   if (conformal) text += fmt::format("\nConformal intervals\n{}", aligned(intervals_table(*conformal, targets)));
   print(text);
-}
-
-TextTable candidates_table(const Estimator& estimator) {
-  const std::optional<Choices> choices = attached_choices(estimator.model());
-  if (!choices || choices->compared.empty()) return {};
-  TextTable lines{{"family", "components", "dropout", "decay", "periodic", "widening", "NLL", "against the chosen"}};
-  for (const Candidate& each : choices->compared) {
-    lines.push_back({each.family, std::to_string(each.components), fmt::format("{}", each.dropout),
-                     fmt::format("{}", each.decay), each.periodic ? "yes" : "no", fmt::format("{}", each.widening),
-                     fmt::format("{:.4f}", each.nll),
-                     is_same(each, choices->chosen)
-                         ? "chosen"
-                         : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
-  }
-  return lines;
-}
-
-std::string describe_model(const Estimator& estimator) {
-  const std::optional<Choices> choices = attached_choices(estimator.model());
-  const std::size_t parameters = estimator.model().parameter_count();
-  if (!choices) return fmt::format("It has {} parameters.", parameters);
-  const int members = estimator.options().ensemble;
-  const int components = choices->chosen.components;
-  return fmt::format("It is {} with {} {} component{}{}, and has {} parameters.",
-                     members > 1 ? fmt::format("an ensemble of {} networks", members) : "one network", components,
-                     printable(choices->chosen.family), components > 1 ? "s" : "", members > 1 ? " each" : "",
-                     parameters);
 }
 
 }  // namespace mixden::cli

@@ -182,6 +182,18 @@ bool CellReader::add_slowly(std::string_view text, Table::Column& column) {
   return true;
 }
 
+Table without_marks(const Table& table, const std::vector<std::string>& marks) {
+  std::vector<Table::Column> columns = table.columns();
+  for (const std::string& mark : marks) {
+    const double number = parse_number(mark, '.').value_or(NAN);
+    for (Table::Column& column : columns) {
+      std::ranges::replace(column.values, number, NAN);
+      std::ranges::replace(column.texts, mark, "");
+    }
+  }
+  return {std::move(columns), table.origin()};
+}
+
 std::string label_at(const Table::Column& column, std::size_t row) {
   if (const std::string_view text = text_at(column, row); !text.empty()) return composed(text);
   // Adding 0 turns −0 into 0.

@@ -67,6 +67,9 @@ inline bool is_missing(const Table::Column& column, std::size_t row) {
   return std::isnan(column.values[row]) && text_at(column, row).empty();
 }
 
+/// A copy in which cells that hold one of the marks are missing.
+Table without_marks(const Table& table, const std::vector<std::string>& marks);
+
 /// The cell as a category: the same for 12 and 12.0, and empty if it is missing.
 std::string label_at(const Table::Column& column, std::size_t row);
 

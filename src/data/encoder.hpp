@@ -25,6 +25,8 @@ struct Encoder {
     std::vector<std::string> categorical{};
     /// Features that must be there, as numbers.
     std::vector<std::string> required{};
+    /// Rows outside the table that the model must be able to score. They give only the names of classes.
+    const Table* held_out = nullptr;
   };
 
   struct LeftOut {

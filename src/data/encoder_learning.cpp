@@ -11,7 +11,8 @@ namespace {
 
 using Kind = ColumnCode::Kind;
 
-struct Candidate {
+/// A column that may become a target or a feature.
+struct Prospect {
   enum class Role { target, named, required, found };
 
   std::size_t index;
@@ -25,13 +26,13 @@ struct Candidate {
   bool is_target() const { return role == Role::target; }
 };
 
-using Role = Candidate::Role;
+using Role = Prospect::Role;
 
-std::vector<Candidate> choose_candidates(const Encoder::Request& request, const Table& table) {
+std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Table& table) {
   const auto index_of = [&](const std::string& name) -> std::size_t {
     return &table.column(name) - table.columns().data();
   };
-  std::vector<Candidate> chosen;
+  std::vector<Prospect> chosen;
   std::vector<bool> is_taken(table.columns().size());
   const auto take = [&](const std::string& name, Role role) {
     const std::size_t index = index_of(name);
@@ -57,10 +58,10 @@ std::vector<Candidate> choose_candidates(const Encoder::Request& request, const 
   }
   for (const std::string& name : request.required) {
     if (!is_taken[index_of(name)]) take(name, Role::named);
-    std::ranges::find(chosen, index_of(name), &Candidate::index)->role = Role::required;
+    std::ranges::find(chosen, index_of(name), &Prospect::index)->role = Role::required;
   }
   for (const std::string& name : request.categorical) {
-    const auto found = std::ranges::find(chosen, index_of(name), &Candidate::index);
+    const auto found = std::ranges::find(chosen, index_of(name), &Prospect::index);
     if (found == chosen.end() || found->role == Role::required)
       fail<DataError>("\"{}\" is to be categorical, but is not a target or an ordinary feature", printable(name));
     found->is_categorical = true;
@@ -69,8 +70,8 @@ std::vector<Candidate> choose_candidates(const Encoder::Request& request, const 
 }
 
 /// Decides each column's kind, and whether it stays.
-void judge(std::vector<Candidate>& candidates, std::size_t rows, const std::string& source) {
-  for (Candidate& each : candidates) {
+void judge(std::vector<Prospect>& prospects, std::size_t rows, const std::string& source) {
+  for (Prospect& each : prospects) {
     if (each.role == Role::found && !each.is_categorical)
       each.reason_to_leave_out = each.profile.reason_to_leave_out(each.name, rows);
     if (each.role == Role::required || !each.reason_to_leave_out.empty()) continue;
@@ -81,28 +82,36 @@ void judge(std::vector<Candidate>& candidates, std::size_t rows, const std::stri
       fail<DataError>("{}: the target \"{}\" holds dates; save it as a number of days", source, printable(each.name));
   }
   // With nothing else to predict from, numbers that rise row by row are a time or a grid.
-  const auto stays = [](const Candidate& each) { return !each.is_target() && each.reason_to_leave_out.empty(); };
-  if (std::ranges::any_of(candidates, stays)) return;
-  for (Candidate& each : candidates) {
+  const auto stays = [](const Prospect& each) { return !each.is_target() && each.reason_to_leave_out.empty(); };
+  if (std::ranges::any_of(prospects, stays)) return;
+  for (Prospect& each : prospects) {
     if (each.profile.present() > 0 && each.profile.kind() == Kind::number) each.reason_to_leave_out.clear();
+  }
+}
+
+void add_classes(std::vector<Prospect>& prospects, const Table& table) {
+  for (Prospect& each : prospects) {
+    if (!each.is_target() || !each.is_categorical) continue;
+    const Table::Column& column = table.column(each.name);
+    for (std::size_t row = 0; row < table.rows(); ++row) each.labels.add(table, column, row, true);
   }
 }
 
 }  // namespace
 
 Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vector<bool>& is_training) {
-  std::vector<Candidate> candidates;
+  std::vector<Prospect> prospects;
   std::size_t rows = 0;
   std::string source;
   std::vector<std::string> names;
   const auto trains = [&](std::size_t row) { return is_training.empty() || is_training[rows + row]; };
   pass([&](const Table& block) {
-    if (candidates.empty()) {
-      candidates = choose_candidates(request, block);
+    if (prospects.empty()) {
+      prospects = choose_prospects(request, block);
       source = block.source();
       names = block.names();
     }
-    for (Candidate& each : candidates) {
+    for (Prospect& each : prospects) {
       for (std::size_t row = 0; row < block.rows(); ++row) {
         if (trains(row)) each.profile.add(block.columns()[each.index], row);
       }
@@ -110,11 +119,11 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
     rows += block.rows();
   });
   if (rows == 0) fail<DataError>("{} has no rows", source);
-  judge(candidates, std::exchange(rows, 0), source);
+  judge(prospects, std::exchange(rows, 0), source);
 
-  if (std::ranges::any_of(candidates, &Candidate::is_categorical)) {
+  if (std::ranges::any_of(prospects, &Prospect::is_categorical)) {
     pass([&](const Table& block) {
-      for (Candidate& each : candidates) {
+      for (Prospect& each : prospects) {
         for (std::size_t row = 0; each.is_categorical && row < block.rows(); ++row) {
           if (each.is_target() || trains(row))
             each.labels.add(block, block.columns()[each.index], row, each.is_target());
@@ -123,9 +132,10 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
       rows += block.rows();
     });
   }
+  if (request.held_out) add_classes(prospects, *request.held_out);
 
   Encoder encoder;
-  for (const Candidate& each : candidates) {
+  for (const Prospect& each : prospects) {
     std::vector<ColumnCode>& codes = each.is_target() ? encoder.targets : encoder.features;
     if (!each.reason_to_leave_out.empty()) {
       encoder.left_out.push_back({each.name, each.reason_to_leave_out});

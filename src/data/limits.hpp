@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 // docs/tables.md states these.
@@ -16,5 +17,9 @@ inline constexpr std::size_t max_own_inputs = 256;
 /// A block of rows ends once it has so many cells or bytes of text.
 inline constexpr std::size_t block_cells = std::size_t{1} << 18U;
 inline constexpr std::size_t block_bytes = std::size_t{1} << 23U;
+
+inline std::size_t block_rows_for(std::size_t columns) {
+  return std::max<std::size_t>(16, block_cells / std::max<std::size_t>(1, columns));
+}
 
 }  // namespace mixden::detail

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "data/sources.hpp"
+#include "data/text_stream.hpp"
 
 namespace mixden {
 
@@ -16,10 +17,15 @@ std::vector<std::size_t> detail::verbatim_columns(const Table& empty, const Read
   return indices;
 }
 
-std::unique_ptr<DataSource> open_table(const std::filesystem::path& path, const ReadOptions& options) {
+void detail::check_read_options(const ReadOptions& options) {
   require(options.decimal == 0 || options.decimal == '.' || options.decimal == ',', "decimal", options.decimal,
           "a point or a comma");
   require(options.separator != '"' && options.separator != '\r', "separator", options.separator, "another character");
+  if (!options.encoding.empty()) check_encoding(options.encoding);
+}
+
+std::unique_ptr<DataSource> open_table(const std::filesystem::path& path, const ReadOptions& options) {
+  check_read_options(options);
   if (is_hdf5(path)) return open_hdf5(path, options);
   auto source = open_text(path, options);
   if (!options.dataset.empty()) fail<DataError>("{} is text, so it has no dataset; that is for HDF5", path.string());

@@ -5,6 +5,9 @@
 // The kinds of file that `open_table` reads.
 namespace mixden::detail {
 
+/// Throws ArgumentError for options that no file could suit.
+void check_read_options(const ReadOptions& options);
+
 std::unique_ptr<DataSource> open_text(const std::filesystem::path& path, const ReadOptions& options);
 
 bool is_hdf5(const std::filesystem::path& path);

@@ -2,10 +2,10 @@
 
 #include "core/fail.hpp"
 #include "data/cells.hpp"
-#include "data/layout.hpp"
 #include "data/limits.hpp"
 #include "data/names.hpp"
 #include "data/sources.hpp"
+#include "data/text_layout.hpp"
 #include "data/text_stream.hpp"
 #include "data/totals.hpp"
 
@@ -48,7 +48,7 @@ class TextSource final : public DataSource {
   }
 
   std::optional<Table> next() override {
-    const std::size_t most_rows = std::max<std::size_t>(16, block_cells / empty_.size());
+    const std::size_t most_rows = block_rows_for(empty_.size());
     std::vector<Table::Column> columns = empty_;
     std::vector<std::size_t> lines;
     for (std::size_t bytes = 0; lines.size() < most_rows && bytes < block_bytes && next_record();) {
@@ -109,7 +109,7 @@ class TextSource final : public DataSource {
   }
 
   TextStream stream_;
-  Layout layout_;
+  TextLayout layout_;
   std::optional<Records> records_;
   std::optional<CellReader> cells_;
   std::vector<Table::Column> empty_;

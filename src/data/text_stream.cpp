@@ -83,6 +83,8 @@ bool Converter::convert(std::string& input, std::string& output) const {
   return error != EILSEQ;
 }
 
+void check_encoding(const std::string& encoding) { const Converter converter(encoding); }
+
 TextStream::TextStream(const std::filesystem::path& path, std::string encoding)
     : name_(path == "-" ? "standard input" : path.string()), encoding_(std::move(encoding)), file_(nullptr, gzclose) {
   // zlib passes on what is not gzipped as it is.

@@ -10,6 +10,9 @@ namespace mixden::detail {
 
 class Converter;
 
+/// Throws ArgumentError if iconv does not know it.
+void check_encoding(const std::string& encoding);
+
 /// The text of a file, piece by piece: unzipped, as UTF-8, and without a byte-order mark. Text that began as UTF-8
 /// is not checked further.
 class TextStream {

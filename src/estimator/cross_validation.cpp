@@ -4,8 +4,13 @@
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "data/blocks.hpp"
+#include "data/cells.hpp"
+#include "estimator/fitting.hpp"
 #include "estimator/folds.hpp"
-#include "estimator/schema.hpp"
+#include "estimator/options.hpp"
+#include "estimator/row_statistics.hpp"
+#include "estimator/scorer.hpp"
 
 namespace mixden {
 
@@ -13,29 +18,30 @@ using namespace detail;
 
 CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& table,
                                const CrossValidationOptions& options) {
+  check(estimator);
   require(options.folds >= 2, "folds", options.folds, "at least 2");
   // The first piece of a time series has no past to learn from.
   const std::size_t skipped = estimator.validate_on_tail ? 1 : 0;
   const std::size_t pieces = options.folds + skipped;
-  if (table.rows() < pieces)
-    fail<DataError>("{} has {} row(s), too few for {} folds", table.source(), table.rows(), options.folds);
+  const Table rows = table.select(observed_rows(without_marks(table, estimator.missing), estimator));
+  if (rows.rows() < pieces)
+    fail<DataError>("{} has {} row(s) with a target, too few for {} folds", table.source(), rows.rows(), options.folds);
 
   CrossValidation result;
-  Evaluator evaluator(options.evaluation);
-  std::size_t rows = 0;
+  Scorer scorer(options.evaluation, table.rows() - rows.rows());
+  const EstimatorRun run{.progress = false, .threads = options.threads};
   for (std::size_t piece = skipped; piece < pieces; ++piece) {
     if (options.progress) fmt::print(stderr, "Fitting fold {} of {}\n", result.folds.size() + 1, options.folds);
-    Fold fold = fold_of(table.rows(), pieces, piece, estimator.validate_on_tail, mix(estimator.seed, "folds"));
+    Fold fold = fold_of(rows.rows(), pieces, piece, estimator.validate_on_tail, mix(estimator.seed, "folds"));
     std::ranges::sort(fold.kept);
-    Estimator fitted(estimator);
-    fitted.fit(table.select(fold.kept), {.progress = false, .threads = options.threads});
-    const Table held = table.select(fold.held);
-    fitted.evaluate(held, evaluator);
-    rows += held.rows();
-    result.folds.push_back(-fitted.score(held));
+    const Table kept = rows.select(fold.kept);
+    const Table held = rows.select(fold.held);
+    TableSource source(kept);
+    TrainingTable training(source, estimator, run, {.scored = &held});
+    const Model model = fit_afresh(training, run);
+    result.folds.push_back(-mean_of(scorer.add(model, training.schema(), held).value().log_prob.values()));
   }
-  result.scores = evaluator.result();
-  note_omissions(result.scores, rows, estimator);
+  result.scores = scorer.result(estimator);
   return result;
 }
 

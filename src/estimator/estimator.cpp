@@ -1,13 +1,13 @@
 #include "mixden/estimator.hpp"
 
-#include <numeric>
-
 #include "core/fail.hpp"
 #include "data/blocks.hpp"
+#include "estimator/choices.hpp"
 #include "estimator/fitting.hpp"
 #include "estimator/options.hpp"
-#include "estimator/search.hpp"
-#include "estimator/spread.hpp"
+#include "estimator/row_statistics.hpp"
+#include "estimator/scale_floor.hpp"
+#include "estimator/scorer.hpp"
 #include "mixden/cluster.hpp"
 #include "mixden/conformal.hpp"
 
@@ -93,7 +93,7 @@ History Estimator::fit(DataSource& source, const EstimatorRun& run) {
     fail<ArgumentError>("give a validation table or a validation split, not both");
   const EstimatorRun whole = with_callbacks(callbacks_, run);
   together(run, [&] {
-    TrainingTable table(source, options, whole);
+    TrainingTable table(source, options, whole, {.scored = run.validation});
     const Model model = fit_afresh(table, whole);
     warnings_ = warnings_of(model, table);
     options_ = table.options();
@@ -105,13 +105,18 @@ History Estimator::fit(DataSource& source, const EstimatorRun& run) {
 History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRun& run) {
   if (!run.resume_from.empty())
     fail<ArgumentError>("resume_from is for fit; partial_fit goes on from the estimator as it is");
+  EstimatorOptions options = options_;
+  // The targets must suit the family that a search chose.
+  if (const auto choices = model_ ? attached_choices(*model_) : std::nullopt) options.family = choices->chosen.family;
   const EstimatorRun whole = with_callbacks(callbacks_, run);
   together(run, [&] {
     TableSource source(table);
-    TrainingTable rows(source, options_, whole, true, schema_ ? std::optional(*schema_) : std::nullopt);
+    TrainingTable rows(
+        source, options, whole,
+        {.holds_out = false, .schema = schema_ ? std::optional(*schema_) : std::nullopt, .scored = run.validation});
     const Model model = fit_further(model_, rows, epochs, whole);
     warnings_ = warnings_of(model, rows);
-    options_ = rows.options();
+    if (!model_) options_ = rows.options();
     adopt(model);
   });
   return history_of(*model_);
@@ -165,8 +170,8 @@ Tensor Estimator::log_prob(const Table& table) const {
 
 double Estimator::score(const Table& table) const {
   const std::vector<double> values = log_prob(table.select(schema().observed_rows(table))).values();
-  if (values.empty()) fail<DataError>("{} has no rows{}", table.source(), table.rows() > 0 ? " with a target" : "");
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  if (values.empty()) refuse_no_rows(table.source(), table.rows());
+  return mean_of(values);
 }
 
 Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& options) const {
@@ -175,17 +180,10 @@ Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& opti
 }
 
 Evaluation Estimator::evaluate(DataSource& source, const EvaluationOptions& options) const {
-  Evaluator evaluator(options);
+  Scorer scorer(options);
   EvenBlocks blocks(source, schema().block_rows());
-  std::size_t rows = 0;
-  while (const std::optional<Table> block = blocks.next()) {
-    if (block->rows() == 0) fail<DataError>("{} has no rows", block->source());
-    evaluate(*block, evaluator);
-    rows += block->rows();
-  }
-  Evaluation result = evaluator.result();
-  note_omissions(result, rows, options_);
-  return result;
+  while (const std::optional<Table> block = blocks.next()) scorer.add(model(), schema(), *block);
+  return scorer.result(options_);
 }
 
 void Estimator::evaluate(const Table& table, Evaluator& evaluator) const {

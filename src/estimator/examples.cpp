@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "estimator/row_statistics.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -45,7 +46,7 @@ std::vector<double> Examples::losses(const Model& model) const {
   std::vector<double> values = sum_all(loss.terms()[0].function(model.predict(x), y)).values();
   if (!weights.defined()) return values;
   const std::vector<double> own = weights.values();
-  const double mean = std::accumulate(own.begin(), own.end(), 0.0) / static_cast<double>(own.size());
+  const double mean = mean_of(own);
   for (std::size_t row = 0; row < values.size(); ++row) values[row] = own[row] > 0 ? values[row] * own[row] / mean : 0;
   return values;
 }

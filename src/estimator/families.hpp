@@ -3,14 +3,27 @@
 #include <optional>
 #include <string>
 
-#include "estimator/examples.hpp"
-#include "mixden/estimator.hpp"
-#include "mixden/heads.hpp"
+#include "estimator/family_table.hpp"
+#include "estimator/target_facts.hpp"
 
-// The families that an estimator can be asked for by name.
+// What an estimator's options say of its families.
 namespace mixden::detail {
 
 inline constexpr std::string_view automatic_family = "auto";
+inline constexpr std::string_view usual_family = "normal";
+
+/// The name of one target's family, with its prefix for extra zeros taken apart.
+struct FamilyChoice {
+  std::string name;
+  const Family* family = nullptr;
+  Head (*with_zeros)(const Head&) = nullptr;
+};
+
+/// One for each target.
+std::vector<FamilyChoice> family_choices(const EstimatorOptions& options);
+
+/// Those of the options, or 1 where more could predict nothing that one cannot.
+int components_for(const EstimatorOptions& options);
 
 /// For a help text.
 std::string family_names();
@@ -24,20 +37,14 @@ void suit_family(EstimatorOptions& options, const Encoder& encoder);
 /// Whether the targets have different families, so that each needs units of its own.
 inline bool is_mixed(std::string_view family) { return family.find(',') != std::string_view::npos; }
 
-/// The column that holds a binomial's trials, unless they are a number or there are none.
+/// A binomial's trials are one of these.
+std::optional<double> trials_number(const EstimatorOptions& options);
 std::optional<std::string> trials_column(const EstimatorOptions& options);
 
-/// These throw DataError, with the place, for a value that the family cannot have.
-void check_trials(const EstimatorOptions& options, const Table& table);
-/// `values` has the targets, and NaN for any that was not observed.
-void check_targets(const EstimatorOptions& options, const Table& table, const Rows& values);
+/// This family for the targets of numbers, and the categorical for those of classes.
+std::string family_for_numbers(std::string_view name, const TargetFacts& facts);
 
-/// The families worth comparing for these targets, the usual one first.
-std::vector<std::string> families_for(const Examples& examples);
-
-/// One component of the mixture over all targets. `features` is the model's input. Each head for a run of targets
-/// passes through `adjust`.
-Head component_head(const EstimatorOptions& options, const Tensor& features, const Examples& examples,
-                    const std::function<Head(const Head&, int first_target, int targets)>& adjust);
+/// The families worth comparing for these targets, the likeliest first.
+std::vector<std::string> families_for(const TargetFacts& facts);
 
 }  // namespace mixden::detail

@@ -5,7 +5,7 @@
 #include "estimator/options.hpp"
 #include "estimator/recipe.hpp"
 #include "estimator/search.hpp"
-#include "estimator/spread.hpp"
+#include "estimator/widening.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/conformal.hpp"
 
@@ -75,7 +75,7 @@ Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
 Model fit_further(const std::optional<Model>& model, TrainingTable& table, int epochs, const EstimatorRun& run) {
   EstimatorOptions sized = sized_for(table.options(), table.rows());
   sized.epochs = epochs;
-  Model trained = model ? *model : start_model(table, {first_candidate(sized, table.rows())});
+  Model trained = model ? *model : start_model(table, {first_candidate(sized, table.sample().facts, table.rows())});
   FitOptions plan{.epochs = epochs, .batch_size = sized.batch_size, .seed = sized.seed};
   if (!optimizer_of(trained)) plan.optimizer = steady_optimizer(sized);
   add_run(plan, run);

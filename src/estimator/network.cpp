@@ -5,8 +5,10 @@
 #include <numbers>
 
 #include "core/hash.hpp"
+#include "core/shapes.hpp"
 #include "estimator/families.hpp"
-#include "estimator/spread.hpp"
+#include "estimator/scale_floor.hpp"
+#include "estimator/widening.hpp"
 #include "mixden/combinators.hpp"
 #include "mixden/ensemble.hpp"
 
@@ -41,6 +43,29 @@ struct Units {
   Scaling targets;
   std::vector<double> floors;
 };
+
+/// One component of the mixture over all targets. `features` is the model's input. Each head for a run of targets
+/// passes through `adjust`.
+Head component_head(const EstimatorOptions& options, const Tensor& features, const Examples& examples,
+                    const std::function<Head(const Head&, int first_target, int targets)>& adjust) {
+  const int targets = examples.targets;
+  const std::vector<FamilyChoice> choices = family_choices(options);
+  if (const Family* all = choices[0].family; !is_mixed(options.family) && all->vector && (targets > 1 || !all->scalar))
+    return adjust(all->vector(targets), 0, targets);
+  const Tensor trials = trials_column(options) ? select(features, examples.facts.trials_input)
+                                               : Tensor(trials_number(options).value_or(0));
+  std::vector<Head> blocks;
+  for (int k = 0; k < targets; ++k) {
+    const auto& [name, family, with_zeros] = choices[k];
+    const TargetFacts::Target& facts = examples.facts.targets[k];
+    TargetSummary target(examples.observed(k));
+    target.largest = facts.classes > 0 ? facts.classes - 1 : facts.most;
+    target.trials = trials;
+    const Head head = adjust(family->scalar(target), k, 1);
+    blocks.push_back(with_zeros ? with_zeros(head) : head);
+  }
+  return blocks.size() == 1 ? blocks[0] : heads::blockwise(blocks);
+}
 
 /// For one target among others of different families, which the layer cannot scale together.
 Head in_own_units(Head head, double mean, double deviation) {

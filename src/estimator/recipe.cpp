@@ -10,7 +10,6 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::size_t fewest_to_tune = 10;
 constexpr std::size_t fewest_to_split = 20;
 /// From here on, the last fit hardly misses the rows that it holds out.
 constexpr std::size_t many = 20'000;
@@ -47,9 +46,10 @@ bool is_tuned(const EstimatorOptions& options, std::size_t rows) {
   return options.epochs == 0 && rows >= fewest_to_tune && rows <= most_to_tune;
 }
 
-Candidate first_candidate(const EstimatorOptions& options, std::size_t rows) {
-  return {.family = options.family == automatic_family ? "normal" : options.family,
-          .components = options.components != 0 ? options.components : EstimatorOptions().components,
+Candidate first_candidate(const EstimatorOptions& options, const TargetFacts& facts, std::size_t rows) {
+  const int components = components_for(options);
+  return {.family = options.family == automatic_family ? family_for_numbers(usual_family, facts) : options.family,
+          .components = components != 0 ? components : EstimatorOptions().components,
           .dropout = is_tuned(options, rows) ? 0.01 : 0,
           .decay = 0.5};
 }
@@ -68,9 +68,13 @@ FitOptions plan_run(const EstimatorOptions& options, const Candidate& settings, 
           .seed = options.seed};
 }
 
+double held_out_share(const EstimatorOptions& options, std::size_t rows, bool has_validation_table) {
+  return rows < 2 || has_validation_table ? 0 : *sized_for(options, rows).validation_split;
+}
+
 FitOptions plan_training(const EstimatorOptions& options, const Candidate& settings, std::size_t rows,
                          bool has_validation_table) {
-  const double split = rows < 2 || has_validation_table ? 0 : *options.validation_split;
+  const double split = held_out_share(options, rows, has_validation_table);
   const auto training_rows = static_cast<std::size_t>(std::ceil((1 - split) * static_cast<double>(rows)));
   FitOptions plan = plan_run(options, settings, rows, training_rows);
   plan.validation_split = split;

@@ -6,79 +6,23 @@
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
-#include "data/names.hpp"
-#include "estimator/families.hpp"
 #include "estimator/options.hpp"
+#include "estimator/target_checks.hpp"
 #include "layers/model_data.hpp"
+#include "mixden/losses.hpp"
 
 namespace mixden::detail {
 namespace {
 
 constexpr std::string_view entry_name = ".columns";
 
-/// Null for a target that has none.
-const Table::Column* column_for(const std::vector<std::string>& names, std::size_t target, const Table& table) {
-  return names.empty() || names[target] == no_column ? nullptr : &table.column(names[target]);
-}
-
-bool flag_at(const Table& table, const Table::Column* column, std::size_t row) {
-  if (!column) return false;
-  if (const double value = column->values[row]; value == 0 || value == 1) return value == 1;
-  const std::string word = name_key(label_at(*column, row));
-  if (word == "true" || word == "yes") return true;
-  if (word == "false" || word == "no") return false;
-  reject_cell(table, *column, row,
-              fmt::format("it holds \"{}\"; it must be 1 for a censored row and 0 for any other", printable(word)));
-}
-
-/// An empty cell is no bound.
-double upper_bound_at(const Table& table, const Table::Column& column, std::size_t row, double low) {
-  if (is_missing(column, row)) return INFINITY;
-  const double high = column.values[row];
-  if (std::isnan(high)) reject_cell(table, column, row, why_not_a_number(column, row));
-  if (high < low || high == -INFINITY)
-    reject_cell(table, column, row, fmt::format("the upper bound {} is below the lower bound {}", high, low));
-  return high;
-}
-
-Observations censored(const EstimatorOptions& options, const Table& table, const Tensor& recorded) {
-  const std::size_t targets = options.targets.size();
-  std::vector<double> values = recorded.values();
-  std::vector<double> bounds(2 * values.size());
-  for (std::size_t k = 0; k < targets; ++k) {
-    const Table::Column* right = column_for(options.right_censored, k, table);
-    const Table::Column* left = column_for(options.left_censored, k, table);
-    const Table::Column* upper = column_for(options.upper_bound, k, table);
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      double& value = values[row * targets + k];
-      double& low = bounds[2 * row * targets + k];
-      double& high = bounds[(2 * row + 1) * targets + k];
-      const bool is_known = !std::isnan(value);
-      low = is_known && !flag_at(table, left, row) ? value : -INFINITY;
-      high = is_known && !flag_at(table, right, row) ? value : INFINITY;
-      if (upper && (!is_known || high == value)) high = upper_bound_at(table, *upper, row, low);
-      if (low != high) value = NAN;
-    }
-  }
-  const auto width = static_cast<int>(targets);
-  return {Tensor::per_row(Rows(values, width), {width}), Tensor::per_row(Rows(bounds, 2 * width), {2 * width})};
-}
-
-std::vector<std::string> censoring_columns(const EstimatorOptions& options) {
-  std::vector<std::string> names;
-  for (const auto* list : {&options.right_censored, &options.left_censored, &options.upper_bound})
-    names.insert(names.end(), list->begin(), list->end());
-  std::erase(names, no_column);
-  return names;
-}
-
 }  // namespace
 
 Schema Schema::of(const Model& model) {
   const EstimatorOptions options = attached_options(model).value();
   const std::string* text = find_datum<std::string>(model, entry_name);
-  Encoder encoder =
-      text ? Encoder::from_json(parse_json(*text, "the columns")) : Encoder::plain(options.features, options.targets);
+  if (!text) fail<DataError>("it lacks the description of its columns");
+  Encoder encoder = Encoder::from_json(parse_json(*text, "the columns"));
   if (model.inputs().size() != 1 || encoder.width() != model.inputs()[0].size() ||
       encoder.targets.size() != options.targets.size()) {
     fail<DataError>("its columns do not suit its model");
@@ -94,7 +38,8 @@ void Schema::attach_to(Model& model) const {
 std::size_t Schema::block_rows() const {
   constexpr std::size_t cells = std::size_t{1} << 19U;
   std::size_t width = encoder_.width();
-  for (const ColumnCode& target : encoder_.targets) width += 1 + options_.components * target.labels.size();
+  const int components = options_.components != 0 ? options_.components : EstimatorOptions().components;
+  for (const ColumnCode& target : encoder_.targets) width += 1 + components * target.labels.size();
   return std::clamp<std::size_t>(cells / width, 16, 8192);
 }
 
@@ -146,8 +91,6 @@ Tensor Schema::log_prob(const Model& model, const Tensor& inputs, const Observat
   return -loss.terms()[0].function(model.predict(inputs), has_bounds ? observed.bounds : observed.values);
 }
 
-bool is_censored(const EstimatorOptions& options) { return !censoring_columns(options).empty(); }
-
 std::vector<std::string> side_columns(const EstimatorOptions& options) {
   std::vector<std::string> names = censoring_columns(options);
   if (!options.weight.empty()) names.push_back(options.weight);
@@ -173,23 +116,8 @@ std::string left_out_note(std::size_t without_target, std::size_t rows) {
   return fmt::format("left out {} of {} rows, which have no target", without_target, rows);
 }
 
-void note_omissions(Evaluation& scores, std::size_t rows, const EstimatorOptions& options) {
-  if (scores.rows < rows) scores.notes.push_back(left_out_note(rows - scores.rows, rows));
-  const auto lacks_rows = [&](const TargetScores& target) { return target.rows < scores.rows; };
-  if (is_censored(options) && std::ranges::any_of(scores.targets, lacks_rows))
-    scores.notes.emplace_back("only the overall NLL counts censored values; without them, the other scores are biased");
-}
-
-Table without_marks(const Table& table, const std::vector<std::string>& marks) {
-  std::vector<Table::Column> columns = table.columns();
-  for (const std::string& mark : marks) {
-    const double number = parse_number(mark, '.').value_or(NAN);
-    for (Table::Column& column : columns) {
-      std::ranges::replace(column.values, number, NAN);
-      std::ranges::replace(column.texts, mark, "");
-    }
-  }
-  return {std::move(columns), table.origin()};
+void refuse_no_rows(const std::string& source, std::size_t without_target) {
+  fail<DataError>("{} has no rows{}", source, without_target > 0 ? " with a target" : "");
 }
 
 }  // namespace mixden::detail

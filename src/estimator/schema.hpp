@@ -1,17 +1,9 @@
 #pragma once
 
 #include "data/encoder.hpp"
-#include "mixden/estimator.hpp"
+#include "estimator/censoring.hpp"
 
 namespace mixden::detail {
-
-/// What a table says of its targets, as per-row float64 tensors.
-struct Observations {
-  /// NaN where a target is missing or censored.
-  Tensor values;
-  /// If the options name censoring columns and the table has them: every target's lower bound, then the upper ones.
-  Tensor bounds{};
-};
 
 /// How an estimator turns the rows of a table into numbers. Its methods throw DataError, with the place, for a bad
 /// cell.
@@ -22,6 +14,7 @@ class Schema {
   static Schema of(const Model& model);
   void attach_to(Model& model) const;
 
+  const EstimatorOptions& options() const { return options_; }
   const Encoder& encoder() const { return encoder_; }
   /// Empty unless the target is one of classes.
   const std::vector<std::string>& classes(std::size_t target) const { return encoder_.targets[target].labels; }
@@ -43,20 +36,13 @@ class Schema {
   Encoder encoder_;
 };
 
-/// Stands in a list of censoring columns for a target that has none.
-inline constexpr std::string_view no_column = "none";
-
 /// The columns that hold weights or say what is censored.
 std::vector<std::string> side_columns(const EstimatorOptions& options);
-bool is_censored(const EstimatorOptions& options);
 
 /// Those that have a target or, for a censored one, an upper bound.
 std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options);
 std::string left_out_note(std::size_t without_target, std::size_t rows);
-/// Says what the scores of a table of `rows` rows leave out.
-void note_omissions(Evaluation& scores, std::size_t rows, const EstimatorOptions& options);
-
-/// A copy in which cells that hold one of the marks are missing.
-Table without_marks(const Table& table, const std::vector<std::string>& marks);
+/// Throws DataError for a table that has no rows, or only some without a target.
+[[noreturn]] void refuse_no_rows(const std::string& source, std::size_t without_target);
 
 }  // namespace mixden::detail

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/fail.hpp"
 #include "data/split.hpp"
 #include "estimator/families.hpp"
 #include "estimator/recipe.hpp"
+#include "estimator/row_statistics.hpp"
 #include "estimator/trial_fits.hpp"
-#include "mixden/error.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -66,7 +67,7 @@ class Search {
     const std::vector<Tried> results = results_of(candidates);
     const Tried& lowest = least(results);
     best_ = *std::ranges::find_if(results, [&](const Tried& each) {
-      return each.settings.nll <= lowest.settings.nll + 2 * difference_error(each, lowest);
+      return each.settings.nll <= lowest.settings.nll + 2 * difference_error(each.losses, lowest.losses);
     });
   }
 
@@ -82,7 +83,7 @@ class Search {
     if (!fits_.failure().empty() && !std::isfinite(best_.settings.nll)) throw NumericError(fits_.failure());
     Choices result{best_.settings};
     for (const Tried& each : tried_)
-      result.compared.emplace_back(each.settings).nll_error = difference_error(each, best_);
+      result.compared.emplace_back(each.settings).nll_error = difference_error(each.losses, best_.losses);
     return result;
   }
 
@@ -149,25 +150,21 @@ void choose_model(Search& search, int components, const std::vector<std::string>
 
 }  // namespace
 
-bool is_same(const Candidate& a, const Candidate& b) {
-  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic) ==
-         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic);
-}
-
 Choices search(const EstimatorOptions& options, const Examples& examples, std::size_t rows, const EstimatorRun& run) {
-  Candidate start = first_candidate(options, rows);
+  Candidate start = first_candidate(options, examples.facts, rows);
+  const int components = components_for(options);
   const std::vector<std::string> families =
-      options.family == automatic_family ? families_for(examples) : std::vector{options.family};
+      options.family == automatic_family ? families_for(examples.facts) : std::vector{options.family};
   start.family = families[0];
   const bool tunes = is_tuned(options, rows);
-  if (!tunes && families.size() == 1 && options.components != 0) return {start};
-  if (examples.rows() < 10)
-    throw DataError(fmt::format("{} rows are too few to compare models on; it takes 10", examples.rows()));
+  if (!tunes && families.size() == 1 && components != 0) return {start};
+  if (examples.rows() < fewest_to_tune)
+    fail<DataError>("{} rows are too few to compare models on; it takes {}", examples.rows(), fewest_to_tune);
 
   const Examples sample = tunes ? examples : sample_to_compare(examples, options.seed);
   Search search(sized_for(options, sample.rows()), sample, run, start);
   if (tunes) search.descend(regularising_moves(examples.x.size()));
-  choose_model(search, options.components, families);
+  choose_model(search, components, families);
   Choices choices = search.choices();
   if (options.ensemble > 1 && *sized_for(options, rows).validation_split == 0)
     choices.chosen.widening = search.widening_for(std::min(options.ensemble, most_trial_members));

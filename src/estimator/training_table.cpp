@@ -5,10 +5,13 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "data/blocks.hpp"
+#include "data/cells.hpp"
+#include "data/row_progress.hpp"
 #include "data/split.hpp"
 #include "estimator/families.hpp"
 #include "estimator/recipe.hpp"
-#include "estimator/sampling.hpp"
+#include "estimator/sampler.hpp"
+#include "estimator/target_checks.hpp"
 #include "mixden/cluster.hpp"
 
 namespace mixden::detail {
@@ -68,13 +71,12 @@ class TrainingTable::Stream final : public RowSource {
   std::optional<RowProgress> progress_{std::in_place, "Encoding", table_.run_.progress.value_or(false)};
 };
 
-TrainingTable::TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, bool for_all_rows,
-                             std::optional<Schema> known)
-    : options_(std::move(options)), run_(run), store_(run.memory_bytes), schema_(std::move(known)) {
+TrainingTable::TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, Use use)
+    : options_(std::move(options)), run_(run), store_(run.memory_bytes), schema_(std::move(use.schema)) {
   read(source);
   own_rows_ = store_.rows();
-  if (!for_all_rows) assign_roles();
-  if (!schema_) learn_columns();
+  if (use.holds_out) assign_roles();
+  if (!schema_) learn_columns(use.scored);
   draw_samples();
 }
 
@@ -97,7 +99,7 @@ void TrainingTable::read(DataSource& source) {
   }
   notify(source.notes());
   const Table& heading = store_.heading();
-  if (store_.rows() == 0) fail<DataError>("{} has no rows{}", heading.source(), rows > 0 ? " with a target" : "");
+  if (store_.rows() == 0) refuse_no_rows(heading.source(), rows);
   for (const std::string& name : side_columns(options_)) heading.column(name);
   notify(
       {fmt::format("{}: {}", heading.source(),
@@ -110,7 +112,7 @@ void TrainingTable::assign_roles() {
   is_calibrating_ = Split(store_.rows(), options_.conformal, tail, mix(options_.seed, "conformal")).training_marks();
   is_calibrating_.flip();
   own_rows_ -= std::count(is_calibrating_.begin(), is_calibrating_.end(), true);
-  const double share = own_rows_ < 2 || run_.validation ? 0 : *sized_for(options_, own_rows_).validation_split;
+  const double share = held_out_share(options_, own_rows_, run_.validation != nullptr);
   const std::vector<bool> trains = Split(own_rows_, share, tail, options_.seed).training_marks();
   is_training_.resize(store_.rows());
   for (std::size_t row = 0, own = 0; row < store_.rows(); ++row)
@@ -132,10 +134,12 @@ void TrainingTable::pass(const std::string& task, const Visit& visit) {
   }
 }
 
-void TrainingTable::learn_columns() {
+void TrainingTable::learn_columns(const Table* scored) {
   Encoder::Request request{options_.targets, options_.features, side_columns(options_), options_.categorical};
   request.ignore.insert(request.ignore.end(), options_.ignore.begin(), options_.ignore.end());
   if (const auto trials = trials_column(options_)) request.required.push_back(*trials);
+  const Table held_out = scored ? without_marks(*scored, options_.missing) : Table();
+  if (scored) request.held_out = &held_out;
   Encoder encoder =
       Encoder::learn(request, [&](const auto& visit) { pass("Studying the columns", visit); }, is_training_);
   options_.features = encoder.feature_names();

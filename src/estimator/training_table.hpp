@@ -9,9 +9,17 @@ namespace mixden::detail {
 /// A table that an estimator trains on: read once, checked and encoded, in memory that does not grow with its rows.
 class TrainingTable {
  public:
-  /// With `for_all_rows`, no rows are held out. Rows without any target are dropped and counted.
-  TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, bool for_all_rows = false,
-                std::optional<Schema> known = {});
+  struct Use {
+    /// If not, every row trains.
+    bool holds_out = true;
+    /// That of a model which is to train further.
+    std::optional<Schema> schema{};
+    /// Rows of another table that the model must be able to score, so that their classes count too.
+    const Table* scored = nullptr;
+  };
+
+  /// Rows without any target are dropped and counted.
+  TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, Use use);
 
   /// With the features that were chosen.
   const EstimatorOptions& options() const { return options_; }
@@ -37,7 +45,7 @@ class TrainingTable {
   void read(DataSource& source);
   void assign_roles();
   Role role(std::size_t row) const;
-  void learn_columns();
+  void learn_columns(const Table* scored);
   void draw_samples();
   void read_validation(TargetFacts& facts);
   /// With a tally, it checks the targets too.

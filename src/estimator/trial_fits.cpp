@@ -6,7 +6,7 @@
 #include "estimator/folds.hpp"
 #include "estimator/network.hpp"
 #include "estimator/recipe.hpp"
-#include "estimator/spread.hpp"
+#include "estimator/widening.hpp"
 #include "mixden/error.hpp"
 #include "runtime/threads.hpp"
 
@@ -31,15 +31,6 @@ std::vector<Parts> make_folds(const Examples& examples, bool tail, std::uint64_t
 }
 
 }  // namespace
-
-double difference_error(const Tried& a, const Tried& b) {
-  if (!std::isfinite(a.settings.nll - b.settings.nll) || a.losses.size() < 2) return 0;
-  double squares = 0;
-  for (std::size_t row = 0; row < a.losses.size(); ++row)
-    squares += std::pow(a.losses[row] - b.losses[row] - (a.settings.nll - b.settings.nll), 2);
-  const auto rows = static_cast<double>(a.losses.size());
-  return std::sqrt(squares / (rows - 1) / rows);
-}
 
 TrialFits::TrialFits(EstimatorOptions options, const Examples& examples, int threads)
     : options_(std::move(options)),

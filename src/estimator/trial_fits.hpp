@@ -17,9 +17,6 @@ struct Tried {
   std::vector<double> losses{};
 };
 
-/// The standard error of the mean difference between two candidates' losses.
-double difference_error(const Tried& a, const Tried& b);
-
 /// Trains candidates on part of the rows and scores them on the rest: in several folds if the rows are few.
 class TrialFits {
  public:

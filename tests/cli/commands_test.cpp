@@ -1,23 +1,15 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
-#include "core/json.hpp"
-#include "support/checks.hpp"
+#include "cli/tool.hpp"
 #include "support/models.hpp"
-#include "support/process.hpp"
 
 namespace mixden::test {
 namespace {
-
-using Words = std::vector<std::string>;
-using detail::Json;
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 class Commands : public ::testing::Test {
  protected:
@@ -25,22 +17,8 @@ class Commands : public ::testing::Test {
     return {"fit", arm, "--target", "elbow", "--ignore", "shoulder", "--output", output};
   }
 
-  static std::string succeed(const Words& arguments, const std::string& input = {}) {
-    const Outcome outcome = run_mixden(arguments, input);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome.out;
-  }
-
-  static ::testing::AssertionResult fails(int status, const Words& arguments,
-                                          std::initializer_list<std::string_view> phrases) {
-    const Outcome outcome = run_mixden(arguments);
-    if (outcome.status != status || !outcome.out.empty())
-      return ::testing::AssertionFailure() << "status " << outcome.status << ": " << outcome.out << outcome.err;
-    return contains(outcome.err, phrases);
-  }
-
   Table table_from(const Words& arguments, const std::string& input = {}) const {
-    return read_table(folder.write("out.csv", succeed(arguments, input)));
+    return read_table(folder.write("out.csv", output_of(arguments, input)));
   }
 
   Folder folder;
@@ -49,7 +27,7 @@ class Commands : public ::testing::Test {
 };
 
 TEST_F(Commands, PredictAndEvaluateGiveTheLibrarysNumbers) {
-  EXPECT_EQ(succeed({"fit", arm, "--target", "shoulder,elbow", "--output", model, "--epochs", "2"}), "");
+  EXPECT_EQ(output_of({"fit", arm, "--target", "shoulder,elbow", "--output", model, "--epochs", "2"}), "");
   const Table table = read_table(arm);
   const Distribution expected = load(model).predict(table.numbers({"x", "y"}));
   const Table printed = table_from({"predict", model, arm, "--quantiles", "0.1,0.975", "--log-prob"});
@@ -60,12 +38,12 @@ TEST_F(Commands, PredictAndEvaluateGiveTheLibrarysNumbers) {
   EXPECT_TRUE(all_near(printed.column("log_prob").values,
                        expected.log_prob(table.numbers({"shoulder", "elbow"})).values(), 1e-6));
 
-  const Json scores = Json::parse(succeed({"evaluate", model, arm, "--json"}));
+  const Json scores = Json::parse(output_of({"evaluate", model, arm, "--json"}));
   EXPECT_EQ(scores["rows"], 2000);
   EXPECT_NEAR(scores["nll"], -Scaling::of(printed.column("log_prob").values).mean[0], 1e-12);
   // Columns are matched by name.
-  EXPECT_EQ(succeed({"predict", model, "-"}, "x,y\n1,0.5\n"),
-            succeed({"predict", model, "-"}, "note\ty\tx\nhi\t0.5\t1\n"));
+  EXPECT_EQ(output_of({"predict", model, "-"}, "x,y\n1,0.5\n"),
+            output_of({"predict", model, "-"}, "note\ty\tx\nhi\t0.5\t1\n"));
   EXPECT_EQ(table_from({"predict", model, "-"}, "x,y\n").rows(), 0);
 }
 
@@ -89,8 +67,8 @@ TEST_F(Commands, DrawsFromTheDefaultFitPutTheHandWhereItWasAsked) {
   EXPECT_GT(near, 950);
   EXPECT_NEAR(bent_up, 500, 150);
   const Words seeded{"sample", model, "-", "--draws", "3", "--seed"};
-  EXPECT_EQ(succeed(seeded + Words{"10"}, hands), succeed(seeded + Words{"010"}, hands));
-  EXPECT_NE(succeed(seeded + Words{"10"}, hands), succeed(seeded + Words{"11"}, hands));
+  EXPECT_EQ(output_of(seeded + Words{"10"}, hands), output_of(seeded + Words{"010"}, hands));
+  EXPECT_NE(output_of(seeded + Words{"10"}, hands), output_of(seeded + Words{"11"}, hands));
 }
 
 TEST_F(Commands, TheDefaultsFitTheSpeedFlowData) {
@@ -102,7 +80,7 @@ TEST_F(Commands, TheDefaultsFitTheSpeedFlowData) {
   for (std::size_t row = 0; row < all.rows(); ++row)
     parts[row % 5 == 4 ? 1 : 0] += fmt::format("{},{}\n", all.at(row, 0), all.at(row, 1));
   succeed({"fit", "-", "--target", "speed", "--output", model}, parts[0]);
-  EXPECT_LE(Json::parse(succeed({"evaluate", model, "-", "--json"}, parts[1]))["nll"], 2.70);
+  EXPECT_LE(Json::parse(output_of({"evaluate", model, "-", "--json"}, parts[1]))["nll"], 2.70);
 }
 
 TEST_F(Commands, TheFileIsTheSameOnAnyNumberOfThreads) {
@@ -119,15 +97,16 @@ TEST_F(Commands, TheFileIsTheSameOnAnyNumberOfThreads) {
 
 TEST_F(Commands, InspectShowsTheLayersAndEntries) {
   succeed(fit(model) + Words{"--epochs", "2", "--hidden", "3", "--components", "2"});
-  EXPECT_TRUE(contains(succeed({"inspect", model}), {"Targets:  \"elbow\"", "hidden_0",
-                                                     "model/head/kernel  float32[3, 6]", "33 parameters", "2 epochs"}));
-  const Json json = Json::parse(succeed({"inspect", model, "--json"}));
+  EXPECT_TRUE(
+      contains(output_of({"inspect", model}),
+               {"Targets:  \"elbow\"", "hidden_0", "model/head/kernel  float32[3, 6]", "33 parameters", "2 epochs"}));
+  const Json json = Json::parse(output_of({"inspect", model, "--json"}));
   EXPECT_EQ(json["features"], Json({"x", "y"}));
   EXPECT_EQ(json["entries"]["model/hidden_0/kernel"]["shape"], Json({2, 3}));
   EXPECT_EQ(json["history"]["val_loss"].size(), 2);
 
   save_weights(model, small_model());
-  EXPECT_TRUE(contains(succeed({"inspect", model}), {"weights only", "model/hidden/bias"}));
+  EXPECT_TRUE(contains(output_of({"inspect", model}), {"weights only", "model/hidden/bias"}));
   save(model, small_model());
   EXPECT_TRUE(fails(1, {"predict", model, arm}, {"no column names"}));
 }
@@ -143,6 +122,33 @@ TEST_F(Commands, AConfigurationFileGivesOptionsAndTheCommandLineWins) {
   EXPECT_TRUE(fails(2, with(R"({"epochs": 2.5})"), {"c.json", "--epochs", "2.5"}));
   EXPECT_TRUE(fails(1, with(R"({"epochs": 2, "epochs": 3})"), {"c.json", "repeats"}));
   EXPECT_TRUE(fails(1, with("{\"epochs\": "), {"c.json", "not valid JSON"}));
+}
+
+TEST_F(Commands, TheCommandLineAlsoWinsOverAnOppositeOption) {
+  const std::string data = folder.write("d.csv", "1,2,3\n4,5,6\n7,8,0\n");
+  const auto with = [&](std::string_view text) {
+    return Words{"fit", data, "--output", model, "--epochs", "1", "--config", folder.write("c.json", text)};
+  };
+  const auto features = [&] { return Estimator::load(model).options().features; };
+  succeed(with(R"({"no-header": true, "features": "column1"})") + Words{"--header", "--ignore", "1", "--target", "3"});
+  EXPECT_EQ(features(), Words{"2"});
+  succeed(with(R"({"no-header": false, "target": "3"})"));
+  EXPECT_EQ(features(), (Words{"1", "2"}));
+  EXPECT_TRUE(
+      fails(2, with(R"({"features": "a", "ignore": "b", "target": "y"})"), {"c.json", "--features", "--ignore"}));
+}
+
+TEST_F(Commands, TheDocumentationNamesEveryOptionThatTheHelpDoes) {
+  std::string pages;
+  for (const char* page : {"cli", "tables", "evaluation"})
+    pages += read_file(source_file(fmt::format("docs/{}.md", page)));
+  for (const char* command : {"fit", "predict", "sample", "evaluate", "cross-validate", "inspect", "query", "import"}) {
+    const std::string help = output_of({command, "--help"});
+    for (std::size_t at = help.find("\n  --"); at != std::string::npos; at = help.find("\n  --", at + 1)) {
+      const std::string option = help.substr(at + 3, help.find_first_of(" \n", at + 3) - at - 3);
+      EXPECT_NE(pages.find(option), std::string::npos) << command << " " << option;
+    }
+  }
 }
 
 TEST_F(Commands, BadDataExitsWith1AndHarmsNoFile) {
@@ -172,6 +178,12 @@ TEST_F(Commands, BadUsageExitsWith2) {
   EXPECT_TRUE(fails(2, fit(model) + Words{"--epochs", "0"}, {"--epochs"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--seed", "-1"}, {"--seed"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--family", "norml"}, {"\"norml\"", "from normal, "}));
+  EXPECT_TRUE(fails(2, fit(model) + Words{"--encoding", "klingon"}, {"\"klingon\"", "encoding"}));
+  EXPECT_TRUE(fails(2, {"predict", model, arm, "--separator", "\""}, {"separator"}));
+  EXPECT_TRUE(fails(2, {"predict", model, arm, "--decimal", ";"}, {"decimal"}));
+  EXPECT_TRUE(fails(2, fit(model) + Words{"--features", "x"}, {"--features", "--ignore"}));
+  EXPECT_TRUE(fails(2, fit(model) + Words{"--validation", data, "--validation-split", "0.1"}, {"--validation-split"}));
+  EXPECT_TRUE(fails(2, {"fit", "-", "--target", "y", "--output", model, "--validation", "-"}, {"standard input"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--resume"}, {"--checkpoint"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--checkpoint", model}, {"different files"}));
   EXPECT_TRUE(fails(2, {"fit", data, "--target", "y", "--output", folder / "link"}, {"would overwrite the input"}));
@@ -182,7 +194,7 @@ TEST_F(Commands, BadUsageExitsWith2) {
 TEST_F(Commands, AColumnsNameStaysTextInCsv) {
   const std::string data = folder.write("d.csv", "x,\"=cmd(\"\"a\"\")\"\n1,2\n2,4\n");
   succeed({"fit", data, "--target", "=cmd(\"a\")", "--output", model, "--epochs", "1"});
-  EXPECT_TRUE(succeed({"sample", model, data, "--draws", "1"}).starts_with("row,draw,\"'=cmd(\"\"a\"\")\"\n"));
+  EXPECT_TRUE(output_of({"sample", model, data, "--draws", "1"}).starts_with("row,draw,\"'=cmd(\"\"a\"\")\"\n"));
 }
 
 class Interrupted : public Commands {
@@ -227,6 +239,21 @@ TEST_F(Interrupted, AfterAKillAndACtrlCTheRunEndsInTheSameFile) {
     succeed(resuming + Words{"--threads", "7"});
     EXPECT_TRUE(read_file(model) == read_file(folder / "straight.h5"));
   }
+}
+
+TEST_F(Interrupted, ASignalInTheTrialFitsEndsTheToolAndSaysThatNothingWasSaved) {
+  const std::string pipe = folder / "pipe";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  Process process({built_file("mixden"), "fit", pipe, "--target", "elbow", "--output", model, "--hidden", "2000,2000",
+                   "--checkpoint", checkpoint});
+  // This waits until the tool reads, by when it handles signals. The trial fits would take minutes.
+  std::ofstream(pipe) << read_file(arm);
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  process.signal(SIGTERM);
+  const Outcome outcome = process.wait();
+  EXPECT_EQ(outcome.status, 128 + SIGTERM);
+  EXPECT_TRUE(contains(outcome.err, {"Interrupted", "nothing was saved"}));
+  EXPECT_FALSE(std::filesystem::exists(model) || std::filesystem::exists(checkpoint));
 }
 
 }  // namespace

@@ -2,16 +2,11 @@
 
 #include <cmath>
 
-#include "core/json.hpp"
-#include "support/checks.hpp"
+#include "cli/tool.hpp"
 #include "support/models.hpp"
-#include "support/process.hpp"
 
 namespace mixden::test {
 namespace {
-
-using Words = std::vector<std::string>;
-using detail::Json;
 
 std::size_t count_of(const std::string& text, std::string_view phrase) {
   std::size_t count = 0;
@@ -21,12 +16,6 @@ std::size_t count_of(const std::string& text, std::string_view phrase) {
 
 class Scores : public ::testing::Test {
  protected:
-  static std::string succeed(const Words& arguments) {
-    const Outcome outcome = run_mixden(arguments);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome.out;
-  }
-
   std::string fork_file(const std::string& name, std::size_t rows, std::uint64_t seed,
                         const std::string& header = "x,y") const {
     const Forked data(rows, seed);
@@ -36,11 +25,7 @@ class Scores : public ::testing::Test {
   }
 
   Outcome fit(const std::string& data, const std::string& target, const Words& more = {}) const {
-    Words words{"fit", data, "--target", target, "--output", model, "--hidden", "8", "--epochs", "40"};
-    words.insert(words.end(), more.begin(), more.end());
-    Outcome outcome = run_mixden(words);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome;
+    return succeed(Words{"fit", data, "--target", target, "--output", model, "--hidden", "8", "--epochs", "40"} + more);
   }
 
   std::string report_on(const std::string& data) const {
@@ -57,51 +42,57 @@ class Scores : public ::testing::Test {
 TEST_F(Scores, EvaluatePrintsTheLibrarysScores) {
   fit(train, "y");
   const Evaluation expected = Estimator::load(model).evaluate(read_table(test), {.levels = {0.7}});
-  const Json json = Json::parse(succeed({"evaluate", model, test, "--json", "--levels", "0.7"}));
+  const Json json = Json::parse(output_of({"evaluate", model, test, "--json", "--levels", "0.7"}));
   EXPECT_EQ(json["nll"], expected.nll);
   EXPECT_EQ(json["crps"], *expected.targets[0].crps);
   EXPECT_EQ(json["targets"]["y"]["rmse"], *expected.targets[0].rmse);
   EXPECT_EQ(json["intervals"][0]["coverage"], expected.targets[0].intervals[0].coverage);
   EXPECT_EQ(json["pit"]["p_value"], expected.targets[0].pit.p_value);
-  EXPECT_TRUE(contains(succeed({"evaluate", model, test}), {fmt::format("{:.6f}", expected.nll), "CRPS", "90%"}));
+  EXPECT_TRUE(contains(output_of({"evaluate", model, test}), {fmt::format("{:.6f}", expected.nll), "CRPS", "90%"}));
   EXPECT_EQ(run_mixden({"evaluate", model, test, "--levels", "90"}).status, 2);
 }
 
 TEST_F(Scores, ACalibratedEnsembleGivesIntervalsRegionsAndItsUncertainty) {
   fit(train, "y");
-  for (const Words& asked : {Words{"--intervals", "0.9"}, Words{"--uncertainty", "--log-prob"}}) {
-    const Outcome refused = run_mixden({"predict", model, test, asked[0], asked[1]});
-    EXPECT_EQ(refused.status, 1);
-    EXPECT_TRUE(contains(refused.err, {asked[0], "fit "}));
-  }
+  EXPECT_TRUE(fails(1, {"predict", model, test, "--uncertainty"}, {"--uncertainty", "fit "}));
   fit(train, "y", {"--ensemble", "3", "--conformal", "0.4"});
   const std::string row = folder.write("row.csv", "x\n0.9\n");
   const Json json = Json::parse(
-      succeed({"predict", model, row, "--json", "--intervals", "0.9", "--regions", "0.9", "--uncertainty"}));
+      output_of({"predict", model, row, "--json", "--intervals", "0.9", "--regions", "0.9", "--uncertainty"}));
   EXPECT_NEAR(std::hypot(json["y_noise"].get<double>(), json["y_disagreement"].get<double>()), json["y_stddev"], 1e-6);
   EXPECT_EQ(json["y_high0.9"], conformal_interval(load(model), std::vector{0.9}, 0.9).high.item());
   EXPECT_EQ(json["y_region0.9"].size(), 2);
   EXPECT_EQ(json["distribution"]["components"].size(), 3);
-  EXPECT_TRUE(contains(succeed({"predict", model, row, "--regions", "0.9"}), {"y_region0.9\n", ",\"[[-", "]]\"\n"}));
+  EXPECT_TRUE(contains(output_of({"predict", model, row, "--regions", "0.9"}), {"y_region0.9\n", ",\"[[-", "]]\"\n"}));
 
   // Four standard errors, from 400 calibration rows and 300 new ones.
-  const Json scores = Json::parse(succeed({"evaluate", model, test, "--json", "--levels", "0.8"}));
+  const Json scores = Json::parse(output_of({"evaluate", model, test, "--json", "--levels", "0.8"}));
   EXPECT_NEAR(scores["conformal_intervals"][0]["coverage"], 0.8, 4 * std::sqrt(0.16 / 400 + 0.16 / 300));
-  EXPECT_EQ(Json::parse(succeed({"inspect", model, "--json"}))["ensemble"], 3);
+  EXPECT_EQ(Json::parse(output_of({"inspect", model, "--json"}))["ensemble"], 3);
+}
+
+TEST_F(Scores, WithoutCalibrationAnIntervalLiesBetweenTheModelsQuantiles) {
+  fit(train, "y");
+  const Outcome outcome =
+      succeed({"predict", model, "-", "--json", "--intervals", "0.5", "--quantiles", "0.25,0.75"}, "x\n0.9\n");
+  const Json json = Json::parse(outcome.out);
+  EXPECT_EQ(json["y_low0.5"], json["y_q0.25"]);
+  EXPECT_EQ(json["y_high0.5"], json["y_q0.75"]);
+  EXPECT_TRUE(contains(outcome.err, {"the model's own", "--conformal"}));
 }
 
 TEST_F(Scores, ASearchPrintsWhatItCompared) {
-  const Outcome outcome = fit(train, "y", {"--components", "auto"});
+  const Outcome outcome = fit(train, "y", {"--components", "auto", "--family", "auto"});
   EXPECT_TRUE(contains(outcome.err, {"student_t", "chosen\n", " ± "}));
-  EXPECT_GE(Json::parse(succeed({"inspect", model, "--json"}))["components"], 2);
-  EXPECT_EQ(fit(train, "y", {"--components", "auto", "--family", "normal"}).err.find("student_t"), std::string::npos);
+  EXPECT_GE(Json::parse(output_of({"inspect", model, "--json"}))["components"], 2);
+  EXPECT_EQ(fit(train, "y", {"--components", "auto"}).err.find("student_t"), std::string::npos);
 }
 
 TEST_F(Scores, CrossValidateScoresEveryRow) {
   const Json json =
-      Json::parse(succeed({"cross-validate", train, "--target", "y", "--epochs", "2", "--folds", "3", "--json"}));
+      Json::parse(output_of({"cross-validate", train, "--target", "y", "--epochs", "2", "--folds", "3", "--json"}));
   EXPECT_EQ(json["rows"], 1000);
-  EXPECT_EQ(json["folds"],
+  EXPECT_EQ(json["fold_nlls"],
             Json(cross_validate({.targets = {"y"}, .epochs = 2}, read_table(train), {.folds = 3}).folds));
 }
 
@@ -147,6 +138,12 @@ TEST_F(Scores, TheReportNamesTheClasses) {
   const std::string data = folder.write("classes.csv", text);
   fit(data, "kind");
   EXPECT_TRUE(contains(report_on(data), {"0 is &#34;&#60;a&#62;&#34;, 1 is &#34;b&#34;", "accuracy"}));
+}
+
+TEST_F(Scores, TheReportGivesARowsLineThoughOthersAreLeftOut) {
+  fit(train, "y");
+  const std::string page = report_on(folder.write("gaps.csv", "x,y\n0.5,NA\n0.5,0.5\n0.5,NA\n0.5,9\n"));
+  EXPECT_TRUE(contains(page, {"A good one: line 3", "The worst shown: line 5"}));
 }
 
 TEST_F(Scores, TheReportOverwritesNoInput) {

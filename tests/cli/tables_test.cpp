@@ -2,29 +2,16 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
-#include "support/checks.hpp"
+#include "cli/tool.hpp"
 #include "support/models.hpp"
-#include "support/process.hpp"
 
 namespace mixden::test {
 namespace {
 
-using Words = std::vector<std::string>;
-using detail::Json;
-
 class Tables : public ::testing::Test {
  protected:
-  static Outcome succeed(const Words& arguments, const std::string& input = {}) {
-    Outcome outcome = run_mixden(arguments, input);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome;
-  }
-
   Words fit(const std::string& data, const std::string& targets, const Words& more = {}) const {
-    Words words{"fit", data, "--target", targets, "--output", model, "--epochs", "3"};
-    words.insert(words.end(), more.begin(), more.end());
-    return words;
+    return Words{"fit", data, "--target", targets, "--output", model, "--epochs", "3"} + more;
   }
 
   /// Each line comes from an identifier, a day of the month, a place, a length or nothing, and a mass.

@@ -100,6 +100,24 @@ TEST(Encoder, RareCategoriesShareAnInputAndClassesHaveALimit) {
   EXPECT_EQ((std::vector{inputs.at(0, 256), inputs.at(1, 256), inputs.at(2, 256)}), (std::vector{1.0, 0.0, 1.0}));
 }
 
+TEST(Encoder, AFeatureHasALimitOf100000Categories) {
+  const auto with_categories = [](int count) {
+    return rows_of("c,x,y", 2 * count, [](int k) { return fmt::format("c{},{},0", k / 2, k % 3); });
+  };
+  EXPECT_EQ(learn(with_categories(100'000)).feature_names(), (Words{"c", "x"}));
+  const Table table = with_categories(100'001);
+  EXPECT_TRUE(contains(joined(learn(table).describe()), {"left out \"c\"", "limit of 100000 categories"}));
+  EXPECT_TRUE(
+      throws<DataError>([&] { learn(table, {.features = {"c"}}); }, {"line 200002", "limit of 100000 categories"}));
+}
+
+TEST(Encoder, HeldOutRowsNameClassesButNoCategories) {
+  const Table other = read("c,y\nfar,fox\n");
+  const Encoder encoder = learn(read("c,y\na,cat\nb,dog\nnew,eel\n"), {.held_out = &other}, {true, true, false});
+  EXPECT_EQ(encoder.targets[0].labels, (Words{"cat", "dog", "eel", "fox"}));
+  EXPECT_EQ(encoder.features[0].labels, (Words{"a", "b"}));
+}
+
 TEST(Encoder, TheOrderOfColumnsAndTheCaseOfTheirNamesDoNotMatter) {
   const Table first = read("b,a,y\n1,2,0\n");
   const Table second = read("Y,a,B\n0,2,1\n");

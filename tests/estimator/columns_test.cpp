@@ -86,6 +86,47 @@ TEST_F(Columns, OneModelPredictsACountAnAngleAClassAndALargeNumber) {
   EXPECT_NEAR(loaded.evaluate(table).targets[2].accuracy.value(), 0.8, 0.03);
 }
 
+TEST_F(Columns, ALoneClassTargetGetsOneComponent) {
+  const Words kind = drawn(rows, [](std::size_t row) { return std::string(row % 4 == 0 ? "cat" : "dog"); });
+  const Table table({{"x", x}, {.name = "kind", .texts = kind}});
+  for (const int components : {5, 0}) {
+    Estimator estimator({.targets = {"kind"}, .components = components, .hidden = {4}, .epochs = 10});
+    estimator.fit(table);
+    EXPECT_EQ(estimator.chosen().components, 1);
+    EXPECT_TRUE(estimator.candidates().empty());
+    EXPECT_NEAR(estimator.score(table), 0.25 * std::log(0.25) + 0.75 * std::log(0.75), 0.01);
+  }
+}
+
+TEST_F(Columns, WithoutASearchAnAutomaticFamilyStillSuitsClasses) {
+  Estimator estimator({.targets = {"y", "kind"}, .family = "auto"});
+  estimator.partial_fit(Table({{"x", {1, 2, 3}}, {"y", {1, 2.5, 3}}, {.name = "kind", .texts = {"a", "b", "a"}}}));
+  EXPECT_EQ(reloaded(estimator).chosen().family, "normal,categorical");
+}
+
+TEST_F(Columns, MoreRowsMustSuitTheFamilyThatASearchChose) {
+  const Numbers y = drawn(rows, [&](std::size_t) { return std::exp(random.normal()); });
+  Estimator estimator({.targets = {"y"}, .family = "auto", .components = 1, .hidden = {4}, .epochs = 3});
+  estimator.fit(Table({{"x", x}, {"y", y}}));
+  EXPECT_TRUE(throws<DataError>([&] { estimator.partial_fit(Table({{"x", {0, 0}}, {"y", {1, -1}}})); },
+                                {"row 1", "\"y\" is -1", "log_normal"}));
+  estimator.partial_fit(Table({{"x", {0, 0}}, {"y", {1, 2}}}));
+  EXPECT_EQ(estimator.options().family, "auto");
+}
+
+TEST_F(Columns, AClassThatOnlyHeldOutRowsHaveCanBeScored) {
+  const Table table({{"x", {1, 5, 2, 4, 3, 0}}, {.name = "kind", .texts = {"a", "b", "a", "b", "rare", ""}}});
+  const EstimatorOptions options{.targets = {"kind"}, .epochs = 1};
+  const Evaluation scores = cross_validate(options, table).scores;
+  EXPECT_EQ(scores.rows, 5);
+  EXPECT_TRUE(std::isfinite(scores.nll));
+  EXPECT_TRUE(contains(scores.notes.at(0), {"left out 1 of 6 rows"}));
+
+  Estimator estimator(options);
+  estimator.fit(table.select({0, 1, 2, 3}), {.validation = &table});
+  EXPECT_EQ(estimator.classes(), (Words{"a", "b", "rare"}));
+}
+
 TEST_F(Columns, AFamilyMustSuitItsTarget) {
   const Table table({{"x", {1, 2, 3}}, {"n", {1, 2.5, 3}}, {.name = "kind", .texts = {"a", "b", "a"}}});
   const auto fit_with = [&](const Words& targets, const std::string& family) {
@@ -120,6 +161,10 @@ TEST_F(Columns, WeightsShiftTheFitAndAreNoFeature) {
   Estimator estimator(quick({.targets = {"y"}, .weight = "w"}));
   estimator.fit(Table({{"x", x}, {"w", w}, {"y", y}}));
   EXPECT_NEAR(estimator.predict(middle).mean().item(), 3, 0.25);
+  const Evaluation scores = estimator.evaluate(Table({{"x", {0, 0}}, {"w", {1, 9}}, {"y", {0, 4}}}));
+  const Distribution prediction = estimator.predict(middle);
+  EXPECT_NEAR(scores.nll, -(prediction.log_prob(0.0).item() + prediction.log_prob(4.0).item()) / 2, 1e-5);
+  EXPECT_TRUE(contains(scores.notes.at(0), {"every row counts once", "\"w\""}));
   w[7] = -1;
   EXPECT_TRUE(
       throws([&] { estimator.fit(Table({{"x", x}, {"w", w}, {"y", y}})); }, {"row 7, column \"w\"", "at least 0"}));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "layers/model.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
 #include "support/models.hpp"
@@ -70,6 +71,22 @@ TEST(Estimator, AFailedFitKeepsTheModelItHad) {
   data.x[4] = INFINITY;
   EXPECT_TRUE(throws<DataError>([&] { estimator.fit(table_of(data)); }, {"row 4, column \"x\"", "inf"}));
   EXPECT_EQ(weights_of(estimator.model()), before);
+}
+
+TEST(Estimator, AFileLoadsWithTheDefaultsOfOptionsThatItLacks) {
+  const Folder folder;
+  const Table table = table_of(Forked(30));
+  Estimator estimator({.targets = {"y"}, .epochs = 1});
+  estimator.fit(table);
+  Model model = estimator.model().clone();
+  const std::string options = R"({"targets": ["y"], "features": ["x"], "seed": 7, "from_a_later_version": 1})";
+  model.body().entries.insert_or_assign(".estimator", detail::Entry{options, true});
+  save(folder / "m.h5", model);
+
+  const Estimator loaded = Estimator::load(folder / "m.h5");
+  EXPECT_EQ(loaded.options().seed, 7);
+  EXPECT_EQ(loaded.options().ensemble, 1);
+  EXPECT_EQ(loaded.score(table), estimator.score(table));
 }
 
 struct Counter final : Callback {

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "estimator/spread.hpp"
+#include "estimator/row_statistics.hpp"
+#include "estimator/scale_floor.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
 #include "support/models.hpp"
@@ -38,6 +39,13 @@ TEST(Search, DoesNotOverfitAFewRowsOfNoise) {
   // The entropy of a standard normal. The settings that the search starts from lose more than 0.3.
   EXPECT_NEAR(-estimator.score(noise(5000)), 1.4189, 0.1);
   EXPECT_GT(estimator.candidates().at(0).nll, estimator.chosen().nll + 0.3);
+}
+
+TEST(Search, ComparesByThePairedStandardError) {
+  // The differences 1, 2 and 6 have a sample variance of 7.
+  EXPECT_DOUBLE_EQ(detail::difference_error({11, 52, 6}, {10, 50, 0}), std::sqrt(7.0 / 3));
+  EXPECT_EQ(detail::difference_error({1, INFINITY}, {1, 2}), 0);
+  EXPECT_EQ(detail::difference_error({}, {1, 2}), 0);
 }
 
 TEST(Search, FindsTheNumberOfComponentsAndTheFamily) {

@@ -4,8 +4,8 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "cli/commands.hpp"
 #include "cli/ranks.hpp"
+#include "cli/usage.hpp"
 
 std::unique_ptr<mixden::Cluster> mixden::cli::join_ranks(char** arguments) {
   std::error_code error;

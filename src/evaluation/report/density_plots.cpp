@@ -210,7 +210,7 @@ std::vector<DensityPlots::Example> DensityPlots::examples() const {
     }
     plot.line(x, y, colours::model);
     plot.line({value, value}, {0, top}, colours::data);
-    examples.push_back({fmt::format("{}: row {}", role, rows_[row]->number + 1), std::move(plot)});
+    examples.push_back({fmt::format("{}: {}", role, rows_[row]->place), std::move(plot)});
   }
   return examples;
 }

@@ -1,5 +1,7 @@
 #include "evaluation/report/findings.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/hash.hpp"
@@ -29,8 +31,10 @@ std::vector<const MixtureImpl*> learnt_mixtures(const Distribution& prediction) 
 
 }  // namespace
 
-void Findings::add(const Distribution& prediction, const Rows& y, const std::vector<std::vector<double>>& features) {
+void Findings::add(const Table& rows, const Distribution& prediction, const Rows& y) {
   if (y.rows() == 0) return;
+  std::vector<const Table::Column*> features(features_.size());
+  std::ranges::transform(features_, features.begin(), [&](const std::string& name) { return &rows.column(name); });
   std::vector<Marginal> marginals;
   targets_.clear();
   for (int k = 0; k < std::min(y.width(), most_targets); ++k) {
@@ -41,8 +45,8 @@ void Findings::add(const Distribution& prediction, const Rows& y, const std::vec
     const std::uint64_t key = mix(0, rows_seen_);
     if (sample_.size() == most_rows && key > sample_.rbegin()->first) continue;
     Row& kept = sample_[key];
-    kept.number = rows_seen_;
-    for (const std::vector<double>& feature : features) kept.features.push_back(feature[row]);
+    kept.place = fmt::format("{} {}", rows.origin().unit, rows.origin().positions.at(row));
+    for (const Table::Column* feature : features) kept.features.push_back(feature->values[row]);
     for (int k = 0; k < std::ssize(marginals); ++k) {
       const double* first = marginals[k].parameters(row);
       kept.targets.push_back(y(row, k));

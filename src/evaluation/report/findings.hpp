@@ -3,6 +3,7 @@
 #include <map>
 
 #include "evaluation/marginal.hpp"
+#include "mixden/table.hpp"
 
 namespace mixden::detail {
 
@@ -14,8 +15,8 @@ class Findings {
   static constexpr int most_targets = 6;
 
   struct Row {
-    /// From 0.
-    std::size_t number;
+    /// Such as "line 7".
+    std::string place;
     std::vector<double> features;
     std::vector<double> targets;
     /// Those of each target's law.
@@ -33,9 +34,13 @@ class Findings {
     double times_heaviest = 0;
   };
 
-  /// `features` has the columns that may serve as a plot's axis, if any.
-  void add(const Distribution& prediction, const Rows& y, const std::vector<std::vector<double>>& features);
+  /// `features` names the columns that may serve as a plot's axis, if any.
+  explicit Findings(std::vector<std::string> features) : features_(std::move(features)) {}
 
+  /// The table's rows must have their positions.
+  void add(const Table& rows, const Distribution& prediction, const Rows& y);
+
+  const std::vector<std::string>& features() const { return features_; }
   std::size_t rows_seen() const { return rows_seen_; }
   /// The sampled rows in which a target was observed.
   std::vector<const Row*> rows_with(int target) const;
@@ -46,6 +51,7 @@ class Findings {
  private:
   void add_weights(const Distribution& prediction, std::size_t rows);
 
+  std::vector<std::string> features_;
   std::size_t rows_seen_ = 0;
   /// By a hash of their numbers. The lowest stay.
   std::map<std::uint64_t, Row> sample_;

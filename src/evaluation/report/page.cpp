@@ -66,16 +66,16 @@ std::string class_key(const std::vector<std::string>& labels) {
   return labels.empty() ? "" : paragraph(fmt::format("In the plots, {}.", key), "hint");
 }
 
-std::string overviews(const Subject& subject, const DensityPlots& plots, ValueKind kind) {
+std::string overviews(const Subject& subject, const Findings& findings, const DensityPlots& plots, ValueKind kind) {
   constexpr std::string_view title = "Predicted density over the data";
   if (subject.curve) {
-    return figure(title, plots.along_only_feature(subject.features[0], subject.curve),
+    return figure(title, plots.along_only_feature(findings.features()[0], subject.curve),
                   "The dots should lie where the blue is dark, in every branch. Each column is shaded relative to its "
                   "own peak.");
   }
   std::string html;
   if (const int feature = plots.most_telling_feature(); feature >= 0) {
-    html += figure(title, plots.along_feature(feature, subject.features[feature]),
+    html += figure(title, plots.along_feature(feature, findings.features()[feature]),
                    "Along the feature that the predictions follow most. A column is the mean prediction for its rows, "
                    "shaded relative to its own peak; their dots should lie where it is dark.");
   }
@@ -93,7 +93,7 @@ std::string target_section(const Subject& subject, const TargetScores& scores, c
   const ValueKind kind = findings.targets()[target].kind;
   const DensityPlots plots(findings, target, subject.targets[target]);
   html += paragraph(verdict(scores)) + class_key(subject.classes.at(target)) + "<div class=\"plots\">\n" +
-          overviews(subject, plots, kind);
+          overviews(subject, findings, plots, kind);
   html += figure("PIT histogram", pit_plot(scores),
                  "Level bars mean calibrated. A U means that predictions are too narrow, a hump too wide, and a "
                  "slope biased. About one bar in twenty ends outside the grey band by chance.");

@@ -10,8 +10,6 @@ struct Subject {
   std::string title;
   std::string summary;
   std::vector<std::string> targets;
-  /// The names of the columns given to `Findings::add`.
-  std::vector<std::string> features;
   /// For each target, the labels of its classes if it has any.
   std::vector<std::vector<std::string>> classes{};
   /// For a model with one feature.

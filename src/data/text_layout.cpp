@@ -1,4 +1,4 @@
-#include "data/layout.hpp"
+#include "data/text_layout.hpp"
 
 #include <algorithm>
 #include <exception>
@@ -48,7 +48,7 @@ class Reading {
     measure();
   }
 
-  const Layout& layout() const { return layout_; }
+  const TextLayout& layout() const { return layout_; }
   double score() const { return score_; }
   /// What ended the records early, if anything.
   const std::exception_ptr& fault() const { return fault_; }
@@ -172,11 +172,11 @@ class Reading {
   std::size_t first_ = 0;
   std::size_t fitting_ = 0;
   double score_ = 0;
-  Layout layout_;
+  TextLayout layout_;
 };
 
 /// The mark that more of the numbers show.
-char find_decimal(Records records, const Layout& layout, bool is_whole) {
+char find_decimal(Records records, const TextLayout& layout, bool is_whole) {
   std::ptrdiff_t lead = 0;
   std::ptrdiff_t last = 0;
   try {
@@ -200,7 +200,7 @@ char find_decimal(Records records, const Layout& layout, bool is_whole) {
 
 }  // namespace
 
-Layout find_layout(const std::string& start, bool is_whole, const ReadOptions& options, const std::string& source) {
+TextLayout find_layout(const std::string& start, bool is_whole, const ReadOptions& options, const std::string& source) {
   const auto read_with = [&](Separator separator) {
     return Reading(Records(start, nullptr, separator, source), separator, is_whole, options);
   };
@@ -217,7 +217,7 @@ Layout find_layout(const std::string& start, bool is_whole, const ReadOptions& o
       best = std::move(reading);
     }
   }
-  Layout layout = best.layout();
+  TextLayout layout = best.layout();
   if (layout.columns == 0 && best.fault()) std::rethrow_exception(best.fault());
   layout.decimal = find_decimal(Records(start, nullptr, layout.separator, source), layout, is_whole);
   return layout;

@@ -10,7 +10,7 @@
 namespace mixden::detail {
 
 /// How a table lies in its text.
-struct Layout {
+struct TextLayout {
   Separator separator;
   /// The line of the header, or of the first row if there is none.
   std::size_t first_line = 1;
@@ -24,6 +24,6 @@ struct Layout {
 };
 
 /// Finds what the options leave open from the start of a text. Unless `is_whole`, its last record may be cut short.
-Layout find_layout(const std::string& start, bool is_whole, const ReadOptions& options, const std::string& source);
+TextLayout find_layout(const std::string& start, bool is_whole, const ReadOptions& options, const std::string& source);
 
 }  // namespace mixden::detail

@@ -1,4 +1,4 @@
-#include "estimator/sampling.hpp"
+#include "estimator/sampler.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,8 @@
-#include "core/json.hpp"
-#include "estimator/search.hpp"
+#include "estimator/choices.hpp"
+
+#include <tuple>
+
+#include "estimator/saved_fields.hpp"
 #include "layers/model_data.hpp"
 
 namespace mixden::detail {
@@ -8,21 +11,36 @@ namespace {
 constexpr std::string_view entry_name = ".search";
 constexpr std::string_view what = "the estimator's search";
 
+template <class Settings, class Visit>
+void for_each_field(Settings& candidate, const Visit& visit) {
+  visit.keyword("family", candidate.family);
+  visit("components", candidate.components);
+  visit("dropout", candidate.dropout);
+  visit("decay", candidate.decay);
+  visit("periodic", candidate.periodic);
+  visit("widening", candidate.widening);
+  visit("nll", candidate.nll);
+  visit("nll_error", candidate.nll_error);
+}
+
 Json write_candidate(const Candidate& candidate) {
-  return {{"family", candidate.family},           {"components", candidate.components},
-          {"dropout", candidate.dropout},         {"decay", candidate.decay},
-          {"periodic", candidate.periodic},       {"widening", candidate.widening},
-          {"nll", number_to_json(candidate.nll)}, {"nll_error", number_to_json(candidate.nll_error)}};
+  Json json;
+  for_each_field(candidate, FieldWriter{json});
+  return json;
 }
 
 Candidate read_candidate(const Json& json) {
-  const auto read = [&](const char* key, auto as) { return as(member(json, key, what), key); };
-  return {read("family", as_string), read("components", as_int),  read("dropout", as_number),
-          read("decay", as_number),  read("periodic", as_bool),   read("widening", as_number),
-          read("nll", as_number),    read("nll_error", as_number)};
+  Candidate candidate;
+  for_each_field(candidate, FieldReader(json, what));
+  return candidate;
 }
 
 }  // namespace
+
+bool is_same(const Candidate& a, const Candidate& b) {
+  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic) ==
+         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic);
+}
 
 void attach_choices(Model& model, const Choices& choices) {
   Json json{{"chosen", write_candidate(choices.chosen)}, {"compared", Json::array()}};

@@ -1,0 +1,375 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "cli/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <optional>
+#include <set>
+
+#include "cli/commands.hpp"
+#include "cli/config.hpp"
+#include "cli/output.hpp"
+#include "core/text.hpp"
+#include "data/names.hpp"
+#include "data/sources.hpp"
+#include "estimator/families.hpp"
+#include "estimator/options.hpp"
+#include "mixden/layout.hpp"
+
+namespace mixden::cli {
+namespace {
+
+/// CLI11 alone would read 010 as 8, and wrap −1 round in an unsigned type.
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most = std::numeric_limits<int>::max()) {
+  const auto check = [=](std::string& text) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+      return fmt::format("\"{}\" is not a whole number from {} to {}", detail::printable(text), least, most);
+    }
+    text = std::to_string(value);
+    return std::string();
+  };
+  return {check, ""};
+}
+
+/// The options spell "auto" as 0.
+CLI::Validator or_auto(const CLI::Validator& number) {
+  return {[number](std::string& text) { return text == "auto" ? text = "0", std::string() : number(text); }, ""};
+}
+
+/// Adds options to one section of a command's help. `form` stands for the value there.
+class Section {
+ public:
+  explicit Section(CLI::App& command, std::string title = "Options") : command_(command), title_(std::move(title)) {}
+
+  template <class T>
+  CLI::Option* value(const std::string& name, const std::string& form, T& value, const std::string& help) const {
+    return command_.add_option(name, value, help)->option_text(form)->group(title_);
+  }
+
+  template <class T>
+  CLI::Option* list(const std::string& name, const std::string& form, T& values, const std::string& help) const {
+    return value(name, form, values, help)->delimiter(',')->allow_extra_args(false);
+  }
+
+  /// One character, or a word for one.
+  void mark(const std::string& name, const std::string& form, char& mark, const std::map<std::string, char>& words,
+            const std::string& help) const {
+    const auto set = [=, &mark](const std::string& text) {
+      if (text.size() != 1 && !words.contains(text))
+        throw CLI::ValidationError(name, fmt::format("\"{}\" is not {}", detail::printable(text), form));
+      mark = text.size() == 1 ? text[0] : words.at(text);
+    };
+    command_.add_option_function<std::string>(name, set, help)->option_text(form)->group(title_);
+  }
+
+  void flag(const std::string& name, bool& value, const std::string& help) const {
+    command_.add_flag(name, value, help)->group(title_);
+  }
+
+  /// One of two opposite flags. A configuration file may also give it as false.
+  CLI::Option* choice(const std::string& name, std::optional<bool>& choice, bool meaning,
+                      const std::string& help) const {
+    const auto set = [&choice, meaning](std::int64_t count) { choice = (count > 0) == meaning; };
+    return command_.add_flag_function(name, set, help)->option_text(" ")->group(title_);
+  }
+
+ private:
+  CLI::App& command_;
+  std::string title_;
+};
+
+void add_file(CLI::App& command, const std::string& name, std::string& path, const std::string& help) {
+  command.add_option(name, path, help)->option_text(" ")->required();
+}
+
+void add_seed(const Section& section, std::uint64_t& seed) {
+  section.value("--seed", "S", seed, "The same seed gives the same result (default 0)")
+      ->transform(whole_number(0, UINT64_MAX));
+}
+
+void add_data(CLI::App& command, std::string& data, ReadOptions& options) {
+  add_file(command, "DATA", data, "A table as text, gzipped text or HDF5, or - for standard input");
+  const Section reading(command, "Reading the table, where the file does not show it");
+  reading.mark("--separator", "CHAR|tab|space", options.separator, {{"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}},
+               "What stands between fields");
+  reading.mark("--decimal", "point|comma", options.decimal, {{"point", '.'}, {"comma", ','}}, "The decimal mark");
+  CLI::Option* header = reading.choice("--header", options.header, true, "The first line names the columns");
+  reading.choice("--no-header", options.header, false, "It does not; they are column1, column2 and so on")
+      ->excludes(header);
+  CLI::Option* day_first = reading.choice("--day-first", options.day_first, true, "01/02/2024 is in February");
+  reading.choice("--month-first", options.day_first, false, "01/02/2024 is in January")->excludes(day_first);
+  reading.value("--skip", "N", options.skip, "The number of lines above the table")->transform(whole_number(0));
+  reading.value("--encoding", "NAME", options.encoding, "Such as SHIFT_JIS");
+  reading.list("--missing", "MARKS", options.missing, "What else marks a missing cell, such as -999");
+  reading.value("--dataset", "PATH", options.dataset, "The dataset or group of an HDF5 file");
+}
+
+void add_model_and_data(CLI::App& command, ModelAndData& files) {
+  add_file(command, "MODEL", files.model, "A file from mixden fit or mixden import");
+  add_data(command, files.data, files.reading);
+}
+
+void add_column_options(const Section& section, EstimatorOptions& options) {
+  section.list("--target", "COLS", options.targets, "The columns to predict (required)");
+  CLI::Option* features =
+      section.list("--features", "COLS", options.features,
+                   "The columns to predict from; by default all others, but identifiers and free text");
+  section.list("--ignore", "COLS", options.ignore, "Columns to leave out, in place of --features")->excludes(features);
+  section.list("--categorical", "COLS", options.categorical, "Features or targets whose numbers are codes");
+  section.value("--weight", "COL", options.weight, "Each row's weight in training; scores count every row once");
+  section.list("--right-censored", "COLS", options.right_censored,
+               "For each target: the column that is 1 where the true value is higher, or none");
+  section.list("--left-censored", "COLS", options.left_censored, "Likewise, where it is lower");
+  section.list("--upper-bound", "COLS", options.upper_bound,
+               "For each target: the column of its upper bounds, or none");
+}
+
+void add_model_options(const Section& section, EstimatorOptions& options) {
+  section
+      .value("--family", "NAMES", options.family,
+             "One for all targets, or one for each; auto compares several (default normal)")
+      ->delimiter(',')
+      ->join(',');
+  section.value("--trials", "N|COL", options.trials, "For the binomial family");
+  section
+      .value("--components", "K|auto", options.components,
+             "How many the mixture has; auto compares several (default 5)")
+      ->transform(or_auto(whole_number(1)));
+  section.list("--hidden", "WIDTHS", options.hidden, "Such as 64,64; by default they follow the table's size")
+      ->transform(whole_number(1));
+  section.value("--ensemble", "M", options.ensemble, "How many networks to train and mix (default 1)")
+      ->transform(whole_number(1));
+}
+
+/// The help's list of families, in lines that fit a terminal.
+std::string families_footer() {
+  constexpr std::size_t width = 100;
+  std::string text = fmt::format("Families: {}", detail::family_names());
+  for (std::size_t start = 0; text.size() - start > width; ++start) text[start = text.rfind(' ', start + width)] = '\n';
+  return text;
+}
+
+void add_training_options(CLI::App& command, TrainingArguments& arguments) {
+  EstimatorOptions& options = arguments.estimator;
+  const Section general(command);
+  general.value("--config", "FILE.json", arguments.config, "An object of these options; the command line wins");
+  general.flag("--quiet", arguments.quiet, "Print only notes, warnings and errors");
+  add_column_options(Section(command, "Columns"), options);
+  add_model_options(Section(command, "Model"), options);
+  const Section training(command, "Training");
+  training
+      .value("--epochs", "N", options.epochs, "Make one run of this length, without tuning, and keep its best epoch")
+      ->transform(whole_number(1));
+  training.value("--batch-size", "N", options.batch_size, "By default it follows the table's size")
+      ->transform(whole_number(1));
+  training
+      .value("--learning-rate", "R", options.learning_rate, "The highest of the run; by default it follows the widths")
+      ->check(CLI::PositiveNumber);
+  training.value("--validation-split", "F", options.validation_split,
+                 "The share of the rows that the last fit holds out");
+  training.flag("--validate-on-tail", options.validate_on_tail, "Hold out the last rows, as a time series needs");
+  training.value("--conformal", "F", options.conformal,
+                 "A further share, to calibrate conformal intervals and regions on");
+  add_seed(training, options.seed);
+  add_data(command, arguments.data, arguments.reading);
+  command.footer(families_footer());
+}
+
+void add_options(CLI::App& command, FitArguments& arguments) {
+  const Section general(command);
+  general.value("--output", "MODEL", arguments.output, "The file to write (required)");
+  add_training_options(command, arguments);
+  general.value("--checkpoint", "FILE", arguments.checkpoint, "A file to keep the run's state in");
+  general.flag("--resume", arguments.resume, "Go on from --checkpoint, if it exists");
+  general.value("--log-dir", "DIR", arguments.log_dir, "A folder for TensorBoard");
+  general.flag("--distributed", arguments.distributed, "Train with the other processes that mpirun started");
+  Section(command, "Training")
+      .value("--validation", "FILE", arguments.validation, "A table to validate on, in place of --validation-split")
+      ->excludes("--validation-split");
+}
+
+void add_options(CLI::App& command, CrossValidateArguments& arguments) {
+  const Section general(command);
+  general.value("--folds", "N", arguments.folds, "How many fits (default 5)")->transform(whole_number(2));
+  general.flag("--json", arguments.json, "Write one JSON object");
+  add_training_options(command, arguments);
+}
+
+void add_options(CLI::App& command, PredictArguments& arguments) {
+  add_model_and_data(command, arguments);
+  const Section general(command);
+  general.list("--quantiles", "LEVELS", arguments.quantiles, "Their probabilities (default 0.05,0.5,0.95)");
+  general
+      .value("--modes", "N", arguments.modes,
+             "Add so many modes, the highest first; a cell stays empty if there are fewer")
+      ->transform(whole_number(1, 4096));
+  general.list("--intervals", "LEVELS", arguments.intervals,
+               "Add central intervals, conformal ones if the model is calibrated");
+  general.list("--regions", "LEVELS", arguments.regions, "Add highest-density regions, likewise");
+  general.flag("--uncertainty", arguments.uncertainty, "Split an ensemble's deviation into noise and disagreement");
+  general.flag("--log-prob", arguments.log_prob, "Add the log-density of each row's targets");
+  general.list("--carry", "COLS", arguments.reading.verbatim, "Columns of the table to copy to the result");
+  general.flag("--json", arguments.json, "Write a JSON object for each row, with its whole distribution");
+}
+
+void add_options(CLI::App& command, SampleArguments& arguments) {
+  add_model_and_data(command, arguments);
+  const Section general(command);
+  general.value("--draws", "N", arguments.draws, "How many for each row (required)")
+      ->transform(whole_number(1))
+      ->required();
+  add_seed(general, arguments.seed);
+}
+
+void add_options(CLI::App& command, EvaluateArguments& arguments) {
+  add_model_and_data(command, arguments);
+  const Section general(command);
+  general.list("--levels", "LEVELS", arguments.options.levels,
+               "Those of the intervals to score (default 0.5,0.8,0.9,0.95)");
+  add_seed(general, arguments.options.seed);
+  general.value("--report", "FILE.html", arguments.report, "Also write a page with plots");
+  general.flag("--json", arguments.json, "Write one JSON object");
+  command.footer("Every row counts once, also for a model that was fitted with --weight.");
+}
+
+void add_options(CLI::App& command, InspectArguments& arguments) {
+  add_file(command, "MODEL", arguments.model, "Any file that mixden saved");
+  Section(command).flag("--json", arguments.json, "Write one JSON object");
+}
+
+void add_options(CLI::App& command, ImportArguments& arguments) {
+  add_file(command, "KERAS_FILE", arguments.keras_file, "A whole model, as .h5 or .keras");
+  const Section general(command);
+  general.value("--layout", "NAME", arguments.layout, "That of its outputs (required)")->required();
+  general.value("--components", "K", arguments.components, "How many the mixture has (default 1)")
+      ->transform(whole_number(1));
+  general.list("--features", "COLS", arguments.features, "The columns that it takes, in order (required)")->required();
+  general.list("--target", "COLS", arguments.targets, "The columns that it predicts, in order (required)")->required();
+  general.value("--output", "MODEL", arguments.output, "The file to write (required)")->required();
+  command.footer(fmt::format("Layouts: {}", detail::list_names(Layout::preset_names())));
+}
+
+std::vector<std::string> option_names(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options())
+    names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
+  return names;
+}
+
+/// Names the first mistyped command or option, if a known one is near it.
+void suggest(const CLI::App& app, const std::vector<std::string>& words) {
+  const bool has_command = !app.get_subcommands().empty();
+  std::vector<std::string> known;
+  for (const CLI::App* command : app.get_subcommands(nullptr)) known.push_back(command->get_name());
+  if (has_command) known = option_names(*app.get_subcommands()[0]);
+  for (std::string& name : known) name.insert(0, has_command ? "--" : "");
+  for (std::string word : words) {
+    word = word.substr(0, word.find('='));
+    if (word.starts_with('-') != has_command || std::ranges::count(known, word) > 0) continue;
+    if (const std::string hint = detail::suggestion(word, known); !hint.empty())
+      return tell(fmt::format("mixden: \"{}\" is not known{}", detail::printable(word), hint));
+  }
+}
+
+/// The command line wins, also with an option that excludes one of the file's.
+void apply_config(CLI::App& command, const std::string& path) {
+  std::set<const CLI::Option*> settled;
+  for (const CLI::Option* option : command.parse_order()) {
+    settled.insert(option);
+    for (const CLI::Option* rival : option->get_excludes()) settled.insert(rival);
+  }
+  for (const auto& [name, values] : read_config(path)) {
+    CLI::Option* option =
+        name == "config" || name == "help" ? nullptr : command.get_option_no_throw(fmt::format("--{}", name));
+    if (!option)
+      throw UsageError(fmt::format("{}: \"{}\" is not an option of mixden {}{}", path, detail::printable(name),
+                                   command.get_name(), detail::suggestion(name, option_names(command))));
+    if (settled.contains(option) || values.empty()) continue;
+    try {
+      for (const CLI::Option* rival : option->get_excludes()) {
+        if (rival->count() > 0) throw CLI::ExcludesError(option->get_name(), rival->get_name());
+      }
+      option->add_result(values)->run_callback();
+    } catch (const CLI::Error& error) {
+      throw UsageError(fmt::format("{}: {}", path, error.what()));
+    }
+  }
+}
+
+/// Does what must wait until the whole command line is parsed.
+template <class Arguments>
+void complete(CLI::App& command, Arguments& arguments) {
+  if constexpr (std::derived_from<Arguments, TrainingArguments>) {
+    if (!arguments.config.empty()) apply_config(command, arguments.config);
+    arguments.estimator.missing = arguments.reading.missing;
+    if (arguments.estimator.targets.empty()) throw UsageError("--target is required");
+    as_usage([&] { detail::check(arguments.estimator); });
+  }
+  if constexpr (requires { arguments.reading; }) as_usage([&] { detail::check_read_options(arguments.reading); });
+}
+
+/// If the command line names it, it becomes the invocation.
+template <class Arguments>
+CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& name, const std::string& help,
+                      const auto& action) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  const auto arguments = std::make_shared<Arguments>();
+  add_options(command, *arguments);
+  command.callback([&command, &invocation, arguments, action] {
+    complete(command, *arguments);
+    if constexpr (std::same_as<Arguments, FitArguments>) {
+      invocation.is_distributed = arguments->distributed;
+      invocation.run = [=](Cluster* cluster) { return action(*arguments, cluster); };
+    } else {
+      invocation.run = [=](Cluster*) { return action(*arguments); };
+    }
+  });
+  return command;
+}
+
+Invocation exit_with(int status) {
+  return {[status](Cluster*) { return status; }};
+}
+
+}  // namespace
+
+Invocation parse_arguments(int argc, char** argv) {
+  CLI::App app("Mixture density networks: predict a whole distribution from a table.", "mixden");
+  app.set_version_flag("--version", "mixden " MIXDEN_VERSION);
+  app.require_subcommand(0, 1);
+  Invocation chosen;
+  const auto add_threads = [&](CLI::App& command) {
+    Section(command)
+        .value("--threads", "N", chosen.threads, "By default all cores; results do not depend on it")
+        ->transform(whole_number(0, 1024));
+  };
+  add_threads(add_command<FitArguments>(app, chosen, "fit", "Train a model on a table", &fit));
+  add_threads(add_command<PredictArguments>(app, chosen, "predict",
+                                            "Write each row's mean, deviation and quantiles as CSV", &predict));
+  add_threads(add_command<SampleArguments>(app, chosen, "sample", "Write draws for each row as CSV", &sample));
+  add_threads(
+      add_command<EvaluateArguments>(app, chosen, "evaluate", "Score a model on rows with known targets", &evaluate));
+  add_threads(add_command<CrossValidateArguments>(
+      app, chosen, "cross-validate", "Score what fit would do, on rows that it does not see", &cross_validate));
+  add_command<InspectArguments>(app, chosen, "inspect", "Show what a model file holds", &inspect);
+  add_threads(
+      *app.add_subcommand("query", "Answer questions about distributions: one JSON request a line on standard input")
+           ->callback([&] { chosen.run = [](Cluster*) { return query(); }; }));
+  add_command<ImportArguments>(app, chosen, "import", "Make a model of a Keras network", &import_model);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) suggest(app, {argv + 1, argv + argc});
+    return exit_with(app.exit(error) == 0 ? 0 : bad_usage);
+  }
+  if (chosen.run) return chosen;
+  tell(app.help());
+  return exit_with(bad_usage);
+}
+
+}  // namespace mixden::cli

@@ -1,0 +1,39 @@
+#include "cli/summary.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "estimator/choices.hpp"
+
+namespace mixden::cli {
+
+using namespace detail;
+
+TextTable candidates_table(const Estimator& estimator) {
+  const std::optional<Choices> choices = attached_choices(estimator.model());
+  if (!choices || choices->compared.empty()) return {};
+  TextTable lines{{"family", "components", "dropout", "decay", "periodic", "widening", "NLL", "against the chosen"}};
+  for (const Candidate& each : choices->compared) {
+    lines.push_back({each.family, std::to_string(each.components), fmt::format("{}", each.dropout),
+                     fmt::format("{}", each.decay), each.periodic ? "yes" : "no", fmt::format("{}", each.widening),
+                     fmt::format("{:.4f}", each.nll),
+                     is_same(each, choices->chosen)
+                         ? "chosen"
+                         : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
+  }
+  return lines;
+}
+
+std::string describe_model(const Estimator& estimator) {
+  const std::optional<Choices> choices = attached_choices(estimator.model());
+  const std::size_t parameters = estimator.model().parameter_count();
+  if (!choices) return fmt::format("It has {} parameters.", parameters);
+  const int members = estimator.options().ensemble;
+  const int components = choices->chosen.components;
+  return fmt::format("It is {} with {} {} component{}{}, and has {} parameters.",
+                     members > 1 ? fmt::format("an ensemble of {} networks", members) : "one network", components,
+                     printable(choices->chosen.family), components > 1 ? "s" : "", members > 1 ? " each" : "",
+                     parameters);
+}
+
+}  // namespace mixden::cli

@@ -1,0 +1,204 @@
+#include "estimator/family_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "distributions/numerics/special.hpp"
+#include "distributions/registry.hpp"
+#include "mixden/layers.hpp"
+
+namespace mixden::detail {
+namespace {
+
+using Target = const TargetSummary&;
+using Parameters = Family::Parameters;
+using domains::count, domains::finite, domains::positive;
+
+/// `with_spread` adds each target's own floor.
+constexpr double least_scale = 0;
+/// Beyond this, a full covariance has more outputs than most tables can pin down.
+constexpr int most_correlated = 8;
+
+Head diagonal(int targets) { return heads::independent(targets, heads::normal(least_scale)); }
+Head full(int targets) { return heads::multivariate_normal(targets, least_scale); }
+Head full_t(int targets) { return heads::multivariate_student_t(targets, least_scale); }
+
+/// Starts the components at the target's quantiles, each as wide as the target, which is in this unit.
+///
+/// A standardised target suits the start of a head on the whole line. Other heads know nothing of their target's
+/// spread. Where they start much wider than it, their components merge before they find their peaks, and then part
+/// in one order for some x and in another for the rest.
+Head starting(Head head, Target target, double unit, double second_output) {
+  head.start = [centre = target.log_centre - std::log(unit), reach = target.log_deviation,
+                second_output](double position) {
+    return std::vector{centre + reach * standard_normal_quantile(position), second_output};
+  };
+  return head;
+}
+
+/// A concentration c gives a variance of about `unit`² / c.
+Tensor loosened(const Tensor& concentration, const Tensor& factor, const Tensor& floor_over_unit) {
+  return concentration / (square(factor) + concentration * square(minimum(floor_over_unit, 1.0)));
+}
+
+Head log_normal_head(Target target) {
+  return starting(heads::log_normal(0), target, target.root_mean_square, std::log(std::expm1(target.log_deviation)));
+}
+
+void spread_log_normal(Parameters& p, const Tensor& factor, double floor) {
+  p["scale"] = factor * p["scale"] + exp(minimum(std::log(floor) - p["loc"], 0.0)) + 1e-4;
+}
+
+Head gamma_head(Target target) {
+  return starting(heads::gamma(), target, target.root_mean_square, -2 * std::log(target.log_deviation));
+}
+
+void spread_gamma(Parameters& p, const Tensor& factor, double floor) {
+  const Tensor inverse_mean = p["rate"] / p["concentration"];
+  p["concentration"] = loosened(p["concentration"], factor, floor * inverse_mean);
+  p["rate"] = p["concentration"] * inverse_mean;
+}
+
+// The logarithm of a Weibull has the deviation π / (√6 · concentration).
+Head weibull_head(Target target) {
+  return starting(heads::weibull(), target, target.root_mean_square, std::log(1.28 / target.log_deviation));
+}
+
+void spread_weibull(Parameters& p, const Tensor& factor, double floor) {
+  p["concentration"] = 1.0 / (factor / p["concentration"] + minimum(floor / p["scale"], 1.0));
+}
+
+Head beta_head(Target target) {
+  Head head = heads::beta();
+  // The odds of a beta are a ratio of gammas, whose logarithms have variances of about 1 / alpha and 1 / beta.
+  const double rest = -std::expm1(std::min(target.log_centre, -1e-3));
+  const double centre = target.log_centre - std::log(rest);
+  const double reach = std::min(target.log_deviation / rest, 1.5);
+  head.start = [=](double position) {
+    const double log_odds = centre + reach * standard_normal_quantile(position);
+    const double base = -2 * std::log(reach);
+    return std::vector{base + std::log1p(std::exp(log_odds)), base + std::log1p(std::exp(-log_odds))};
+  };
+  return head;
+}
+
+void spread_beta(Parameters& p, const Tensor& factor, double floor) {
+  const Tensor total = p["alpha"] + p["beta"];
+  const Tensor change = loosened(total, factor, floor * total / sqrt(p["alpha"] * p["beta"])) / total;
+  for (auto& [name, value] : p) value = value * change;
+}
+
+void spread_von_mises(Parameters& p, const Tensor& factor, double floor) {
+  p["concentration"] = loosened(p["concentration"], factor, floor);
+}
+
+Head negative_binomial_head(Target target) {
+  return starting(heads::negative_binomial(target.typical), target, target.typical,
+                  -2 * std::log(target.log_deviation));
+}
+
+/// For a family whose mean fixes its spread.
+void keep_spread(Parameters& /*p*/, const Tensor& /*factor*/, double /*floor*/) {}
+
+constexpr std::array families{
+    Family{"normal", finite, [](Target) { return heads::normal(least_scale); },
+           [](int n) { return n <= most_correlated ? full(n) : diagonal(n); }},
+    Family{
+        "student_t", finite, [](Target) { return heads::student_t(least_scale); },
+        [](int n) { return n <= most_correlated ? full_t(n) : heads::independent(n, heads::student_t(least_scale)); }},
+    Family{"logistic", finite, [](Target) { return heads::logistic(least_scale); }},
+    Family{"laplace", finite, [](Target) { return heads::laplace(least_scale); }},
+    Family{"gumbel", finite, [](Target) { return heads::gumbel(least_scale); }},
+    Family{.name = "log_normal", .support = positive, .scalar = log_normal_head, .spread = spread_log_normal},
+    Family{.name = "gamma", .support = positive, .scalar = gamma_head, .spread = spread_gamma},
+    Family{"exponential", domains::non_negative, [](Target) { return heads::exponential(); }},
+    Family{.name = "weibull", .support = positive, .scalar = weibull_head, .spread = spread_weibull},
+    Family{.name = "beta", .support = domains::open_probability, .scalar = beta_head, .spread = spread_beta},
+    Family{.name = "von_mises",
+           .support = {-10, 10, true, true, "an angle in radians, between -10 and 10"},
+           .scalar = [](Target) { return heads::von_mises(); },
+           .spread = spread_von_mises},
+    Family{"poisson", count, [](Target target) { return heads::poisson(target.typical); }},
+    Family{"negative_binomial", count, negative_binomial_head},
+    Family{.name = "binomial",
+           .support = count,
+           .scalar = [](Target target) { return heads::binomial(target.trials); },
+           .spread = keep_spread},
+    Family{.name = "bernoulli",
+           .support = {0, 1, true, true, "0 or 1", true},
+           .scalar = [](Target) { return heads::bernoulli(); },
+           .mixes_to_itself = true},
+    Family{.name = "categorical",
+           .support = {0, 999, true, true, "a class from 0 to 999", true},
+           .scalar = [](Target target) { return heads::categorical(static_cast<int>(target.largest) + 1); },
+           .mixes_to_itself = true},
+    Family{"dirichlet", domains::open_probability, nullptr, heads::dirichlet},
+    Family{"multivariate_normal", finite, nullptr, full},
+    Family{"multivariate_normal_diag", finite, nullptr, diagonal},
+    Family{"multivariate_normal_low_rank", finite, nullptr,
+           [](int n) { return heads::low_rank_normal(n, static_cast<int>(std::sqrt(n)), least_scale); }},
+    Family{"multivariate_student_t", finite, nullptr, full_t}};
+
+Tensor diagonal_matrix(const std::vector<double>& values) {
+  const int size = static_cast<int>(values.size());
+  std::vector<double> entries(size * size);
+  for (int k = 0; k < size; ++k) entries[k * size + k] = values[k];
+  return Tensor::shared({size, size}, entries);
+}
+
+void spread_by_names(Parameters& p, const Tensor& factor, const std::vector<double>& floors) {
+  const Tensor floor =
+      floors.size() == 1 ? Tensor(floors[0]) : Tensor::shared({static_cast<int>(floors.size())}, floors);
+  for (auto& [name, value] : p) {
+    if (name == "scale" || name == "scale_diag") value = factor * value + floor;
+    if (name == "scale_tril") value = factor * value + diagonal_matrix(floors);
+    if (name == "scale_factor") value = factor * value;
+    if (name == "dispersion" || name == "concentration") value = value / square(factor);
+    if (name == "logits") value = value / factor;
+  }
+}
+
+Distribution spread_out(const Distribution& distribution, const Tensor& factor, const std::vector<double>& floors) {
+  Spec spec = distribution.impl().spec();
+  for (Distribution& part : spec.parts) part = spread_out(part, factor, floors);
+  if (const Family* family = find_family(spec.kind); family && family->spread) {
+    family->spread(spec.parameters, factor, floors[0]);
+  } else {
+    spread_by_names(spec.parameters, factor, floors);
+  }
+  return make_distribution(std::move(spec));
+}
+
+}  // namespace
+
+TargetSummary::TargetSummary(const std::vector<double>& values) {
+  std::vector<double> logarithms;
+  double total = 0;
+  for (const double value : values) {
+    total += value;
+    if (value > 0) logarithms.push_back(std::log(value));
+  }
+  if (logarithms.empty()) return;
+  if (total > 0) typical = total / static_cast<double>(logarithms.size());
+  const Scaling own = Scaling::of(logarithms);
+  log_centre = own.mean[0];
+  log_deviation = std::clamp(own.deviation[0], 0.01, 1.0);
+  const Scaling plain = Scaling::of(values);
+  root_mean_square = std::hypot(plain.mean[0], plain.deviation[0]);
+}
+
+std::span<const Family> known_families() { return families; }
+
+const Family* find_family(std::string_view name) {
+  const auto found = std::ranges::find(families, name, &Family::name);
+  return found == families.end() ? nullptr : &*found;
+}
+
+Head with_spread(const Head& head, const Tensor& factor, const std::vector<double>& floors) {
+  Head result = head;
+  result.build = [=](const Tensor& outputs) { return spread_out(head.build(outputs), factor, floors); };
+  return result;
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "distributions/domain.hpp"
+#include "mixden/heads.hpp"
+
+// All that the estimator knows of each family. One that has a head needs only a line in family_table.cpp to be offered
+// by the tool, the estimator and Python.
+namespace mixden::detail {
+
+/// What a head may need to know of one target.
+struct TargetSummary {
+  explicit TargetSummary(const std::vector<double>& values);
+
+  /// The mean of the positive values.
+  double typical = 1;
+  /// Of their logarithms.
+  double log_centre = 0;
+  double log_deviation = 1;
+  double root_mean_square = 1;
+  /// The greatest value, or the index of the last class.
+  double largest = 0;
+  Tensor trials{};
+};
+
+struct Family {
+  using Parameters = std::map<std::string, Tensor>;
+
+  std::string_view name;
+  Domain support;
+  /// For one target, or null.
+  Head (*scalar)(const TargetSummary&) = nullptr;
+  /// For several together, or null if they are independent within a component.
+  Head (*vector)(int targets) = nullptr;
+  /// Multiplies the standard deviation by about `factor`, and keeps it above about `floor`. It is for distributions
+  /// whose kind is `name`. If null, that is done to the parameters of the usual names, such as `scale`.
+  void (*spread)(Parameters&, const Tensor& factor, double floor) = nullptr;
+  /// Whether a mixture of it is only another member of it.
+  bool mixes_to_itself = false;
+};
+
+std::span<const Family> known_families();
+/// Null if there is none.
+const Family* find_family(std::string_view name);
+
+/// A head of one family with its spread multiplied by a factor, and with a floor for each coordinate, in its units.
+Head with_spread(const Head& head, const Tensor& factor, const std::vector<double>& floors);
+
+}  // namespace mixden::detail

@@ -1,0 +1,45 @@
+#include "estimator/saved_fields.hpp"
+
+#include "core/fail.hpp"
+#include "state/path.hpp"
+
+namespace mixden::detail {
+
+void FieldWriter::operator()(const char* key, double field) const { object[key] = number_to_json(field); }
+
+void FieldWriter::operator()(const char* key, const std::optional<double>& field) const {
+  object[key] = field ? number_to_json(*field) : Json();
+}
+
+void FieldWriter::operator()(const char* key, const std::string& field) const {
+  object[key] = field.empty() ? "" : spell(field);
+}
+
+void FieldWriter::operator()(const char* key, const std::vector<std::string>& field) const {
+  Json& list = object[key] = Json::array();
+  for (const std::string& text : field) list.push_back(spell(text));
+}
+
+FieldReader::FieldReader(const Json& object, std::string_view what) : object_(object) {
+  if (!object.is_object()) fail<DataError>("{} must be an object", what);
+}
+
+void FieldReader::keyword(const char* key, std::string& field) const {
+  if (object_.contains(key)) field = as_string(object_[key], key);
+}
+
+void FieldReader::read(const Json& json, std::string_view key, std::optional<double>& field) {
+  field = json.is_null() ? std::nullopt : std::optional(as_number(json, key));
+}
+
+void FieldReader::read(const Json& json, std::string_view key, std::string& field) {
+  field = as_string(json, key);
+  if (!field.empty()) field = unspell(field);
+}
+
+void FieldReader::read(const Json& json, std::string_view key, std::vector<std::string>& field) {
+  field = as_strings(json, key);
+  for (std::string& text : field) text = unspell(text);
+}
+
+}  // namespace mixden::detail

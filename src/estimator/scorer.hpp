@@ -1,0 +1,36 @@
+#pragma once
+
+#include "estimator/schema.hpp"
+
+namespace mixden::detail {
+
+/// The rows of a block that have a target, with what a model made of them.
+struct ScoredRows {
+  /// Cells that hold a mark are missing.
+  Table table;
+  Distribution prediction;
+  /// NaN where a target is missing or censored.
+  Tensor y;
+  Tensor log_prob;
+};
+
+/// Scores the rows of tables, block by block, and says what the scores leave out.
+class Scorer {
+ public:
+  /// `left_out` counts rows without any target that it will not be shown.
+  explicit Scorer(const EvaluationOptions& options, std::size_t left_out = 0)
+      : evaluator_(options), left_out_(left_out) {}
+
+  /// Absent if no row has a target.
+  std::optional<ScoredRows> add(const Model& model, const Schema& schema, const Table& block, Tally* tally = nullptr);
+  /// Throws DataError if no row had one.
+  Evaluation result(const EstimatorOptions& options) const;
+
+ private:
+  Evaluator evaluator_;
+  std::size_t left_out_;
+  std::size_t scored_ = 0;
+  std::string source_ = Table().source();
+};
+
+}  // namespace mixden::detail

@@ -1,0 +1,64 @@
+#include "estimator/target_checks.hpp"
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "estimator/families.hpp"
+
+namespace mixden::detail {
+namespace {
+
+using domains::count;
+
+[[noreturn]] void reject(const Table& table, std::size_t row, const std::string& column, std::string_view expected) {
+  fail<DataError>("{}: \"{}\" is {}; {}", table.place(row), printable(column), table.column(column).values[row],
+                  expected);
+}
+
+void check_shares(const Table& table, const Rows& values) {
+  for (std::size_t row = 0; row < values.rows(); ++row) {
+    double total = 0;
+    for (int k = 0; k < values.width(); ++k) total += values(row, k);
+    // The distribution allows 1e-5, of which float32 uses some.
+    if (std::abs(total - 1) > 9e-6) {
+      fail<DataError>("{}: the targets sum to {}; for the dirichlet family they must sum to 1", table.place(row),
+                      total);
+    }
+  }
+}
+
+}  // namespace
+
+void check_trials(const EstimatorOptions& options, const Table& table) {
+  const auto column = trials_column(options);
+  if (!column) return;
+  const std::vector<double> trials = table.numbers({*column}).values();
+  for (std::size_t row = 0; row < trials.size(); ++row) {
+    if (!count.contains(trials[row])) reject(table, row, *column, fmt::format("trials must be {}", count.description));
+  }
+}
+
+void check_targets(const EstimatorOptions& options, const Table& table, const Rows& values) {
+  check_trials(options, table);
+  const auto column = trials_column(options);
+  const std::vector<double>* trials = column ? &table.column(*column).values : nullptr;
+  const double most = trials_number(options).value_or(INFINITY);
+  const std::vector<FamilyChoice> choices = family_choices(options);
+  for (int k = 0; k < values.width(); ++k) {
+    const auto& [name, family, with_zeros] = choices[k];
+    for (std::size_t row = 0; row < values.rows(); ++row) {
+      const double value = values(row, k);
+      if (!std::isnan(value) && !family->support.contains(value) && !(with_zeros && value == 0)) {
+        reject(table, row, options.targets[k],
+               fmt::format("for the {} family it must be {}{}", name, family->support.description,
+                           with_zeros                     ? ", or 0"
+                           : value == 0 && family->scalar ? fmt::format(" (hurdle_{} allows zeros)", family->name)
+                                                          : ""));
+      }
+      if (const double limit = trials ? (*trials)[row] : most; value > limit && family->name == "binomial")
+        reject(table, row, options.targets[k], fmt::format("it must not exceed the {} trials", limit));
+    }
+  }
+  if (choices[0].name == "dirichlet") check_shares(table, values);
+}
+
+}  // namespace mixden::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "evaluation/calibration.hpp"
+#include "mixden/evaluation.hpp"
+
+namespace mixden::detail {
+
+/// The coverage and width of a calibrated model's conformal intervals, block by block.
+class ConformalSums {
+ public:
+  ConformalSums(const Model& model, std::vector<double> levels, std::size_t targets);
+
+  void add(const Distribution& prediction, const Rows& y);
+  /// The scores of the same rows, with these intervals in place of the model's own.
+  Evaluation in(Evaluation scores) const;
+
+ private:
+  Calibration calibration_;
+  std::vector<double> levels_;
+  /// By target and level.
+  std::vector<std::vector<IntervalScore>> sums_;
+};
+
+}  // namespace mixden::detail
