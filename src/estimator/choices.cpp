@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "estimator/saved_fields.hpp"
-#include "layers/model_data.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -45,15 +44,14 @@ bool is_same(const Candidate& a, const Candidate& b) {
 void attach_choices(Model& model, const Choices& choices) {
   Json json{{"chosen", write_candidate(choices.chosen)}, {"compared", Json::array()}};
   for (const Candidate& candidate : choices.compared) json["compared"].push_back(write_candidate(candidate));
-  model.body().entries.insert_or_assign(std::string(entry_name), Entry{dump_json(json), true});
+  attach_json(model, entry_name, json);
 }
 
 std::optional<Choices> attached_choices(const Model& model) {
-  const std::string* text = find_datum<std::string>(model, entry_name);
-  if (!text) return std::nullopt;
-  const Json json = parse_json(*text, what);
-  Choices choices{read_candidate(member(json, "chosen", what))};
-  for (const Json& each : as_array(member(json, "compared", what), what))
+  const std::optional<Json> json = attached_json(model, entry_name, what);
+  if (!json) return std::nullopt;
+  Choices choices{read_candidate(member(*json, "chosen", what))};
+  for (const Json& each : as_array(member(*json, "compared", what), what))
     choices.compared.push_back(read_candidate(each));
   return choices;
 }

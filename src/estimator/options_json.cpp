@@ -1,6 +1,7 @@
+#include "core/fail.hpp"
+#include "core/shapes.hpp"
 #include "estimator/options.hpp"
 #include "estimator/saved_fields.hpp"
-#include "layers/model_data.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -38,15 +39,14 @@ void for_each_field(Options& options, const Visit& visit) {
 void attach_options(Model& model, const EstimatorOptions& options) {
   Json json;
   for_each_field(options, FieldWriter{json});
-  model.body().entries.insert_or_assign(std::string(entry_name), Entry{dump_json(json), true});
+  attach_json(model, entry_name, json);
 }
 
 std::optional<EstimatorOptions> attached_options(const Model& model) {
-  const std::string* text = find_datum<std::string>(model, entry_name);
-  if (!text) return std::nullopt;
-  const Json json = parse_json(*text, what);
+  const std::optional<Json> json = attached_json(model, entry_name, what);
+  if (!json) return std::nullopt;
   EstimatorOptions options;
-  for_each_field(options, FieldReader(json, what));
+  for_each_field(options, FieldReader(*json, what));
   const Distribution output = model.outputs().distribution();
   if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(options.targets))
     fail<DataError>("its targets do not suit its model");

@@ -1,9 +1,20 @@
 #include "estimator/saved_fields.hpp"
 
 #include "core/fail.hpp"
+#include "layers/model_data.hpp"
 #include "state/path.hpp"
 
 namespace mixden::detail {
+
+void attach_json(Model& model, std::string_view entry, const Json& json) {
+  model.body().entries.insert_or_assign(std::string(entry), Entry{dump_json(json), true});
+}
+
+std::optional<Json> attached_json(const Model& model, std::string_view entry, std::string_view what) {
+  const std::string* text = find_datum<std::string>(model, entry);
+  if (!text) return std::nullopt;
+  return std::optional<Json>(std::in_place, parse_json(*text, what));
+}
 
 void FieldWriter::operator()(const char* key, double field) const { object[key] = number_to_json(field); }
 

@@ -3,11 +3,17 @@
 #include <optional>
 
 #include "core/json.hpp"
+#include "mixden/model.hpp"
 
-// The fields of a struct as the members of a JSON object. Texts are bytes and JSON takes only UTF-8, so they are spelt
-// as names in paths are.
+// What an estimator keeps in its model, as JSON.
 namespace mixden::detail {
 
+void attach_json(Model& model, std::string_view entry, const Json& json);
+/// Absent if the model has no such entry. `what` names it in errors.
+std::optional<Json> attached_json(const Model& model, std::string_view entry, std::string_view what);
+
+/// Makes each field a member of an object. Texts are bytes and JSON takes only UTF-8, so they are spelt as names in
+/// paths are.
 struct FieldWriter {
   template <class T>
   void operator()(const char* key, const T& field) const {

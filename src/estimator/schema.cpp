@@ -7,8 +7,8 @@
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "estimator/options.hpp"
+#include "estimator/saved_fields.hpp"
 #include "estimator/target_checks.hpp"
-#include "layers/model_data.hpp"
 #include "mixden/losses.hpp"
 
 namespace mixden::detail {
@@ -20,9 +20,9 @@ constexpr std::string_view entry_name = ".columns";
 
 Schema Schema::of(const Model& model) {
   const EstimatorOptions options = attached_options(model).value();
-  const std::string* text = find_datum<std::string>(model, entry_name);
-  if (!text) fail<DataError>("it lacks the description of its columns");
-  Encoder encoder = Encoder::from_json(parse_json(*text, "the columns"));
+  const std::optional<Json> json = attached_json(model, entry_name, "the columns");
+  if (!json) fail<DataError>("it lacks the description of its columns");
+  Encoder encoder = Encoder::from_json(*json);
   if (model.inputs().size() != 1 || encoder.width() != model.inputs()[0].size() ||
       encoder.targets.size() != options.targets.size()) {
     fail<DataError>("its columns do not suit its model");
@@ -32,7 +32,7 @@ Schema Schema::of(const Model& model) {
 
 void Schema::attach_to(Model& model) const {
   attach_options(model, options_);
-  model.body().entries.insert_or_assign(std::string(entry_name), Entry{dump_json(encoder_.to_json()), true});
+  attach_json(model, entry_name, encoder_.to_json());
 }
 
 std::size_t Schema::block_rows() const {
