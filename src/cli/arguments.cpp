@@ -341,6 +341,9 @@ Invocation parse_arguments(int argc, char** argv) {
   CLI::App app("Mixture density networks: predict a whole distribution from a table.", "mixden");
   app.set_version_flag("--version", "mixden " MIXDEN_VERSION);
   app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App* command, const CLI::Error& error) {
+    return fmt::format("mixden: {}", CLI::FailureMessage::simple(command, error));
+  });
   Invocation chosen;
   const auto add_threads = [&](CLI::App& command) {
     Section(command)

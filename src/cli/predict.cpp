@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include "cli/commands.hpp"
@@ -42,22 +44,29 @@ std::vector<Column> statistics_of(const Model& model, const Calibration& calibra
   return statistics;
 }
 
-/// The likeliest class and the probability of each. Means and quantiles of their indices would say nothing.
+/// The likeliest class, the probability of each, and the `modes` likeliest in turn. Means and quantiles of their
+/// indices would say nothing, and peaks among them would depend on how the labels sort.
 void add_classes(std::vector<Column>& columns, const std::string& target, const std::vector<std::string>& classes,
-                 const detail::Marginal& marginal, std::size_t rows) {
+                 const detail::Marginal& marginal, std::size_t rows, int modes) {
   const auto count = static_cast<int>(classes.size());
   std::vector<double> probabilities(rows * count);
-  std::vector<std::string> likeliest(rows);
+  std::vector<std::vector<std::string>> ranked(std::max(modes, 1), std::vector<std::string>(rows));
   detail::for_each_row(rows, [&](std::size_t row) {
     const std::span own(&probabilities[row * count], count);
     for (const detail::Atom& atom : atoms_of(*marginal.law(), marginal.parameters(row))) {
       if (atom.value >= 0 && atom.value < count) own[static_cast<std::size_t>(atom.value)] = std::exp(atom.log_mass);
     }
-    likeliest[row] = classes[std::ranges::max_element(own) - own.begin()];
+    std::vector<int> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    const auto shown = std::min(std::ssize(ranked), std::ssize(order));
+    std::ranges::partial_sort(order, order.begin() + shown, {}, [&](int k) { return std::pair(-own[k], k); });
+    for (int rank = 0; rank < shown; ++rank) ranked[rank][row] = classes[order[rank]];
   });
-  columns.push_back({.name = fmt::format("{}_class", target), .texts = std::move(likeliest)});
+  columns.push_back({.name = fmt::format("{}_class", target), .texts = ranked[0]});
   const Tensor table = Tensor::per_row(Rows(probabilities, count), {count});
   for (int k = 0; k < count; ++k) columns.push_back({fmt::format("{}_p_{}", target, classes[k]), table, k});
+  for (int rank = 0; rank < modes; ++rank)
+    columns.push_back({.name = fmt::format("{}_mode{}", target, rank + 1), .texts = std::move(ranked[rank])});
 }
 
 /// Indices of classes as their labels.
@@ -73,11 +82,15 @@ Column labelled(Column column, const std::vector<std::string>& classes) {
 std::vector<Column> columns_of(const Estimator& estimator, const Calibration& calibration, const Tensor& x,
                                const Distribution& prediction, const PredictArguments& arguments) {
   const std::vector<std::string>& targets = estimator.options().targets;
-  const std::vector<Column> statistics = statistics_of(estimator.model(), calibration, x, prediction, arguments);
   std::vector<Column> columns;
+  if (targets.size() == 1 && !estimator.classes().empty()) {
+    add_classes(columns, targets[0], estimator.classes(), {prediction, 0}, x.rows(), arguments.modes);
+    return columns;
+  }
+  const std::vector<Column> statistics = statistics_of(estimator.model(), calibration, x, prediction, arguments);
   for (int k = 0; k < std::ssize(targets); ++k) {
     const std::vector<std::string>& classes = estimator.classes(k);
-    if (!classes.empty()) add_classes(columns, targets[k], classes, {prediction, k}, x.rows());
+    if (!classes.empty()) add_classes(columns, targets[k], classes, {prediction, k}, x.rows(), 0);
     for (const Column& each : statistics) {
       const Column column{fmt::format("{}_{}", targets[k], each.name), each.values, each.index + k};
       if (classes.empty() || each.name.starts_with("mode"))

@@ -109,6 +109,8 @@ void TrainingTable::read(DataSource& source) {
 // The validation rows must be those that `fit` will choose.
 void TrainingTable::assign_roles() {
   const bool tail = options_.validate_on_tail;
+  if (options_.conformal > 0 && store_.rows() == 1)
+    fail<DataError>("{} has one row, which cannot both train and calibrate", store_.heading().source());
   is_calibrating_ = Split(store_.rows(), options_.conformal, tail, mix(options_.seed, "conformal")).training_marks();
   is_calibrating_.flip();
   own_rows_ -= std::count(is_calibrating_.begin(), is_calibrating_.end(), true);

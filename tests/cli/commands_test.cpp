@@ -158,6 +158,7 @@ TEST_F(Commands, BadDataExitsWith1AndHarmsNoFile) {
   };
   EXPECT_TRUE(fails(1, fit_to(""), {"d.csv is empty"}));
   EXPECT_TRUE(fails(1, fit_to("x,y\n"), {"d.csv has no rows"}));
+  EXPECT_TRUE(fails(1, fit_to("x,y\n1,2\n") + Words{"--conformal", "0.2"}, {"d.csv has one row", "calibrate"}));
   EXPECT_TRUE(fails(1, fit_to("x,z\n1,2\n"), {"no column \"y\"", "\"x\", \"z\""}));
   EXPECT_TRUE(fails(1, fit_to("x,y\n1,2\noops,3\n"), {"line 3, column \"x\"", "oops"}));
   EXPECT_TRUE(
@@ -175,7 +176,7 @@ TEST_F(Commands, BadUsageExitsWith2) {
   EXPECT_TRUE(fails(2, {}, {"Usage"}));
   EXPECT_TRUE(fails(2, {"train"}, {"train"}));
   EXPECT_TRUE(fails(2, {"fit", arm, "--output", model}, {"--target"}));
-  EXPECT_TRUE(fails(2, fit(model) + Words{"--epochs", "0"}, {"--epochs"}));
+  EXPECT_TRUE(fails(2, fit(model) + Words{"--epochs", "0"}, {"mixden: --epochs"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--seed", "-1"}, {"--seed"}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--family", "norml"}, {"\"norml\"", "from normal, "}));
   EXPECT_TRUE(fails(2, fit(model) + Words{"--encoding", "klingon"}, {"\"klingon\"", "encoding"}));

@@ -75,6 +75,14 @@ TEST_F(Tables, AClassIsWrittenByItsLabel) {
   EXPECT_TRUE(contains(succeed({"sample", model, plain, "--draws", "5"}).out, {",'=Dream,", ",Biscoe,"}));
 }
 
+TEST_F(Tables, TheModesOfALoneClassTargetAreItsLikeliestClasses) {
+  // In the order of the labels, the shares 0.6, 0.3 and 0.1 have only one peak.
+  std::string text = "x,kind\n";
+  for (int row = 0; row < 1000; ++row) text += fmt::format("0,{}\n", "aaaaaabbbc"[row % 10]);
+  succeed({"fit", "-", "--target", "kind", "--output", model, "--epochs", "20"}, text);
+  EXPECT_TRUE(contains(output_of({"predict", model, "-", "--modes", "4"}, "x\n0\n"), {"kind_mode4\na,", ",a,b,c,\n"}));
+}
+
 TEST_F(Tables, ALongTableIsPredictedAndScoredInBlocks) {
   succeed(fit(plain, "mass", {"--features", "length"}));
   std::string text = "n,length,mass\n";
