@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # C is enabled because FindHDF5 fails without it.
-project(mixden VERSION 0.1.0 DESCRIPTION "Mixture density networks" LANGUAGES C CXX)
+project(mixden VERSION 1.0.0 DESCRIPTION "Mixture density networks" LANGUAGES C CXX)
 
 option(MIXDEN_BUILD_TESTS "Build the tests, examples and micro-benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(MIXDEN_BUILD_TOOL "Build the command-line tool and the benchmarks" ${PROJECT_IS_TOP_LEVEL})

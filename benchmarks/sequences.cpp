@@ -25,8 +25,8 @@ int main(int argc, char** argv) {
   std::vector<float> values(std::size_t{2} * batches * batch * steps * width);
   for (float& value : values) value = static_cast<float>(generator.normal());
   const md::Rows table(values, steps * width);
-  const md::Rows x = table.slice(0, table.rows() / 2);
-  const md::Rows y = table.slice(x.rows(), x.rows());
+  const md::Rows x = table.subrows(0, table.rows() / 2);
+  const md::Rows y = table.subrows(x.rows(), x.rows());
   const md::FitOptions options{
       .epochs = 1, .batch_size = batch, .progress = false, .execution = {.threads = std::stoi(argv[5])}};
   const double training = md::bench::median_seconds([&] { md::fit(model, x, y, options); }) / batches;

@@ -133,7 +133,7 @@ void measure(const std::string& name, const Workload& workload) {
   constexpr int calls = 200;
   Predictor::Workspace workspace{Predictor(model)};
   const double latency = median_seconds([&] {
-    for (int call = 0; call < calls; ++call) workspace.log_prob(x.slice(0, 1), y.slice(0, 1));
+    for (int call = 0; call < calls; ++call) workspace.log_prob(x.subrows(0, 1), y.subrows(0, 1));
   });
   const auto rate = [&](double seconds) { return std::llround(static_cast<double>(rows) / seconds); };
   Json line{{"peer", "mixden"},
@@ -145,9 +145,9 @@ void measure(const std::string& name, const Workload& workload) {
     line["extra_mb"] = std::round(training_bytes / 1e5) / 10;
     Generator draws;
     line["log_prob_us"] =
-        percentiles(rows, [&](std::size_t row) { workspace.log_prob(x.slice(row, 1), y.slice(row, 1)); });
-    line["sample_us"] = percentiles(rows, [&](std::size_t row) { workspace.sample(x.slice(row, 1), draws); });
-    line["quantile_us"] = percentiles(rows, [&](std::size_t row) { workspace.quantile(x.slice(row, 1), 0.95); });
+        percentiles(rows, [&](std::size_t row) { workspace.log_prob(x.subrows(row, 1), y.subrows(row, 1)); });
+    line["sample_us"] = percentiles(rows, [&](std::size_t row) { workspace.sample(x.subrows(row, 1), draws); });
+    line["quantile_us"] = percentiles(rows, [&](std::size_t row) { workspace.quantile(x.subrows(row, 1), 0.95); });
   }
   fmt::print("{}\n", detail::dump_json(line));
   std::fflush(stdout);

@@ -27,7 +27,7 @@ if(BUILD_SHARED_LIBS)
   set(mixden_shared ON)
 endif()
 configure_file(cmake/mixden-config.cmake package/mixden-config.cmake @ONLY)
-write_basic_package_version_file(package/mixden-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/mixden-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

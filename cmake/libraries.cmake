@@ -7,7 +7,7 @@ if(BUILD_SHARED_LIBS)
   target_link_libraries(mixden_shared PRIVATE $<BUILD_INTERFACE:mixden_testing>)
   set(export_list ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   target_link_options(mixden_shared PRIVATE LINKER:--version-script=${export_list})
-  # Until 1.0, each minor version may break the ABI.
+  # Programs keep compiling, but each minor version may break the ABI.
   set_target_properties(mixden_shared PROPERTIES
     OUTPUT_NAME mixden EXPORT_NAME mixden LINKER_LANGUAGE CXX LINK_DEPENDS ${export_list}
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

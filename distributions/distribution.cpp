@@ -1,6 +1,7 @@
 #include "mixden/distribution.hpp"
 
 #include <algorithm>
+#include <ostream>
 
 #include "core/text.hpp"
 #include "distributions/queries/answer.hpp"
@@ -56,7 +57,9 @@ Tensor Distribution::parameter(const std::string& name) const {
                       parameters.empty() ? "only parts" : list_keys(parameters));
 }
 
-Tensor Distribution::as_values(const Rows& table) const {
+Tensor Distribution::tensor_of(const Value& value) const {
+  if (!value.table_) return value.tensor_;
+  const Rows& table = *value.table_;
   return Tensor::per_row(table, table.width() == size_of(event_shape()) ? event_shape() : value_shape(*this));
 }
 
@@ -119,6 +122,10 @@ std::string to_string(const Distribution& distribution) {
                         names[first]);
   }
   return text + ")";
+}
+
+std::ostream& operator<<(std::ostream& out, const Distribution& distribution) {
+  return out << (distribution.defined() ? to_string(distribution) : "empty distribution");
 }
 
 }  // namespace mixden

@@ -34,11 +34,11 @@ int main(int argc, char** argv) {
       .build = [](const md::Tensor& raw) { return kumaraswamy(exp(select(raw, 0)), exp(select(raw, 1))); },
       .start = [](double position) { return std::vector{2 * position, 2 - 2 * position}; }};
   md::Sequential model{md::Input(1), md::Dense(16, md::elu), md::DistributionLayer(md::heads::mixture(2, component))};
-  md::fit(model, x, y, {.epochs = 40, .optimizer = md::Adam({.rate = 0.003})});
+  md::fit(model, x, y, {.epochs = 40, .optimizer = md::Adam({.learning_rate = 0.003})});
   md::save(folder / "shares.h5", model);
 
   const md::Distribution prediction = model.predict(std::vector{0.5});
-  const md::Tensor modes = prediction.modes(2).values;
+  const md::Tensor modes = prediction.modes(2).locations;
   const auto region = prediction.highest_density_region(0.8)[0];
   std::cout << std::setprecision(17) << "first_mode " << modes.at(0, 0) << "\nsecond_mode " << modes.at(0, 1)
             << "\nintervals " << region.size() << "\nchance_above_half " << prediction.survival(0.5).item() << "\n";

@@ -27,8 +27,9 @@ int main(int argc, char** argv) {
                        md::DistributionLayer(md::heads::mixture(2, md::heads::normal()), {.name = "head"})};
 
   // A part claims layers, or paths.
-  const md::MultiOptimizer optimizer({{"slow", md::SGD({.rate = 1e-3, .momentum = 0.9}), {trunk}},
-                                      {"fast", md::AdamW({.rate = md::schedules::cosine(0.01, 40)}), {"head"}}});
+  const md::MultiOptimizer optimizer(
+      {{"slow", md::SGD({.learning_rate = 1e-3, .momentum = 0.9}), {trunk}},
+       {"fast", md::AdamW({.learning_rate = md::schedules::cosine(0.01, 40)}), {"head"}}});
   md::fit(model, x, y, {.epochs = 3, .optimizer = optimizer, .callbacks = {SaveEachEpoch(folder / "optimizers.h5")}});
 
   // Without an optimizer, `fit` carries on with the model's own. So will whoever loads the file.

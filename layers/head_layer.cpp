@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
+#include <utility>
 
 #include "layers/dense.hpp"
 #include "layers/standardize.hpp"
@@ -20,6 +22,20 @@ DenseOptions with_first_bias(DenseOptions options, const Head& head) {
   return options;
 }
 
+/// A shift would take positive values out of their family.
+Scaling allowed_by(const Head& head, Scaling target) {
+  if (head.scaling == TargetScaling::none) {
+    detail::fail<ArgumentError>(
+        "this head's target cannot be scaled, as with counts, classes and angles; leave the Scaling out, or set "
+        "Head::scaling for a head of your own");
+  }
+  if (head.scaling == TargetScaling::shift_and_scale || target.mean.size() != target.stddev.size()) return target;
+  for (std::size_t k = 0; k < target.mean.size(); ++k) {
+    if (target.stddev[k] > 0) target.stddev[k] = std::hypot(std::exchange(target.mean[k], 0), target.stddev[k]);
+  }
+  return target;
+}
+
 class HeadImpl final : public detail::DenseImpl {
  public:
   HeadImpl(const Head& head, std::optional<detail::ScalingBuffers> units, DenseOptions options)
@@ -35,14 +51,14 @@ class HeadImpl final : public detail::DenseImpl {
       detail::fail<ShapeError>("the scaling has {} column(s), but the head's event shape is {}", units_->mean.size(),
                                to_string(event));
     }
-    return Affine(standard, reshape(units_->mean, event), reshape(units_->deviation, event));
+    return Affine(standard, reshape(units_->mean, event), reshape(units_->stddev, event));
   }
 
   void track(Tracker& tracker) override {
     DenseImpl::track(tracker);
     if (!units_) return;
     tracker("target_mean", units_->mean);
-    tracker("target_deviation", units_->deviation);
+    tracker("target_stddev", units_->stddev);
   }
 
  private:
@@ -56,6 +72,6 @@ DistributionLayer::DistributionLayer(const Head& head, DenseOptions options)
     : Layer(std::make_shared<HeadImpl>(head, std::nullopt, std::move(options))) {}
 
 DistributionLayer::DistributionLayer(const Head& head, const Scaling& target, DenseOptions options)
-    : Layer(std::make_shared<HeadImpl>(head, detail::ScalingBuffers(target), std::move(options))) {}
+    : Layer(std::make_shared<HeadImpl>(head, detail::ScalingBuffers(allowed_by(head, target)), std::move(options))) {}
 
 }  // namespace mixden

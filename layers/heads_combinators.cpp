@@ -24,13 +24,28 @@ int total_width(int first, const std::vector<Head>& heads) {
   return first;
 }
 
-Standardise strictest(const std::vector<Head>& heads) {
-  return std::ranges::min(heads, {}, &Head::standardise).standardise;
+TargetScaling strictest(const std::vector<Head>& heads) { return std::ranges::min(heads, {}, &Head::scaling).scaling; }
+
+/// Whether a head takes its outputs from the first axis. A trial with more copies than outputs tells the two apart.
+bool reads_first_axis(const Head& head) {
+  try {
+    return head.build(Input({head.width + 1, head.width})).batch_shape() == Shape{head.width};
+  } catch (const ArgumentError&) {
+    // It suits one number of copies only.
+    return false;
+  }
 }
 
-/// Cuts the last axis into `count` equal pieces.
-Tensor in_pieces(const Tensor& outputs, int count) {
-  return reshape(outputs, join(drop_last(outputs.shape()), {count, -1}));
+/// `count` copies of a head, whose outputs lie one after another on the last axis.
+Distribution build_copies(const Head& head, const Tensor& outputs, int count) {
+  const Distribution copies = head.build(reshape(outputs, join(drop_last(outputs.shape()), {count, -1})));
+  if (head.width > 1 && copies.batch_shape() == Shape{head.width} && (count != head.width || reads_first_axis(head))) {
+    fail<ShapeError>(
+        "a head of width {} gave the batch shape of its outputs, not of its {} copies; take output i with "
+        "select(outputs, i), not outputs[i]",
+        head.width, count);
+  }
+  return copies;
 }
 
 std::vector<Distribution> build_each(const std::vector<Head>& heads, const Tensor& outputs, int first) {
@@ -59,7 +74,7 @@ Head with_zero(const Head& base) {
     return outputs;
   };
   // A shift would move the zero.
-  return {width, build, start, std::min(base.standardise, Standardise::scale)};
+  return {width, build, start, std::min(base.scaling, TargetScaling::scale)};
 }
 
 }  // namespace
@@ -73,8 +88,7 @@ Head independent(int copies, const Head& each) {
     return outputs;
   };
   return {size_of({copies, each.width}),
-          [=](const Tensor& outputs) { return Independent(each.build(in_pieces(outputs, copies))); }, start,
-          each.standardise};
+          [=](const Tensor& outputs) { return Independent(build_copies(each, outputs, copies)); }, start, each.scaling};
 }
 
 Head blockwise(const std::vector<Head>& blocks) {
@@ -94,14 +108,14 @@ Head mixture(int components, const Head& component) {
   const int width = size_of({components, component.width + 1});
   const auto build = [=](const Tensor& outputs) {
     return MixtureSameFamily(Categorical::from_logits(slice(outputs, 0, components)),
-                             component.build(in_pieces(slice(outputs, components, width), components)));
+                             build_copies(component, slice(outputs, components, width), components));
   };
   const auto start = [=](double position) {
     std::vector<double> outputs(components);
     for (int k = 0; k < components; ++k) append_start(outputs, component, (k + position) / components);
     return outputs;
   };
-  return {width, build, start, component.standardise};
+  return {width, build, start, component.scaling};
 }
 
 Head mixture(const std::vector<Head>& components) {

@@ -47,10 +47,10 @@ auto starting(double reach, const std::vector<double>& rest = {}) {
 }
 
 template <class Family>
-Head location_and_scale(double floor, Standardise standardise = Standardise::shift_and_scale) {
+Head location_and_scale(double floor, TargetScaling scaling = TargetScaling::shift_and_scale) {
   check_floor(floor);
   return {2, [=](const Tensor& outputs) { return Family(select(outputs, 0), softplus(select(outputs, 1)) + floor); },
-          starting(1, {raw_unit_scale}), standardise};
+          starting(1, {raw_unit_scale}), scaling};
 }
 
 Tensor scales_from(const Tensor& outputs, int dimensions, double floor) {
@@ -79,7 +79,7 @@ Head elliptical(int dimensions, const std::vector<double>& rest, decltype(Head::
     outputs.insert(outputs.end(), rest.begin(), rest.end());
     return outputs;
   };
-  return {2 * dimensions + static_cast<int>(rest.size()), std::move(build), start, Standardise::shift_and_scale};
+  return {2 * dimensions + static_cast<int>(rest.size()), std::move(build), start, TargetScaling::shift_and_scale};
 }
 
 }  // namespace
@@ -88,7 +88,7 @@ Head normal(double scale_floor) { return location_and_scale<Normal>(scale_floor)
 Head logistic(double scale_floor) { return location_and_scale<Logistic>(scale_floor); }
 Head laplace(double scale_floor) { return location_and_scale<Laplace>(scale_floor); }
 Head gumbel(double scale_floor) { return location_and_scale<Gumbel>(scale_floor); }
-Head log_normal(double scale_floor) { return location_and_scale<LogNormal>(scale_floor, Standardise::scale); }
+Head log_normal(double scale_floor) { return location_and_scale<LogNormal>(scale_floor, TargetScaling::scale); }
 
 Head student_t(double scale_floor, double least_df) {
   check_floor(scale_floor);
@@ -96,7 +96,7 @@ Head student_t(double scale_floor, double least_df) {
   const auto build = [=](const Tensor& outputs) {
     return StudentT(df_from(outputs, least_df), select(outputs, 0), softplus(select(outputs, 1)) + scale_floor);
   };
-  return {3, build, starting(1, {raw_unit_scale, raw_first_df}), Standardise::shift_and_scale};
+  return {3, build, starting(1, {raw_unit_scale, raw_first_df}), TargetScaling::shift_and_scale};
 }
 
 Head gamma() {
@@ -104,18 +104,18 @@ Head gamma() {
     const Tensor concentration = concentration_from(outputs, 1);
     return Gamma(concentration, concentration / size_from(outputs));
   };
-  return {2, build, starting(0.7, {0.5}), Standardise::scale};
+  return {2, build, starting(0.7, {0.5}), TargetScaling::scale};
 }
 
 Head exponential() {
   return {1, [](const Tensor& outputs) { return Exponential(1.0 / size_from(outputs)); }, starting(0.7),
-          Standardise::scale};
+          TargetScaling::scale};
 }
 
 Head weibull() {
   // The concentration is an exponent, so a far smaller one is already sharp.
   return {2, [](const Tensor& outputs) { return Weibull(bounded_exp(select(outputs, 1), 5), size_from(outputs)); },
-          starting(0.7, {0}), Standardise::scale};
+          starting(0.7, {0}), TargetScaling::scale};
 }
 
 Head beta() {

@@ -175,7 +175,7 @@ Head heads::from_layout(const Layout& layout) {
     return MixtureSameFamily(Categorical::from_logits(layout.weights_are_probabilities ? log(weights) : weights),
                              components);
   };
-  return {width, build, {}, Standardise::shift_and_scale};
+  return {width, build, {}, TargetScaling::shift_and_scale};
 }
 
 }  // namespace mixden

@@ -159,6 +159,7 @@ void ModelImpl::track(Tracker& tracker) {
   if (!signature) return;
   if (live_training && walker.enters_stores()) training.replace(live_training());
   walker.add_module(join_path(tracker.prefix(), training_name), training);
+  walker.add_module(join_path(tracker.prefix(), calibration_name), calibration);
 }
 
 }  // namespace detail

@@ -12,6 +12,8 @@ namespace mixden::detail {
 
 /// The child under which a model keeps what `fit` leaves.
 inline constexpr std::string_view training_name = ".training";
+/// And what `calibrate` leaves.
+inline constexpr std::string_view calibration_name = ".conformal";
 
 /// A traced function.
 struct Signature {
@@ -44,6 +46,7 @@ class ModelImpl final : public LayerImpl {
 
   /// What the last `fit` left.
   Store training;
+  Store calibration;
   /// While `fit` runs, gives its present state.
   std::function<Entries()> live_training;
 

@@ -92,7 +92,10 @@ class Unpacking {
     } else if (const auto child = models_->find(target); child != models_->end()) {
       model.children.emplace(name, Layer(std::shared_ptr<LayerImpl>(std::shared_ptr<void>(), child->second.get())));
     } else if (path == target) {
-      (name == training_name ? model.training : model.stores[name]).replace(archive_.entries_below(path));
+      Store& store = name == training_name      ? model.training
+                     : name == calibration_name ? model.calibration
+                                                : model.stores[name];
+      store.replace(archive_.entries_below(path));
     }
   }
 

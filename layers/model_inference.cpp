@@ -25,8 +25,12 @@ void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std
                          inputs[k].size(), std::max(steps_, 1));
       }
     } else if (table.width() != inputs[k].size()) {
-      fail<ShapeError>("{} has {} column(s), but its shape {} needs {}", name, table.width(),
-                       to_string(inputs[k].shape()), inputs[k].size());
+      const bool is_flat = table.width() == 1 && table.rows() % inputs[k].size() == 0;
+      fail<ShapeError>(
+          "{} has {} column(s), but its shape {} needs {}{}", name, table.width(), to_string(inputs[k].shape()),
+          inputs[k].size(),
+          is_flat ? fmt::format("; a vector is one column, and Rows(values, {}) cuts it into rows", inputs[k].size())
+                  : "");
     }
     if (!feeds_.empty() && table.rows() != rows())
       fail<ShapeError>("{} has {} rows, but {} has {}", name, table.rows(), feeds_[0].name, rows());

@@ -20,12 +20,12 @@ class StandardizeImpl final : public LayerImpl {
 
   Outputs call(const std::vector<Tensor>& inputs) override {
     input_width(inputs, buffers_.mean.size());
-    return cast((inputs[0] - buffers_.mean) / buffers_.deviation, dtype_);
+    return cast((inputs[0] - buffers_.mean) / buffers_.stddev, dtype_);
   }
 
   void track(Tracker& tracker) override {
     tracker("mean", buffers_.mean);
-    tracker("deviation", buffers_.deviation);
+    tracker("stddev", buffers_.stddev);
   }
 
  private:
@@ -38,10 +38,10 @@ class StandardizeImpl final : public LayerImpl {
 ScalingBuffers::ScalingBuffers(const Scaling& scaling) {
   const Shape shape{static_cast<int>(scaling.mean.size())};
   for (const double value : scaling.mean) require(std::isfinite(value), "a scaling's mean", value, "finite");
-  for (const double value : scaling.deviation)
+  for (const double value : scaling.stddev)
     require(value > 0 && std::isfinite(value), "a scaling's deviation", value, "positive and finite");
   mean = Parameter::buffer(Tensor::shared(shape, scaling.mean), float64);
-  deviation = Parameter::buffer(Tensor::shared(shape, scaling.deviation), float64);
+  stddev = Parameter::buffer(Tensor::shared(shape, scaling.stddev), float64);
 }
 
 Scaling Scaling::of(const Rows& table) {
@@ -59,7 +59,7 @@ Scaling Scaling::of(const Rows& table) {
         table.dtype() == float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
     if (range <= 2 * epsilon * std::abs(origin) || range < std::numeric_limits<double>::min()) {
       scaling.mean.push_back(origin);
-      scaling.deviation.push_back(1);
+      scaling.stddev.push_back(1);
       continue;
     }
     double offset = 0;
@@ -69,7 +69,7 @@ Scaling Scaling::of(const Rows& table) {
     for (std::size_t row = 0; row < table.rows(); ++row)
       squares += std::pow((table(row, column) - origin) / range - offset, 2);
     scaling.mean.push_back(origin + offset * range);
-    scaling.deviation.push_back(std::sqrt(squares / rows) * range);
+    scaling.stddev.push_back(std::sqrt(squares / rows) * range);
   }
   return scaling;
 }

@@ -9,7 +9,7 @@ struct ScalingBuffers {
   explicit ScalingBuffers(const Scaling& scaling);
 
   Parameter mean;
-  Parameter deviation;
+  Parameter stddev;
 };
 
 }  // namespace mixden::detail

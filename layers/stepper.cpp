@@ -9,7 +9,6 @@
 #include "graph/traversal.hpp"
 #include "layers/model.hpp"
 #include "layers/one_row.hpp"
-#include "mixden/predictor.hpp"
 
 namespace mixden {
 
@@ -102,6 +101,7 @@ struct [[gnu::visibility("hidden")]] Stepper::Impl {
   std::vector<double> values;
   std::vector<double> next_state;
   bool has_values = false;
+  std::size_t steps = 0;
   std::optional<Model> head;
   std::optional<Predictor::Workspace> workspace;
 };
@@ -127,6 +127,7 @@ std::size_t Stepper::state_size() const { return impl_->next_state.size(); }
 void Stepper::step(const Rows& x, std::span<double> state) {
   Impl& self = *impl_;
   self.has_values = false;
+  ++self.steps;
   if (state.size() != state_size())
     fail<ShapeError>("the state has {} value(s), but the model's has {}", state.size(), state_size());
   share_out(x, self.input_widths, self.feeds);
@@ -139,17 +140,16 @@ void Stepper::step(const Rows& x, std::span<double> state) {
   self.has_values = true;
 }
 
-std::span<const double> Stepper::output() const {
+Predictor::Answer Stepper::output() const {
   impl_->last(false);
-  return impl_->values;
+  return {impl_->values, impl_->steps};
 }
 
 double Stepper::log_prob(const Rows& y) { return impl_->queries().log_prob(impl_->values, y); }
-std::span<const double> Stepper::sample(Generator& generator) {
-  return impl_->queries().sample(impl_->values, generator);
-}
-std::span<const double> Stepper::mean() { return impl_->queries().mean(impl_->values); }
-std::span<const double> Stepper::quantile(double probability) {
+Predictor::Answer Stepper::sample(Generator& generator) { return impl_->queries().sample(impl_->values, generator); }
+Predictor::Answer Stepper::mean() { return impl_->queries().mean(impl_->values); }
+Predictor::Answer Stepper::mode() { return impl_->queries().mode(impl_->values); }
+Predictor::Answer Stepper::quantile(double probability) {
   return impl_->queries().quantile(impl_->values, probability);
 }
 

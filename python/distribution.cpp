@@ -28,7 +28,7 @@ Tensor to_tensor(const Array& array, std::size_t rows, const Shape& shape) {
   return Tensor::per_row(Rows(array.data(), rows, width, width, 1), shape);
 }
 
-using ValueQuery = Tensor (Distribution::*)(const Tensor&) const;
+using ValueQuery = Tensor (Distribution::*)(const Distribution::Value&) const;
 
 auto at_values(ValueQuery query) {
   return [query](const Distribution& self, const Array& y) {
@@ -64,7 +64,7 @@ Array expected_shortfall(const Distribution& self, const Array& probability, boo
 
 py::tuple modes(const Distribution& self, int count) {
   const Modes found = interruptibly([&] { return self.modes(count); });
-  return py::make_tuple(to_array(found.values), to_array(found.log_prob));
+  return py::make_tuple(to_array(found.locations), to_array(found.log_prob));
 }
 
 auto highest_density_region(const Distribution& self, double mass) {

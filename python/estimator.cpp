@@ -55,7 +55,7 @@ std::unique_ptr<Estimator> trained(const Estimator& self, const py::list& x, con
 /// With what the user should know of the rows.
 std::pair<Distribution, std::vector<std::string>> predict(const Estimator& self, const py::list& x) {
   const Table table = table_of(self, x);
-  return interruptibly([&] { return std::pair(self.predict(table), self.notices(table)); });
+  return interruptibly([&] { return std::pair(self.predict(table), self.notes(table)); });
 }
 
 double score(const Estimator& self, const py::list& x, const py::list& y) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/fail.hpp"
 #include "distributions/combinators/mixture_law.hpp"
 #include "distributions/numerics/formulas.hpp"
 
@@ -12,70 +11,9 @@ namespace {
 
 using Vector = std::vector<double>;
 
-/// Overwrites `right`, which has `width` columns, with matrix⁻¹ · right. A positive definite matrix needs no pivots.
-void solve(Vector matrix, std::size_t size, Vector& right, std::size_t width) {
-  for (std::size_t j = 0; j < size; ++j) {
-    if (!(matrix[j * size + j] > 0))
-      fail<NumericError>("a covariance is too close to singular for its modes to be found");
-    for (std::size_t i = 0; i < size; ++i) {
-      const double factor = i == j ? 0 : matrix[i * size + j] / matrix[j * size + j];
-      for (std::size_t k = j; k < size && factor != 0; ++k) matrix[i * size + k] -= factor * matrix[j * size + k];
-      for (std::size_t k = 0; k < width && factor != 0; ++k) right[i * width + k] -= factor * right[j * width + k];
-    }
-  }
-  for (std::size_t i = 0; i < size; ++i) {
-    for (std::size_t k = 0; k < width; ++k) right[i * width + k] /= matrix[i * size + i];
-  }
-}
-
-Vector times(const Vector& matrix, const Vector& vector) {
-  Vector result(vector.size());
-  for (std::size_t at = 0; at < matrix.size(); ++at)
-    result[at / vector.size()] += matrix[at] * vector[at % vector.size()];
-  return result;
-}
-
 Vector difference(Vector a, const Vector& b) {
   std::ranges::transform(a, b, a.begin(), std::minus());
   return a;
-}
-
-double dot(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
-
-struct Hill {
-  double log_peak;
-  double df;
-  Vector centre;
-  Vector precision;
-};
-
-/// One step of mean shift (Carreira-Perpiñán, 2000), which never goes downhill. Returns its squared length in the
-/// metric of the weighted precision, which it leaves in `metric`.
-double shift(const std::vector<Hill>& hills, Mode& mode, Vector& metric) {
-  const std::size_t size = mode.value.size();
-  std::vector<Vector> pulls;
-  Vector terms;
-  Vector gains;
-  mode.log_prob = -INFINITY;
-  for (const auto& [log_peak, df, centre, precision] : hills) {
-    const Vector apart = difference(centre, mode.value);
-    const double distance = dot(apart, pulls.emplace_back(times(precision, apart)));
-    const double power = df + static_cast<double>(size);
-    terms.push_back(log_peak - 0.5 * (std::isinf(df) ? distance : power * std::log1p(distance / df)));
-    gains.push_back(std::isinf(df) ? 1 : power / (df + distance));
-    mode.log_prob = formulas::log_add(mode.log_prob, terms.back());
-  }
-  Vector slope(size);
-  metric.assign(size * size, 0);
-  for (std::size_t k = 0; k < hills.size(); ++k) {
-    const double weight = gains[k] * std::exp(terms[k] - mode.log_prob);
-    for (std::size_t i = 0; i < size; ++i) slope[i] += weight * pulls[k][i];
-    for (std::size_t i = 0; i < metric.size(); ++i) metric[i] += weight * hills[k].precision[i];
-  }
-  Vector step = slope;
-  solve(metric, size, step, 1);
-  std::ranges::transform(mode.value, step, mode.value.begin(), std::plus());
-  return dot(step, slope);
 }
 
 /// A scalar law with its parameters.
@@ -140,31 +78,6 @@ Mode climb(const std::vector<Product>& products, Mode mode,
 }
 
 }  // namespace
-
-std::vector<Mode> climb_ellipses(const double* p, int components, int size) {
-  std::vector<Hill> hills;
-  for (int k = 0; k < components; ++k, p += 2 + size + size * size) {
-    if (p[0] == -INFINITY) continue;
-    Hill& hill = hills.emplace_back(Hill{p[0], p[1], {p + 2, p + 2 + size}, Vector(size * size)});
-    for (int i = 0; i < size; ++i) hill.precision[i * size + i] = 1;
-    solve({p + 2 + size, p + 2 + size + size * size}, size, hill.precision, size);
-  }
-  std::vector<Mode> modes;
-  Vector metric;
-  for (const Hill& hill : hills) {
-    // A little off the centre, which by symmetry could be a saddle.
-    Mode mode{hill.centre, 0};
-    for (int i = 0; i < size; ++i) mode.value[i] += 1e-3 * std::cos(i) / std::sqrt(hill.precision[i * size + i]);
-    for (int step = 0; step < 5000 && shift(hills, mode, metric) > 1e-22;) ++step;
-    const auto is_same = [&](const Mode& known) {
-      const Vector apart = difference(known.value, mode.value);
-      return dot(apart, times(metric, apart)) < 1e-2;
-    };
-    if (std::ranges::none_of(modes, is_same)) modes.push_back(mode);
-  }
-  rank(modes);
-  return modes;
-}
 
 std::vector<Mode> climb_coordinates(const double* p, const std::vector<std::vector<LawPointer>>& laws, int starts) {
   std::vector<Product> products;

@@ -5,10 +5,6 @@
 // Local searches for the modes of mixtures of vectors. They find those modes that lie uphill of their starts.
 namespace mixden::detail {
 
-/// For a mixture of multivariate normals and t's, from each component's centre. The parameters of each component
-/// are its weighted log-density at the centre, its degrees of freedom (∞ for a normal), the centre and the scatter.
-std::vector<Mode> climb_ellipses(const double* p, int components, int size);
-
 /// For a mixture of vectors of independent scalars, one coordinate at a time. `laws[k][i]` is that of component k's
 /// coordinate i. The parameters of each component are its log-weight and then those of its laws.
 std::vector<Mode> climb_coordinates(const double* p, const std::vector<std::vector<LawPointer>>& laws, int starts);

@@ -50,13 +50,15 @@ Tensor of_each_coordinate(const Distribution& distribution, const Shape& batch,
 
 }  // namespace
 
-Tensor Distribution::log_prob(const Tensor& value) const {
+Tensor Distribution::log_prob(const Value& asked) const {
+  const Tensor value = tensor_of(asked);
   const Shape shape = check_value(*this, value, "log_prob");
   return answer(*this, {value}, "log_prob",
                 [&](const Distribution& d, Arguments x) { return broadcast_to(d.impl().log_prob(x[0]), shape); });
 }
 
-Tensor Distribution::log_prob_observed(const Tensor& value) const {
+Tensor Distribution::log_prob_observed(const Value& asked) const {
+  const Tensor value = tensor_of(asked);
   const Shape shape = check_shape(*this, value, "log_prob_observed");
   return answer(*this, {value}, "log_prob_observed", [&](const Distribution& d, Arguments x) {
     const Tensor observed = equal(x[0], x[0]);
@@ -65,7 +67,9 @@ Tensor Distribution::log_prob_observed(const Tensor& value) const {
   });
 }
 
-Tensor Distribution::log_prob_between(const Tensor& low, const Tensor& high) const {
+Tensor Distribution::log_prob_between(const Value& from, const Value& to) const {
+  const Tensor low = tensor_of(from);
+  const Tensor high = tensor_of(to);
   const Shape bounds = broadcast_shapes(low.shape(), high.shape(), "log_prob_between (the bounds)");
   check_domain(high, domains::number, "log_prob_between: the value");
   const Shape shape = check_value(*this, broadcast_to(low, bounds), "log_prob_between");
@@ -77,15 +81,17 @@ Tensor Distribution::log_prob_between(const Tensor& low, const Tensor& high) con
   });
 }
 
-Tensor Distribution::cdf(const Tensor& value) const { return tail_of(*this, value, "cdf", Tail::at_most, false); }
-Tensor Distribution::survival(const Tensor& value) const {
-  return tail_of(*this, value, "survival", Tail::above, false);
+Tensor Distribution::cdf(const Value& value) const {
+  return tail_of(*this, tensor_of(value), "cdf", Tail::at_most, false);
 }
-Tensor Distribution::log_cdf(const Tensor& value) const {
-  return tail_of(*this, value, "log_cdf", Tail::at_most, true);
+Tensor Distribution::survival(const Value& value) const {
+  return tail_of(*this, tensor_of(value), "survival", Tail::above, false);
 }
-Tensor Distribution::log_survival(const Tensor& value) const {
-  return tail_of(*this, value, "log_survival", Tail::above, true);
+Tensor Distribution::log_cdf(const Value& value) const {
+  return tail_of(*this, tensor_of(value), "log_cdf", Tail::at_most, true);
+}
+Tensor Distribution::log_survival(const Value& value) const {
+  return tail_of(*this, tensor_of(value), "log_survival", Tail::above, true);
 }
 
 Tensor Distribution::quantile(const Tensor& probability) const {
@@ -94,6 +100,11 @@ Tensor Distribution::quantile(const Tensor& probability) const {
   return answer(*this, {probability}, "quantile", [&](const Distribution& d, Arguments x) {
     return of_each_coordinate(d, batch, [&](const DistributionImpl& marginal, int) { return marginal.quantile(x[0]); });
   });
+}
+
+Bounds Distribution::interval(double level) const {
+  require(level > 0 && level < 1, "the level of an interval", level, "strictly between 0 and 1");
+  return {quantile((1 - level) / 2), quantile((1 + level) / 2)};
 }
 
 Tensor Distribution::expected_shortfall(const Tensor& probability, Side side) const {
@@ -106,7 +117,8 @@ Tensor Distribution::expected_shortfall(const Tensor& probability, Side side) co
   });
 }
 
-Tensor Distribution::crps(const Tensor& value) const {
+Tensor Distribution::crps(const Value& asked) const {
+  const Tensor value = tensor_of(asked);
   const Shape batch = check_value(*this, value, "crps");
   return answer(*this, {value}, "crps", [&](const Distribution& d, Arguments x) {
     const Tensor flat = flatten_last(x[0], event_shape());
@@ -115,7 +127,8 @@ Tensor Distribution::crps(const Tensor& value) const {
   });
 }
 
-Tensor Distribution::responsibilities(const Tensor& value) const {
+Tensor Distribution::responsibilities(const Value& asked) const {
+  const Tensor value = tensor_of(asked);
   check_value(*this, value, "responsibilities");
   return answer(*this, {value}, "no component can produce the value, so its share",
                 [](const Distribution& d, Arguments x) { return d.impl().responsibilities(x[0]); });

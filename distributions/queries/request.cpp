@@ -45,7 +45,7 @@ struct Request {
 
   Json modes() const {
     const Modes found = scalar().modes(json.contains("count") ? as_int(field("count"), "count") : 1024);
-    Json list = tensor_to_json(found.values);
+    Json list = tensor_to_json(found.locations);
     const std::vector<double> heights = found.log_prob.values();
     list.erase(list.end() - std::ranges::count(heights, -INFINITY), list.end());
     return {{"value", list}};

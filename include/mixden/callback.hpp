@@ -14,12 +14,14 @@
 
 namespace mixden {
 
-/// One number for each epoch that a model has trained, by name: `loss`, `rate`, `val_loss`, and with losses on
-/// several outputs `<output>_loss` and `val_<output>_loss`. An epoch that lacked a series has NaN in it.
+/// One number for each epoch that a model has trained, by name: `loss`, `learning_rate`, `val_loss`, and with losses on
+/// several outputs `<output>_loss` and `val_<output>_loss`. An epoch that lacked a series has NaN in it. A name that
+/// would be taken twice gets its position: `val_loss_1`.
 struct History {
   std::map<std::string, std::vector<double>> series;
 
   std::size_t epochs() const { return series.empty() ? 0 : series.begin()->second.size(); }
+  /// Throws ArgumentError, with the names, if there is no such series.
   const std::vector<double>& operator[](const std::string& name) const;
 };
 
@@ -48,7 +50,8 @@ class Training {
   /// In `on_end`: whether the run is complete, as against interrupted.
   virtual bool is_complete() const = 0;
 
-  /// The last epoch's value of a series. The empty name is `val_loss` if there is one, else `loss`.
+  /// The last epoch's value of a series. The empty name is `val_loss` if there is one, else `loss`. Throws
+  /// ArgumentError if this run does not measure it.
   double latest(const std::string& name) const;
 };
 
@@ -88,7 +91,7 @@ class AnyCallback {
   Callback* operator->() const { return callback_.get(); }
   explicit operator bool() const { return callback_ != nullptr; }
 
-  /// A callback with state of its own; or the same one, if its type cannot be copied.
+  /// A callback with state of its own; or the same one, if its type cannot be copied or it was given as a base class.
   AnyCallback clone() const;
 
  private:

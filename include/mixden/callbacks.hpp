@@ -8,7 +8,8 @@
 
 #include "mixden/callback.hpp"
 
-// `monitor` names a series of the history, in which lower is better. If empty, it is `val_loss`, or else `loss`.
+// `monitor` names a series of the history, in which lower is better. If empty, it is `val_loss`, or else `loss`. An
+// option outside its range is an ArgumentError, and a log that cannot be written a FileError.
 namespace mixden {
 
 namespace detail {
@@ -26,6 +27,7 @@ struct EarlyStoppingOptions {
   bool restore_best = true;
 };
 
+/// Ends the run once `patience` epochs in a row fail to improve.
 class EarlyStopping final : public Callback {
  public:
   explicit EarlyStopping(EarlyStoppingOptions options = {});
@@ -62,7 +64,7 @@ struct ReduceOnPlateauOptions {
   double min_delta = 1e-4;
   /// How many epochs after a reduction do not count against the patience.
   int cooldown = 0;
-  double min_rate = 0;
+  double min_learning_rate = 0;
 };
 
 /// Multiplies the learning rate by `factor` whenever `patience` epochs in a row fail to improve.

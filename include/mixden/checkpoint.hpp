@@ -17,6 +17,7 @@ using Roots = std::vector<std::pair<std::string, std::reference_wrapper<const Mo
 using MutableRoots = std::vector<std::pair<std::string, std::reference_wrapper<Module>>>;
 
 /// Writes structure and state to one HDF5 file. Whatever happens, the path holds the old file or the new one, whole.
+/// Throws FileError if it cannot write, and ArgumentError for two entries with one path or an untracked parameter.
 ///
 ///     md::save("model.h5", model);
 ///     md::save("run.h5", {{"model", network}, {"optimizer", adam}});
@@ -25,12 +26,14 @@ void save(const std::filesystem::path& path, const Roots& roots);
 /// Writes only parameters and buffers, for `restore`.
 void save_weights(const std::filesystem::path& path, const Module& module);
 
-/// Rebuilds a model from the file alone, ready to predict and to train on. It runs no code from the file and opens
-/// no other. A module of your own comes back as a model whose parts are its children and exposed functions.
+/// Rebuilds a model from the file alone, ready to predict and to train on. It runs no code from the file and opens no
+/// other. A module of your own comes back as a model whose parts are its children and exposed functions. Throws
+/// FileError for a file that is missing, damaged, from a newer format or without such a model.
 Model load(const std::filesystem::path& path, const std::string& root = "model");
 
-/// Fills modules that the program built. If anything differs, the FileError lists every such path and nothing has
-/// changed. Roots of the file that are not named are left alone, and so is which layers are frozen.
+/// Fills modules that the program built. Unless `options.partial`, any difference is a FileError that lists every such
+/// path, and nothing has changed. Roots of the file that are not named are left alone, and so is which layers are
+/// frozen.
 RestoreReport restore(const std::filesystem::path& path, Module& module, const RestoreOptions& options = {});
 RestoreReport restore(const std::filesystem::path& path, const MutableRoots& roots, const RestoreOptions& options = {});
 

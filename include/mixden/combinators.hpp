@@ -9,6 +9,8 @@
 
 #include "mixden/families.hpp"
 
+// Distributions from other ones. Shapes that do not fit together are a ShapeError that shows both, and a part that
+// cannot serve, such as a vector where a scalar is needed, is an ArgumentError.
 namespace mixden {
 
 /// Makes the last `axes` batch axes part of the event.
@@ -86,15 +88,17 @@ class Transformed final : public Distribution {
 /// The function runs once, on traced values.
 class JointPart {
  public:
-  using Function = std::function<Distribution(const std::vector<Tensor>& earlier)>;
+  using Function = std::function<Distribution(const TensorList& earlier)>;
 
   JointPart(Distribution distribution) : distribution_(std::move(distribution)) {}
   template <std::convertible_to<Function> F>
   JointPart(F function) : function_(std::move(function)) {}
 
+  /// \cond
   Distribution given(const std::vector<Tensor>& earlier) const {
     return function_ ? function_(earlier) : distribution_;
   }
+  /// \endcond
 
  private:
   Distribution distribution_;
@@ -123,6 +127,7 @@ class JointNamed final : public Distribution {
   /// The values of parts, by name.
   class Values {
    public:
+    /// Throws ArgumentError, with the names, if there is no such part.
     Tensor at(const std::string& name) const;
 
    private:
@@ -131,6 +136,7 @@ class JointNamed final : public Distribution {
     std::vector<Tensor> values_;
   };
 
+  /// A distribution, or a function from the earlier parts' values to one. The function runs once, on traced values.
   struct Part {
     Part(std::string label, const Distribution& distribution)
         : name(std::move(label)), given([distribution](const Values&) { return distribution; }) {}
@@ -143,7 +149,7 @@ class JointNamed final : public Distribution {
 
   explicit JointNamed(const std::vector<Part>& parts);
   explicit JointNamed(std::initializer_list<Part> parts) : JointNamed(std::vector<Part>(parts)) {}
-  /// Gives the names back to a named joint that a model predicted.
+  /// Gives the names back to a named joint that a model predicted. Throws ArgumentError for any other.
   static JointNamed from(const Distribution& joint);
 
   std::vector<std::string> names() const;

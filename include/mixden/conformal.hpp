@@ -14,20 +14,20 @@
 namespace mixden {
 
 /// Keeps with the model, and so in its file, how its predictions fared on rows that it was not trained on. NaN in `y`
-/// is a missing value. Once the weights change, the model needs calibrating again.
+/// is a missing value. Once the weights change, the model needs calibrating again. Throws DataError if there are no
+/// rows.
 void calibrate(Model& model, const Feeds& x, const Rows& y);
+/// For its present weights.
 bool is_calibrated(const Model& model);
 
-struct Bounds {
-  /// Per-row, in the event shape. Both ends belong to the interval.
-  Tensor low;
-  Tensor high;
-};
+// These throw ArgumentError unless 0 < level < 1 and the model is calibrated.
 
-/// Central intervals. With fewer than level / (1 − level) calibration rows they are the whole support.
+/// Central intervals, per-row and in the event shape. With fewer than level / (1 − level) calibration rows they are the
+/// whole support.
 Bounds conformal_interval(const Model& model, const Feeds& x, double level);
 
-/// Each row's highest-density region of one coordinate, which leaves out the gaps between modes.
+/// Each row's highest-density region of one coordinate, which leaves out the gaps between modes. A family with both
+/// masses and a density has none.
 std::vector<std::vector<Interval>> conformal_region(const Model& model, const Feeds& x, double level,
                                                     int coordinate = 0);
 

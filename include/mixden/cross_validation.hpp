@@ -18,14 +18,16 @@ struct CrossValidation {
   /// Of all held-out rows together.
   Evaluation scores;
   /// The NLL of each fold.
-  std::vector<double> folds;
+  std::vector<double> fold_nlls;
 };
 
-/// Fits an estimator once for each fold, search included, and scores it on the rows that it did not see. The folds
-/// are a seeded random choice. With `validate_on_tail` they are consecutive, and each fit sees only earlier rows.
+/// Fits an estimator once for each fold, search included, and scores it on the rows that it did not see. The folds are
+/// a seeded random choice. With `validate_on_tail` they are consecutive, and each fit sees only earlier rows: the rows
+/// are cut into folds + 1 pieces, and the first is never scored. Rows without any target are left out. Throws DataError
+/// if there are fewer rows than pieces.
 ///
 ///     md::cross_validate({.targets = {"speed"}, .family = "student_t"}, table).scores.nll;
-CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& table,
+CrossValidation cross_validate(const EstimatorOptions& estimator_options, const Table& table,
                                const CrossValidationOptions& options = {});
 
 }  // namespace mixden

@@ -10,17 +10,16 @@
 namespace mixden {
 
 /// A family of your own. Its functions run once, on traced values for one member of the family, and may use any
-/// operation but noise; whatever is trained must come in through `parameters`. A saved model holds the traced
-/// formulas, so it loads without this definition.
+/// operation but noise and `refuse_gradient`; whatever is trained must come in through `parameters`. A saved model
+/// holds the traced formulas, so it loads without this definition.
 ///
-///     const md::CustomFamily rayleigh{.name = "rayleigh",
-///                               .log_prob = [](const md::Tensor& y, const auto& p) {
-///                                 return log(y / square(p[0])) - 0.5 * square(y / p[0]);
-///                               },
-///                               .support = {0, INFINITY}};
+///     const md::CustomFamily rayleigh{
+///         .name = "rayleigh",
+///         .log_prob = [](const md::Tensor& y, const auto& p) { return log(y / square(p[0])) - square(y / p[0]) / 2; },
+///         .support = {0, INFINITY}};
 ///     md::Custom(rayleigh, {scale});
 struct CustomFamily {
-  using Function = std::function<Tensor(const Tensor& value, const std::vector<Tensor>& parameters)>;
+  using Function = std::function<Tensor(const Tensor& value, const TensorList& parameters)>;
 
   std::string name;
   /// Enough to train, mix and save.
@@ -36,6 +35,7 @@ struct CustomFamily {
   std::vector<int> parameter_ranks{};
 };
 
+/// A member of a family of your own. Throws ArgumentError if the parameters do not suit the family.
 class Custom final : public Distribution {
  public:
   Custom(const CustomFamily& family, const std::vector<Tensor>& parameters);

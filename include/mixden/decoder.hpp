@@ -28,7 +28,7 @@ class Decoder final : public Predictor::Workspace {
   /// These take any number of rows, as a table or one after another in a flat span.
   Distribution distribution(const Rows& outputs) const;
   /// The negative log-likelihood, summed over the rows. Writes its gradient by each output, row after row, in the
-  /// decoder's own element type. For one row it allocates nothing.
+  /// decoder's own element type. For one row it allocates nothing. Throws NumericError if either is not finite.
   double nll(const Rows& outputs, const Rows& y, std::span<float> gradient);
   double nll(const Rows& outputs, const Rows& y, std::span<double> gradient);
 

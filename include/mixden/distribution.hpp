@@ -2,9 +2,13 @@
 
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
+#include <iosfwd>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "mixden/random.hpp"
@@ -15,10 +19,6 @@ namespace mixden {
 namespace detail {
 class DistributionImpl;
 }
-
-/// An Eigen matrix, a contiguous range of numbers, or Rows.
-template <class T>
-concept Tabular = std::convertible_to<const T&, Rows> && !std::derived_from<T, Tensor>;
 
 /// The answer to a query that may need Monte Carlo.
 struct Estimate : Tensor {
@@ -31,7 +31,7 @@ struct Estimate : Tensor {
 /// Local maxima of a distribution, the highest first. Places that no mode fills hold NaN, with a `log_prob` of −∞.
 struct Modes {
   /// Of shape batch + [count] + event.
-  Tensor values;
+  Tensor locations;
   /// Of shape batch + [count].
   Tensor log_prob;
 };
@@ -44,13 +44,20 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+/// An interval for each row and coordinate. Both ends belong to it.
+struct Bounds {
+  Tensor low;
+  Tensor high;
+};
+
+/// A tail of a distribution.
 enum class Side { lower, upper };
 
 /// Below 1, draws keep closer to the likeliest values.
 struct Temperature {
-  /// Divides the logits of mixtures and categorical distributions.
+  /// Divides the logits of mixtures and categorical distributions, but not of Bernoulli or binomial ones.
   double weights = 1;
-  /// Multiplies each component's squared scale.
+  /// Multiplies each component's squared scale, and divides a von Mises concentration.
   double spread = 1;
 };
 
@@ -60,10 +67,29 @@ struct Temperature {
 /// give concrete tensors if the parameters and arguments are concrete, and traced ones otherwise.
 /// docs/distributions.md says which answers are exact, which numerical, and which Monte Carlo estimates.
 ///
+/// A query throws ShapeError for an argument of the wrong shape; ArgumentError for NaN, for a probability outside 0 to
+/// 1, or if this kind has no such answer; and NumericError if the answer would be NaN.
+///
 ///     md::Normal(0.0, 2.0).cdf(1.5).item();
 ///     model.predict(x).quantile(0.95).values();
 class Distribution {
  public:
+  /// What a query asks about: a tensor, a number or a braced list; or a table, with one value in each row.
+  class Value {
+   public:
+    Value(const Tensor& tensor) : tensor_(tensor) {}
+    Value(double number) : tensor_(number) {}
+    Value(std::initializer_list<double> numbers) : tensor_(numbers) {}
+    template <std::convertible_to<Rows> T>
+      requires(!std::derived_from<std::remove_cvref_t<T>, Tensor>)
+    Value(T&& table) : table_(std::forward<T>(table)) {}
+
+   private:
+    friend class Distribution;
+    Tensor tensor_;
+    std::optional<Rows> table_;
+  };
+
   /// An empty handle, which only serves to be assigned to.
   Distribution() = default;
 
@@ -76,35 +102,38 @@ class Distribution {
   /// The number of rows of a concrete distribution; 1 if it is shared.
   std::size_t rows() const;
 
-  /// A parameter by its name in the constructor, such as "loc".
+  /// A parameter by its name in docs/format.md, such as "loc". Throws ArgumentError, with the names, for another.
   Tensor parameter(const std::string& name) const;
-  /// The distributions that this one was built from, in the constructor's order.
+  /// The distributions that this one holds, as docs/format.md lists them. A mixture's first is its weights.
   const std::vector<Distribution>& parts() const;
 
   /// The logarithm of the density or mass; −∞ outside the support. The shape of `value` ends in the event shape,
   /// and the rest broadcasts against the batch shape. Where a mixture has both, the mass alone counts.
-  Tensor log_prob(const Tensor& value) const;
+  Tensor log_prob(const Value& value) const;
   /// As `log_prob`, but a coordinate that is NaN is missing, and is marginalised out.
-  Tensor log_prob_observed(const Tensor& value) const;
+  Tensor log_prob_observed(const Value& value) const;
   /// For censored values. A coordinate whose bounds are equal was observed, and counts as in `log_prob`; any other
   /// counts with the probability that low ≤ Y ≤ high. Bounds may be infinite.
-  Tensor log_prob_between(const Tensor& low, const Tensor& high) const;
+  Tensor log_prob_between(const Value& low, const Value& high) const;
 
   /// P(Y ≤ value), P(Y > value) and their logarithms, for a scalar event. Each is accurate far into both tails.
-  Tensor cdf(const Tensor& value) const;
-  Tensor survival(const Tensor& value) const;
-  Tensor log_cdf(const Tensor& value) const;
-  Tensor log_survival(const Tensor& value) const;
+  Tensor cdf(const Value& value) const;
+  Tensor survival(const Value& value) const;
+  Tensor log_cdf(const Value& value) const;
+  Tensor log_survival(const Value& value) const;
 
   /// The least value whose cdf reaches `probability`, in float64; for a vector, that of each coordinate.
   Tensor quantile(const Tensor& probability) const;
+  /// The central interval that holds the probability `level`, from the quantiles.
+  Bounds interval(double level) const;
   /// The mean of the quantiles above (or below) the level `probability`; for a vector, that of each coordinate.
   Tensor expected_shortfall(const Tensor& probability, Side side = Side::upper) const;
   /// The continuous ranked probability score, ∫ (cdf(x) − [x ≥ value])² dx; for a vector, that of each coordinate.
   /// It has a gradient where it has a closed form, as for normals and their mixtures.
-  Tensor crps(const Tensor& value) const;
+  Tensor crps(const Value& value) const;
 
-  /// These have the shape batch + event. A moment that does not exist is a NumericError; an infinite one is ∞.
+  /// These have the shape batch + event. A moment that does not exist is a NumericError; an infinite one is ∞. Only a
+  /// concrete distribution can fall back on Monte Carlo.
   Estimate mean() const;
   Estimate variance() const;
   Estimate stddev() const;
@@ -115,11 +144,11 @@ class Distribution {
 
   /// The highest `count` local maxima of a concrete distribution. Point masses rank above peaks of a density.
   Modes modes(int count = 1) const;
-  /// The smallest set that holds the probability `mass`, as intervals from left to right, for a concrete
-  /// distribution of scalars. There is one list for each row and, within it, each entry of the batch.
-  std::vector<std::vector<Interval>> highest_density_region(double mass) const;
+  /// The smallest set that holds the probability `level`, as intervals from left to right, for a concrete distribution
+  /// of scalars. There is one list for each row and, within it, each entry of the batch.
+  std::vector<std::vector<Interval>> highest_density_region(double level) const;
   /// For a mixture, the probability that each component produced the value, along a last axis.
-  Tensor responsibilities(const Tensor& value) const;
+  Tensor responsibilities(const Value& value) const;
 
   /// The scalar distribution of one coordinate of the flattened event.
   Distribution marginal(int coordinate) const;
@@ -137,26 +166,14 @@ class Distribution {
   /// The distribution to draw from at a temperature. `spread` needs families with a location.
   Distribution tempered(Temperature temperature) const;
 
-  // The same for a table with one value in each row.
-  template <Tabular T>
-  Tensor log_prob(const T& values) const {
-    return log_prob(as_values(values));
-  }
-  template <Tabular T>
-  Tensor cdf(const T& values) const {
-    return cdf(as_values(values));
-  }
-  template <Tabular T>
-  Tensor crps(const T& values) const {
-    return crps(as_values(values));
-  }
-  /// A table with one value in each row, as the tensor that any query takes.
-  Tensor as_values(const Rows& table) const;
-
+  /// \cond
   explicit Distribution(std::shared_ptr<const detail::DistributionImpl> impl) : impl_(std::move(impl)) {}
   const detail::DistributionImpl& impl() const;
+  /// \endcond
 
  private:
+  Tensor tensor_of(const Value& value) const;
+
   std::shared_ptr<const detail::DistributionImpl> impl_;
 };
 
@@ -165,10 +182,13 @@ Estimate kl_divergence(const Distribution& p, const Distribution& q);
 
 /// One line that shows the nesting and the shapes.
 std::string to_string(const Distribution& distribution);
+std::ostream& operator<<(std::ostream& out, const Distribution& distribution);
 
 /// The JSON form of each row of a concrete distribution with no batch shape, as `mixden query` reads it:
-/// `{"family":"normal","loc":0.0,"scale":2.0}`. Dependent joints and users' families have none.
+/// `{"family":"normal","loc":0.0,"scale":2.0}`. Dependent joints and users' families have none, and throw
+/// ArgumentError.
 std::vector<std::string> to_json(const Distribution& distribution);
+/// Throws DataError for a wrong form, and ArgumentError for a parameter outside its range.
 Distribution distribution_from_json(std::string_view text);
 
 }  // namespace mixden

@@ -24,7 +24,8 @@ struct Uncertainty {
 ///     ensemble.variance(x_new).disagreement;
 class Ensemble final : public Model {
  public:
-  /// The members take the same inputs, give one distribution each, and share no trainable parameter.
+  /// The members take the same inputs, give one distribution each, and share no trainable parameter. Otherwise it
+  /// throws ArgumentError.
   explicit Ensemble(const std::vector<Model>& members, const std::string& name = {});
   /// A loaded ensemble as an Ensemble again. Throws ArgumentError for any other model.
   static Ensemble from(const Model& model);

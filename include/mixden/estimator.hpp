@@ -23,20 +23,30 @@ class Schema;
 
 /// docs/tables.md says what becomes of each kind of column.
 struct EstimatorOptions {
+  /// The columns to predict. All other options may be left out.
   std::vector<std::string> targets{};
-  /// If empty: every column that is not a target, ignored, an identifier or free text.
+  /// If empty: every column that is not a target, ignored, a weight or censoring column, an identifier or free text,
+  /// sorted by name.
   std::vector<std::string> features{};
+  /// It has no effect if `features` are given.
   std::vector<std::string> ignore{};
-  /// docs/distributions.md lists the names. "auto" compares those that suit the targets.
-  /// With commas between them, there is one for each target.
+  /// Features or targets whose numbers are codes. Columns of text need not be named.
+  std::vector<std::string> categorical{};
+  /// What marks a missing cell besides the usual, such as "-999", in every table that the estimator is given.
+  std::vector<std::string> missing{};
+  /// docs/distributions.md lists the names. "auto" compares those that suit the targets. With commas between them,
+  /// there is one for each target. A target of classes is always categorical.
   std::string family = "normal";
-  /// 0 compares several numbers.
+  /// For the binomial family: a number, or the name of a column, which then is also a feature.
+  std::string trials{};
+  /// 0 compares several numbers. A lone categorical or Bernoulli target always gets 1.
   int components = 5;
-  /// If empty, or 0, these follow the number of rows.
+  /// If empty, or 0, these are chosen as docs/defaults.md says.
   std::vector<int> hidden{};
   int batch_size = 0;
   double learning_rate = 0;
-  /// If not 0, there are no trial fits to choose the regularisation: one run of this length keeps its best epoch.
+  /// If not 0, there are no trial fits to choose the regularisation: there is one run of this length, which keeps its
+  /// best epoch if rows are held out.
   int epochs = 0;
   /// The number of networks. With more than one, the model is an Ensemble.
   int ensemble = 1;
@@ -47,13 +57,7 @@ struct EstimatorOptions {
   /// A further share to hold out, and to calibrate conformal intervals and regions on.
   double conformal = 0;
   std::uint64_t seed = 0;
-  /// For the binomial family: a number, or the name of a column, which then is also a feature.
-  std::string trials{};
-  /// Features or targets whose numbers are codes. Columns of text need not be named.
-  std::vector<std::string> categorical{};
-  /// What marks a missing cell besides the usual, such as "-999", in every table that the estimator is given.
-  std::vector<std::string> missing{};
-  /// A column with each row's weight in training.
+  /// A column with each row's weight in training and validation. Scores use no weights.
   std::string weight{};
   /// Each is empty, or has a column or "none" for each target. The first two hold 1 where the true value is at least,
   /// or at most, the recorded one. With the third, it lies between the recorded value and this one.
@@ -73,7 +77,7 @@ struct Candidate {
   bool periodic = false;
   /// The factor on each component's spread that suited held-out rows best.
   double widening = 1;
-  /// On held-out rows. NaN if it was not tried, and ∞ if it failed.
+  /// Of the trial fits, on held-out rows. NaN if it was not tried, and ∞ if it failed.
   double nll = NAN;
   /// The standard error of its difference from the chosen one's.
   double nll_error = 0;
@@ -85,20 +89,23 @@ struct EstimatorRun {
   std::vector<AnyCallback> callbacks{};
   /// A file that a callback saved the model to. The run goes on from there, to the same bits.
   std::filesystem::path resume_from{};
-  std::optional<bool> progress{};
+  /// Whether to show on standard error what is being done.
+  bool progress = false;
+  /// 0 is all cores.
   int threads = 0;
   /// Rows to validate on, in place of a share of the training table.
   const Table* validation = nullptr;
   /// Gets, before training, a line for how each column was understood, and for what was skipped or filled in.
   std::function<void(const std::string&)> notify{};
-  /// Rows that need more than this are kept in temporary files, and shuffled in windows of this size.
+  /// Rows that need more than this are kept in temporary files, and shuffled in windows of this size, or of 200 rows.
   std::size_t memory_bytes = std::size_t{32} << 20U;
   /// Every rank gives the whole table, and trains on its share of it.
   Cluster* cluster = nullptr;
 };
 
-/// From a table to a fitted model: standardisation, network, training recipe and callbacks in one object, which can
-/// be copied, saved and loaded. `mixden fit` is this class.
+/// From a table to a fitted model: standardisation, network, training recipe and callbacks in one object, which can be
+/// copied, saved and loaded. `mixden fit` is this class. Before a fit, all that needs the model throws ArgumentError. A
+/// wrong option is an ArgumentError, and a column or cell that cannot serve a DataError with its place.
 ///
 ///     md::Estimator estimator({.targets = {"speed"}});
 ///     estimator.fit(md::read_table("lane.csv"));
@@ -117,39 +124,44 @@ class Estimator {
   /// Chooses settings by trial fits, and trains a new model. If that fails, the estimator keeps the one it had.
   History fit(const Table& table, const EstimatorRun& run = {});
   /// Reads the source once, in memory that does not grow with its rows.
-  History fit(DataSource& source, const EstimatorRun& run = {});
-  /// Trains on all rows for some epochs more, with the optimizer and the standardisation as they are.
+  History fit(TableSource& source, const EstimatorRun& run = {});
+  /// Trains on all rows for some epochs more, with the optimizer and the standardisation as they are. A new estimator
+  /// starts a model, without trial fits. A calibration is lost. If it fails, some of the steps have been taken.
   History partial_fit(const Table& table, int epochs = 1, const EstimatorRun& run = {});
-  /// What the user should know of the last fit.
+  /// What the user should know of the last fit. They are not saved.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  /// The model's settings, and all that were compared to find them.
+  /// The model's settings, and all that were compared to find them. Throws ArgumentError after `from_model`.
   Candidate chosen() const;
   std::vector<Candidate> candidates() const;
-  /// Calibrates conformal intervals and regions on rows that the model was not trained on.
+
+  /// As in mixden/conformal.hpp. Calibrate on rows that the model was not trained on, and that are not censored.
   void calibrate(const Table& table);
+  Bounds conformal_interval(const Table& table, double level) const;
+  std::vector<std::vector<Interval>> conformal_region(const Table& table, double level, int target = 0) const;
 
   /// A line for each column, which says how it is encoded or why it was left out.
   std::vector<std::string> describe_columns() const;
   /// The labels of a target's classes, whose indices the distribution is over. Empty for a target of numbers.
   const std::vector<std::string>& classes(std::size_t target = 0) const;
   /// The missing cells and unseen categories that predicting for a table meets.
-  std::vector<std::string> notices(const Table& table) const;
+  std::vector<std::string> notes(const Table& table) const;
 
-  /// The table as the model's input, for `Ensemble::variance`, `conformal_interval` and the like.
+  /// The table as the model's input, for a Predictor or `Ensemble::variance`. A feature of plain numbers is one column
+  /// of it, in the order of `options().features`; `describe_columns` says what becomes of the others.
   Tensor inputs(const Table& table) const;
   /// Columns are matched by name. The distribution is in the targets' own units; for one target it is scalar.
   Distribution predict(const Table& table) const;
   /// Of what each row observed: a missing target is marginalised out, and a censored one counts with its probability.
+  /// It is 0 for a row without any target.
   Tensor log_prob(const Table& table) const;
-  /// The mean log-likelihood. This and `evaluate` leave out rows without any target, and use no weights.
+  /// The mean of `log_prob`, so higher is better, as in scikit-learn. It is much quicker than `evaluate`. Both leave
+  /// out rows without any target, and use no weights.
   double score(const Table& table) const;
   Evaluation evaluate(const Table& table, const EvaluationOptions& options = {}) const;
-  Evaluation evaluate(DataSource& source, const EvaluationOptions& options = {}) const;
-  /// Adds the rows to an evaluation of several tables.
-  void evaluate(const Table& table, Evaluator& evaluator) const;
+  Evaluation evaluate(TableSource& source, const EvaluationOptions& options = {}) const;
 
-  /// Once fitted, `features` lists the columns that were used.
+  /// Once fitted, `features` lists the columns that were used, and `family` says categorical for targets of classes.
   const EstimatorOptions& options() const { return options_; }
   const Model& model() const;
   const std::vector<AnyCallback>& callbacks() const { return callbacks_; }

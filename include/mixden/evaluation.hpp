@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,7 @@ struct EvaluationOptions {
   std::uint64_t seed = 0;
 };
 
+/// Of the central interval that should hold the probability `level`.
 struct IntervalScore {
   double level;
   /// The share of the values that lay inside, ends included.
@@ -25,6 +27,7 @@ struct IntervalScore {
   double width;
 };
 
+/// The mean pinball loss of one quantile.
 struct QuantileScore {
   double probability;
   double pinball;
@@ -33,7 +36,7 @@ struct QuantileScore {
 /// The probability integral transform: each value's place in its own predicted cdf, and for a point mass a random
 /// place within the jump. It is uniform if the predictions are calibrated.
 struct Pit {
-  /// The counts in 100 equal bins.
+  /// The counts in equal bins from 0 to 1.
   std::vector<double> histogram;
   /// The Kolmogorov–Smirnov test of uniformity, which takes the rows to be independent.
   double distance = 0;
@@ -48,8 +51,7 @@ struct TargetScores {
   /// Of the predicted mean.
   std::optional<double> rmse;
   std::optional<double> crps;
-  /// Whether rows had their CRPS from 64 draws each: those past the 500th, unless the prediction is a mixture of
-  /// normals.
+  /// Whether some rows had their CRPS from draws, not by integration.
   bool is_crps_estimated = false;
   /// The mean over `quantiles`.
   std::optional<double> pinball;
@@ -61,18 +63,23 @@ struct TargetScores {
   Pit pit;
 };
 
-/// Lower is better for every score but coverage and accuracy.
+/// How well predictions fit observed values. For the NLL, RMSE, CRPS, pinball loss and energy score, lower is better.
 struct Evaluation {
   std::size_t rows = 0;
-  /// The mean negative log-likelihood in nats, and its standard error.
+  /// The mean negative log-likelihood in nats, and its standard error, which is ∞ for one row.
   double nll = 0;
   double nll_error = 0;
   /// For several targets on a line: E‖Y − y‖ − ½ E‖Y − Y′‖ by Monte Carlo, over the rows that have them all.
-  std::optional<double> energy;
+  std::optional<double> energy_score;
+  /// One for each coordinate; empty, with a note, if the prediction has no marginals.
   std::vector<TargetScores> targets;
   /// Why a score that one would expect is absent.
   std::vector<std::string> notes;
 };
+
+/// A few lines, with the scores that there are.
+std::string to_string(const Evaluation& evaluation);
+std::ostream& operator<<(std::ostream& out, const Evaluation& evaluation);
 
 /// Scores predictions block by block, in memory that does not grow with the rows.
 class Evaluator {
@@ -83,7 +90,8 @@ class Evaluator {
   ~Evaluator();
 
   /// `prediction` is concrete, with no batch shape, and shared or with a row for each of `y`. NaN in `y` is a missing
-  /// value. Give `log_prob` where it is not that of `y`, as for censored values.
+  /// value. Give `log_prob` where it is not that of `y`, as for censored values. Throws ShapeError if they do not suit
+  /// each other or earlier blocks, and DataError for an infinite `y`.
   void add(const Distribution& prediction, const Rows& y, const Tensor& log_prob = {});
   /// Throws DataError if there were no rows.
   Evaluation result() const;
@@ -93,6 +101,8 @@ class Evaluator {
   std::unique_ptr<Sums> sums_;
 };
 
+/// Scores one block.
+///
 ///     md::evaluate(model.predict(x_test), y_test).targets[0].crps;
 Evaluation evaluate(const Distribution& prediction, const Rows& y, const EvaluationOptions& options = {});
 

@@ -18,8 +18,6 @@ struct RowBlock {
   Rows sample_weights{};
 };
 
-using Validation = RowBlock;
-
 /// Rows that arrive in blocks, so that they need not fit in memory. `fit` reads them once, from start to end.
 class RowSource {
  public:
@@ -36,13 +34,16 @@ struct FitOptions {
   int batch_size = 32;
   /// The share of the rows that is held out: a seeded random one, or the tail.
   double validation_split = 0;
+  /// For a time series.
   bool validate_on_tail = false;
   /// Tables to validate on instead.
-  std::optional<Validation> validation{};
+  std::optional<RowBlock> validation{};
   /// One for each row. Only their ratios matter: the loss is the weighted mean.
   Rows sample_weights{};
+  /// By default the negative log-likelihood.
   Loss loss{};
-  /// It is copied. If there is none, the model's last one carries on, or else Adam starts.
+  /// It is copied. If there is none, the model's last one carries on, or else Adam starts. When resuming, it must be of
+  /// the saved kind, and takes the saved state.
   std::optional<Optimizer> optimizer{};
   /// If not 0, the decay of a moving average of the weights, such as 0.99. From an epoch's end to the next step the
   /// model holds the average, so that is what validation, callbacks and the caller see.
@@ -54,7 +55,8 @@ struct FitOptions {
   /// For the order of rows, the validation share, dropout and samples. The first weights have the model's seed.
   std::uint64_t seed = 0;
   /// Goes on with the run that the model was saved in, to the same bits as if it had never stopped. The data, model,
-  /// loss and callbacks must be that run's. A model that has not trained starts afresh.
+  /// loss and callbacks must be that run's. A model that has not trained starts afresh. A later release resumes it too,
+  /// though not to the same bits.
   bool resume = false;
   /// Whether to show a progress bar on standard error. By default, only on a terminal.
   std::optional<bool> progress{};
@@ -70,6 +72,9 @@ struct FitOptions {
 ///
 /// The optimizer, the history and the position in the data stay with the model and are saved with it. If the loss or
 /// a gradient is not finite, it throws NumericError and the model has the weights from before that step.
+///
+/// Before any step it throws ArgumentError for a wrong option or a run that cannot be resumed, ShapeError for tables
+/// that do not fit, and DataError for no rows or a value that is not finite. A callback's exception passes through.
 History fit(Model& model, const Feeds& x, const Feeds& y, const FitOptions& options = {});
 /// Copies the rows to a temporary file in TMPDIR, and trains from there in bounded memory.
 History fit(Model& model, RowSource& source, const FitOptions& options = {});

@@ -8,7 +8,7 @@
 namespace mixden {
 
 /// How a target may be standardised without leaving its family.
-enum class Standardise { not_at_all, scale, shift_and_scale };
+enum class TargetScaling { none, scale, shift_and_scale };
 
 /// A recipe that turns unconstrained network outputs into a distribution.
 ///
@@ -16,14 +16,17 @@ enum class Standardise { not_at_all, scale, shift_and_scale };
 struct Head {
   /// How many outputs it takes.
   int width = 0;
-  /// The outputs lie along the last axis; the other axes become the batch shape.
+  /// The outputs lie along the last axis; the other axes become the batch shape. So take output i with `select(outputs,
+  /// i)`: within a mixture, `outputs[i]` is the outputs of component i.
   std::function<Distribution(const Tensor& outputs)> build{};
   /// The outputs to start training from, for a component that should lie at the given quantile of a standardised
   /// target. Components that start apart do not collapse into one. If empty, they start at 0.
   std::function<std::vector<double>(double position)> start{};
-  Standardise standardise = Standardise::not_at_all;
+  /// What a DistributionLayer with a Scaling may do.
+  TargetScaling scaling = TargetScaling::none;
 };
 
+// A count, floor or typical value outside its range is an ArgumentError.
 namespace heads {
 
 /// Scales are softplus(output) plus this, so that a density cannot become infinite.

@@ -5,8 +5,8 @@
 #include "mixden/layout.hpp"
 #include "mixden/model.hpp"
 
-// Networks that Keras saved. No code in a file is ever run. docs/interop.md lists the layers and settings; any other
-// is a FileError that names it.
+// Networks that Keras saved. No code in a file is ever run. docs/interop.md lists the layers and settings; any other is
+// a FileError that names it. A damaged `.h5` file has no checksums to tell by, and can crash HDF5.
 namespace mixden {
 
 /// Reads a whole model, from Keras 2's `.h5` or Keras 3's `.keras`. Its layers and outputs keep their names.

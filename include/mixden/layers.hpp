@@ -65,6 +65,7 @@ class Layer : public Module {
   const std::string& name() const;
   const std::string& kind() const;
 
+  /// For any number of outputs. Throws ShapeError if the inputs do not suit the layer.
   Outputs call(const std::vector<Tensor>& inputs) const;
   template <std::convertible_to<Tensor>... Inputs>
   Output operator()(const Inputs&... inputs) const {
@@ -74,8 +75,10 @@ class Layer : public Module {
   void track(Tracker& tracker) override;
   const void* identity() const override { return impl_.get(); }
 
+  /// \cond
   explicit Layer(std::shared_ptr<detail::LayerImpl> impl) : impl_(std::move(impl)) {}
   const std::shared_ptr<detail::LayerImpl>& impl() const { return impl_; }
+  /// \endcond
 
  private:
   void on_freeze(bool frozen) override;
@@ -94,6 +97,7 @@ class TensorLayer : public Layer {
   }
 };
 
+/// One of the operations, such as `relu`, or a function of your own.
 using Activation = std::function<Tensor(const Tensor&)>;
 
 struct DenseOptions {
@@ -111,11 +115,13 @@ class Dense final : public TensorLayer {
   explicit Dense(int units, Activation activation = linear, DenseOptions options = {});
 };
 
+/// Gives each row this shape. One extent may be −1.
 class Reshape final : public TensorLayer {
  public:
   explicit Reshape(Shape shape, std::string name = {});
 };
 
+/// Joins its inputs along an axis.
 class Concatenate final : public TensorLayer {
  public:
   explicit Concatenate(int axis = -1, std::string name = {});
@@ -136,20 +142,22 @@ class LayerNorm final : public TensorLayer {
 /// The mean and standard deviation of each column.
 struct Scaling {
   std::vector<double> mean;
-  std::vector<double> deviation;
+  std::vector<double> stddev;
 
-  /// A column that is constant, up to rounding, gets the deviation 1.
+  /// A column that is constant, up to rounding, gets a `stddev` of 1. Throws DataError if there are no rows, or a value
+  /// is not finite.
   static Scaling of(const Rows& table);
 };
 
-/// (x − mean) / deviation in float64, and only then `dtype`, so that timestamps and map coordinates keep their
-/// digits. Give it a float64 Input.
+/// (x − mean) / stddev in float64, and only then `dtype`, so that timestamps and map coordinates keep their digits.
+/// Give it a float64 Input.
 class Standardize final : public TensorLayer {
  public:
   explicit Standardize(const Scaling& scaling, DType dtype = float32, std::string name = {});
 };
 
-/// Any function of tensors. It runs once, on traced values, and what it did is saved.
+/// A function of one to eight tensors, or of a vector of them. It runs once, on traced values, and what it did is
+/// saved.
 class Lambda final : public TensorLayer {
  public:
   explicit Lambda(detail::TensorFunction<Tensor> function, std::string name = {});
@@ -161,9 +169,11 @@ class DistributionLayer final : public Layer {
   /// A dense layer as wide as the head needs, and then the head. The options are the dense layer's, except that the
   /// head gives the first bias.
   explicit DistributionLayer(const Head& head, DenseOptions options = {});
-  /// The head describes the standardised target, and the layer gives the distribution in the target's own units.
+  /// The head describes the standardised target, and the layer gives the distribution in the target's own units. A head
+  /// for positive values is scaled by the root mean square, and not shifted. One that allows no scaling, as for counts,
+  /// is an ArgumentError.
   DistributionLayer(const Head& head, const Scaling& target, DenseOptions options = {});
-  /// Any function of tensors. It runs once, on traced values, and a saved model does not need it.
+  /// A function of tensors, as for Lambda. It runs once, on traced values, and a saved model does not need it.
   explicit DistributionLayer(detail::TensorFunction<Distribution> function, std::string name = {});
 
   template <std::convertible_to<Tensor>... Inputs>

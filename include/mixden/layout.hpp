@@ -37,7 +37,7 @@ struct Layout {
   double scale_floor = 0;
   Family family = Family::normal;
 
-  /// docs/interop.md describes each.
+  /// docs/interop.md describes each. Throws ArgumentError, with the names, for an unknown one.
   static Layout preset(std::string_view name, int components, int dimensions);
   static std::vector<std::string> preset_names();
 
@@ -48,7 +48,8 @@ struct Layout {
 };
 
 namespace heads {
+/// Throws ArgumentError if the layout contradicts itself.
 Head from_layout(const Layout& layout);
-}
+}  // namespace heads
 
 }  // namespace mixden

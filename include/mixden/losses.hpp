@@ -20,6 +20,7 @@ class Loss {
   /// What a target may hold besides finite numbers.
   enum class Allow { nothing, infinities, nan };
 
+  /// One summand. Build a loss from these for a target that may hold NaN or infinities.
   struct Term {
     /// Empty for all outputs.
     std::string output;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The whole API, but for mixden/mpi.hpp and mixden/testing/. The namespace `detail`, and the members between \cond
+// and \endcond, are the library's own and may change in any release.
 #include "mixden/callback.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/checkpoint.hpp"

@@ -24,12 +24,14 @@ struct ModelOptions {
   std::map<std::string, Parameter> parameters{};
 };
 
-/// A network from inputs to outputs. It is a layer too, so it can be part of a larger one.
+/// A network from inputs to outputs. It is a layer too, so it can be part of a larger one, and like any layer it is a
+/// handle: training a copy trains the original. `clone` gives a model of its own.
 ///
 ///     md::Tensor x = md::Input(3);
 ///     md::Model model(x, head(hidden(x)));
 class Model : public Layer {
  public:
+  /// Throws ArgumentError if the outputs depend on an input that is not listed, or on a parameter without a path.
   Model(const Tensor& input, const Outputs& outputs, const ModelOptions& options = {});
   Model(const std::vector<Tensor>& inputs, const Outputs& outputs, const ModelOptions& options = {});
 
@@ -37,17 +39,22 @@ class Model : public Layer {
   /// Traced.
   const Outputs& outputs() const;
 
-  /// Each row's distribution. These three may be called from many threads at once, and a row's result does not
-  /// depend on the other rows.
+  // The next three may be called from many threads at once, though not during `fit`, and a row's result does not depend
+  // on the other rows. They throw ShapeError for tables that do not fit, DataError for an input that is not finite, and
+  // NumericError for a result that is NaN.
+
+  /// Each row's distribution.
   Distribution predict(const Feeds& x) const { return run(x).distribution(); }
   /// All outputs. `seed` matters only to a model that draws samples.
   Outputs run(const Feeds& x, std::uint64_t seed = 0) const;
   /// Each row's log-likelihood, in one pass. `y` has a table for each output that is a distribution.
   Tensor log_prob(const Feeds& x, const Feeds& y) const;
+  /// For those three. It is neither saved nor cloned.
   void set_execution(Execution execution);
 
-  /// A model or function within this one, by its path. The two share their parameters. In a loaded model every
-  /// layer is a part, for its parameters' sake, though only models and exposed functions can be called.
+  /// A model or function within this one, by its path. The two share their parameters. In a loaded model every layer is
+  /// a part, for its parameters' sake, though only models and exposed functions can be called. Throws ArgumentError,
+  /// with the paths, if there is none.
   Model part(const std::string& path) const;
 
   /// A table of the layers.
@@ -58,8 +65,10 @@ class Model : public Layer {
   /// Drops the optimizer's state, the history and the rest of what `fit` left, so that a saved file is smaller.
   void forget_training();
 
+  /// \cond
   explicit Model(const std::shared_ptr<detail::ModelImpl>& impl);
   detail::ModelImpl& body() const;
+  /// \endcond
 };
 
 /// An Input, then layers that each take the one before.

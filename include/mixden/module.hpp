@@ -10,6 +10,7 @@ namespace mixden {
 
 class Tracker;
 
+/// A parameter with its path from a module.
 struct NamedParameter {
   std::string path;
   Parameter parameter;
@@ -25,7 +26,8 @@ struct NamedParameter {
 ///       }
 ///     };
 ///
-/// Each entry then has a path, such as `encoder/kernel`. What is reached twice has the path nearest to the root.
+/// Each entry then has a path, such as `encoder/kernel`. What is reached twice has the path with the fewest modules
+/// above it.
 class Module {
  public:
   virtual ~Module() = default;
@@ -38,11 +40,13 @@ class Module {
 
   /// All parameters and buffers, each once.
   std::vector<NamedParameter> parameters() const;
+  /// Throws ArgumentError, with the paths, if there is none.
   Parameter parameter(const std::string& path) const;
   /// The number of values in parameters, buffers aside.
   std::size_t parameter_count() const;
 
-  /// Draws every parameter that has an initializer afresh, from the seed and its path.
+  /// Draws every parameter that has an initializer afresh, from the seed and its path. A loaded or cloned model has no
+  /// initializers.
   void initialize(std::uint64_t seed);
   /// Keeps all its parameters as they are during training, or lets them train again.
   void freeze(bool frozen = true);

@@ -24,8 +24,10 @@ class Gradients {
   /// A copy. It is zero for a parameter that the loss does not depend on.
   Tensor operator[](const std::string& path) const;
 
+  /// \cond
   explicit Gradients(std::shared_ptr<const detail::GradientProgram> program) : program_(std::move(program)) {}
   const detail::GradientProgram& program() const { return *program_; }
+  /// \endcond
 
  private:
   std::shared_ptr<const detail::GradientProgram> program_;

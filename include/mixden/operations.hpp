@@ -5,8 +5,8 @@
 
 #include "mixden/tensor.hpp"
 
-// Operations act within each row. Shapes broadcast as in NumPy, a negative axis counts from the end, and float32
-// with float64 gives float64.
+// Operations act within each row. Shapes broadcast as in NumPy, a negative axis counts from the end, and float32 with
+// float64 gives float64. Shapes, axes and indices that do not fit are a ShapeError.
 namespace mixden {
 
 Tensor operator-(const Tensor& x);
@@ -43,6 +43,7 @@ Tensor erfc(const Tensor& x);
 Tensor lgamma(const Tensor& x);
 Tensor digamma(const Tensor& x);
 
+/// Activations, as in Keras. `linear` gives x itself.
 Tensor linear(const Tensor& x);
 Tensor relu(const Tensor& x);
 /// With Keras's slope of 0.2 below zero.

@@ -10,7 +10,7 @@
 #include "mixden/objective.hpp"
 #include "mixden/schedule.hpp"
 
-// The update rules and the defaults are those of Keras 3.
+// The update rules and the defaults are those of Keras 3. An option outside its range is an ArgumentError.
 namespace mixden {
 
 namespace detail {
@@ -26,20 +26,25 @@ class Optimizer : public Module {
   Optimizer& operator=(Optimizer&& other) noexcept;
   ~Optimizer() override;
 
+  /// Updates the parameters. If its state belongs to another model, or a MultiOptimizer leaves a parameter unclaimed or
+  /// claims it twice, it throws ArgumentError and nothing has changed.
   void step(const Gradients& gradients);
 
+  /// How many it has taken.
   std::int64_t steps() const;
   /// The next step's learning rate. For a MultiOptimizer, that of its first part.
-  double rate() const;
-  /// Multiplies all later rates, but takes none below `least`.
-  void scale_rate(double factor, double least = 0);
-  /// A part of a MultiOptimizer.
+  double learning_rate() const;
+  /// Multiplies all later rates by `factor`, or by more if the next one would fall below `least`.
+  void scale_learning_rate(double factor, double least = 0);
+  /// A part of a MultiOptimizer. Throws ArgumentError, with the names, if there is none.
   const Optimizer& part(const std::string& name) const;
 
   void track(Tracker& tracker) override;
 
+  /// \cond
   explicit Optimizer(detail::OptimizerState state);
   detail::OptimizerState& state() const { return *state_; }
+  /// \endcond
 
  private:
   std::unique_ptr<detail::OptimizerState> state_;
@@ -47,21 +52,21 @@ class Optimizer : public Module {
 
 /// 0 turns a limit off.
 struct Clipping {
-  /// Scales all gradients together, so that their joint norm is at most this.
+  /// Scales all gradients together, so that their joint norm is at most this. In a MultiOptimizer, those of the part.
   double norm = 0;
   /// Then clamps each element to ± this.
   double value = 0;
 };
 
 struct SGDOptions {
-  Schedule rate = 1e-2;
+  Schedule learning_rate = 1e-2;
   double momentum = 0;
   bool nesterov = false;
   Clipping clip{};
 };
 
 struct RMSpropOptions {
-  Schedule rate = 1e-3;
+  Schedule learning_rate = 1e-3;
   double rho = 0.9;
   double momentum = 0;
   /// Under the square root.
@@ -70,7 +75,7 @@ struct RMSpropOptions {
 };
 
 struct AdamOptions {
-  Schedule rate = 1e-3;
+  Schedule learning_rate = 1e-3;
   double beta_1 = 0.9;
   double beta_2 = 0.999;
   /// Added to √v before its bias is corrected.
@@ -78,29 +83,33 @@ struct AdamOptions {
   Clipping clip{};
 };
 
+/// Gradient descent, with momentum if asked.
 class SGD final : public Optimizer {
  public:
   explicit SGD(const SGDOptions& options = {});
-  explicit SGD(double rate) : SGD(SGDOptions{.rate = rate}) {}
+  explicit SGD(double learning_rate) : SGD(SGDOptions{.learning_rate = learning_rate}) {}
 };
 
+/// Divides each gradient by the root of its average square.
 class RMSprop final : public Optimizer {
  public:
   explicit RMSprop(const RMSpropOptions& options = {});
-  explicit RMSprop(double rate) : RMSprop(RMSpropOptions{.rate = rate}) {}
+  explicit RMSprop(double learning_rate) : RMSprop(RMSpropOptions{.learning_rate = learning_rate}) {}
 };
 
+/// Kingma and Ba (2015).
 class Adam final : public Optimizer {
  public:
   explicit Adam(const AdamOptions& options = {});
-  explicit Adam(double rate) : Adam(AdamOptions{.rate = rate}) {}
+  explicit Adam(double learning_rate) : Adam(AdamOptions{.learning_rate = learning_rate}) {}
 };
 
 /// Adam, after multiplying every weight by 1 − rate · weight_decay.
 class AdamW final : public Optimizer {
  public:
   explicit AdamW(const AdamOptions& options = {}, double weight_decay = 0.004);
-  explicit AdamW(double rate, double weight_decay = 0.004) : AdamW(AdamOptions{.rate = rate}, weight_decay) {}
+  explicit AdamW(double learning_rate, double weight_decay = 0.004)
+      : AdamW(AdamOptions{.learning_rate = learning_rate}, weight_decay) {}
 };
 
 /// Gives each trainable parameter to exactly one of several optimizers.

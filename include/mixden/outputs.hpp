@@ -10,7 +10,7 @@
 
 namespace mixden {
 
-/// What a layer gives: a tensor or a distribution. Asking for the other is an error.
+/// What a layer gives: a tensor or a distribution. Asking for the other is an ArgumentError.
 class Output {
  public:
   Output(const Tensor& tensor) : value_(tensor) {}
@@ -46,8 +46,9 @@ class Outputs {
   explicit Outputs(std::vector<Named> items);
 
   const std::vector<Named>& items() const { return items_; }
+  /// Throws ArgumentError, with the names, if there is none.
   Output operator[](const std::string& name) const;
-  /// These are for a single output.
+  /// These throw ArgumentError if there are several outputs.
   Output only() const;
   Tensor tensor() const { return only().tensor(); }
   Distribution distribution() const { return only().distribution(); }

@@ -28,6 +28,8 @@ Initializer glorot_normal();
 Initializer he_uniform();
 Initializer he_normal();
 Initializer lecun_normal();
+/// A matrix whose rows, or columns if those are fewer, are orthonormal.
+Initializer orthogonal();
 }  // namespace initializers
 
 /// Adds l1 · Σ|w| + l2 · Σw² to the loss.
@@ -51,14 +53,18 @@ class Parameter : public Tensor {
   /// A number that is saved but not trained, such as a loss weight that a callback anneals.
   static Parameter buffer(const Tensor& values, DType dtype = float32);
 
+  /// In row-major order. Throws ShapeError unless they fill the shape.
   void assign(const std::vector<double>& values);
 
   /// A frozen parameter keeps its values during training.
   void freeze(bool frozen = true);
+  /// False for a buffer, and while it is frozen.
   bool is_trainable() const;
 
+  /// \cond
   explicit Parameter(const std::shared_ptr<detail::Variable>& variable);
   detail::Variable& variable() const;
+  /// \endcond
 };
 
 }  // namespace mixden

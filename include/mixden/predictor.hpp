@@ -17,7 +17,7 @@ namespace mixden {
 ///     double upper = workspace.quantile(x, 0.95)[0];
 class Predictor {
  public:
-  /// The model must have one output, a distribution.
+  /// Throws ArgumentError unless the model has one output, a distribution, and takes no sequences.
   explicit Predictor(const Model& model);
 
   /// One of the distribution's parameters within `Workspace::parameters`.
@@ -28,12 +28,33 @@ class Predictor {
     std::size_t offset;
   };
   const std::vector<Field>& layout() const;
+  /// Throws ArgumentError, with the paths, if there is no such field.
+  const Field& field(const std::string& path) const;
+
+  /// A view of numbers in a workspace, which the next call of the same query overwrites. Reading it after that throws
+  /// ArgumentError, so copy what you keep. The workspace must outlive it.
+  class Answer {
+   public:
+    std::size_t size() const { return values_.size(); }
+    /// Throws ArgumentError if there is no such value.
+    double operator[](std::size_t index) const;
+    const double* begin() const;
+    const double* end() const { return begin() + size(); }
+
+    /// \cond
+    Answer(std::span<const double> values, const std::size_t& calls) : values_(values), calls_(&calls), call_(calls) {}
+    /// \endcond
+
+   private:
+    std::span<const double> values_;
+    const std::size_t* calls_;
+    std::size_t call_;
+  };
 
   /// One thread's memory. Its calls run on that thread, with no allocation, lock or system call, unless they throw.
   ///
-  /// `x` is one row, or one column, with the values of all inputs in order. A span that is returned is valid until
-  /// the next call of the same function. A query that needs Monte Carlo is an error, and one that needs quadrature
-  /// allocates.
+  /// `x` is one row, or one column, with the values of all inputs in order. The queries are those of Distribution, and
+  /// throw as they do. One that needs Monte Carlo is an ArgumentError, and one that needs quadrature allocates.
   class Workspace {
    public:
     explicit Workspace(const Predictor& predictor);
@@ -41,11 +62,16 @@ class Predictor {
     Workspace& operator=(Workspace&&) noexcept;
     ~Workspace();
 
-    std::span<const double> parameters(const Rows& x);
+    /// All parameters, as `layout` lists them.
+    Answer parameters(const Rows& x);
     double log_prob(const Rows& x, const Rows& y);
-    std::span<const double> sample(const Rows& x, Generator& generator);
-    std::span<const double> mean(const Rows& x);
-    std::span<const double> quantile(const Rows& x, double probability);
+    Answer sample(const Rows& x, Generator& generator);
+    Answer mean(const Rows& x);
+    /// The highest mode. For mixtures of normals and of multivariate t's, and independent blocks of those, it climbs
+    /// from the components' centres in a bounded number of steps. For others it is `Distribution::modes`, and
+    /// allocates.
+    Answer mode(const Rows& x);
+    Answer quantile(const Rows& x, double probability);
 
    private:
     struct State;

@@ -24,11 +24,6 @@ struct SequenceOptions {
 ///     md::Sequential model{md::SequenceInput(2, {.padding = NAN}), md::LSTM(64), md::DistributionLayer(head)};
 Tensor SequenceInput(int width, const SequenceOptions& options = {});
 
-namespace initializers {
-/// A matrix whose rows, or columns if those are fewer, are orthonormal.
-Initializer orthogonal();
-}  // namespace initializers
-
 /// The defaults, and the layout of the weights, are those of Keras.
 struct RecurrentOptions {
   std::string name{};

@@ -26,6 +26,7 @@ struct RestoreReport {
   bool is_complete() const { return missing.empty() && extra.empty() && mismatched.empty(); }
 };
 
+/// What differed, in words.
 std::string to_string(const RestoreReport& report);
 
 }  // namespace mixden

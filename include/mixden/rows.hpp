@@ -3,8 +3,10 @@
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
+#include <memory>
 #include <ranges>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "mixden/shape.hpp"
@@ -13,11 +15,13 @@ namespace mixden {
 
 class Tensor;
 
+namespace detail {
+
 template <class T>
 concept Real = std::same_as<std::remove_cvref_t<T>, float> || std::same_as<std::remove_cvref_t<T>, double>;
 
-/// Eigen's matrices, arrays, maps and blocks. They are recognised by their members, so that no Eigen type crosses
-/// into the library and a program may use any Eigen version and any compiler flags.
+// Eigen's types are recognised by their members, so that none crosses into the library and a program may use any Eigen
+// version and any compiler flags.
 template <class M>
 concept StridedMatrix = requires(const M& matrix) {
   { *matrix.data() } -> Real;
@@ -27,7 +31,19 @@ concept StridedMatrix = requires(const M& matrix) {
   matrix.colStride();
 };
 
-/// A view of a table of numbers, one example a row. It copies nothing: the data must outlive it.
+/// A lazy expression, or a temporary matrix on the heap: nobody else keeps its values.
+template <class M>
+concept UnownedMatrix =
+    StridedMatrix<typename std::remove_cvref_t<M>::PlainObject> &&
+    (!StridedMatrix<std::remove_cvref_t<M>> || (std::same_as<M, typename M::PlainObject> && M::SizeAtCompileTime < 0));
+
+}  // namespace detail
+
+/// A table of float32 or float64 numbers, one example a row, from an Eigen matrix or expression, a contiguous range or
+/// a concrete tensor. A vector is one column, unless a width is given.
+///
+/// It keeps a tensor, an expression's result, and a temporary `std::vector` or dynamic matrix alive. Of anything else
+/// it is a view, which copies and allocates nothing: that data must outlive it.
 ///
 ///     Eigen::MatrixXd x(100, 3);    md::Rows a = x;
 ///     std::vector<float> flat(300); md::Rows b(flat, 3);
@@ -35,7 +51,8 @@ class Rows {
  public:
   Rows() = default;
 
-  template <Real T>
+  /// Strides count values, not bytes.
+  template <detail::Real T>
   Rows(const T* data, std::size_t rows, int width, std::ptrdiff_t row_stride, std::ptrdiff_t column_stride)
       : data_(data),
         dtype_(sizeof(T) == sizeof(float) ? float32 : float64),
@@ -44,15 +61,29 @@ class Rows {
         row_stride_(row_stride),
         column_stride_(column_stride) {}
 
-  template <StridedMatrix M>
+  template <detail::StridedMatrix M>
   Rows(const M& matrix)
       : Rows(matrix.data(), matrix.rows(), static_cast<int>(matrix.cols()), matrix.rowStride(), matrix.colStride()) {}
 
-  /// Consecutive rows of `width` values each.
+  template <detail::UnownedMatrix M>
+  Rows(M&& matrix) {
+    const auto own = std::make_shared<const typename std::remove_cvref_t<M>::PlainObject>(std::forward<M>(matrix));
+    *this = Rows(*own);
+    owner_ = own;
+  }
+
+  /// Consecutive rows of `width` values each. Throws ShapeError unless the values make whole rows.
   template <std::ranges::contiguous_range R>
-    requires(Real<std::ranges::range_value_t<R>> && !StridedMatrix<R>)
+    requires(detail::Real<std::ranges::range_value_t<R>> && !detail::StridedMatrix<R>)
   Rows(const R& values, int width = 1)
       : Rows(std::ranges::data(values), whole_rows(std::ranges::size(values), width), width, width, 1) {}
+
+  template <detail::Real T>
+  Rows(std::vector<T>&& values, int width = 1) {
+    const auto own = std::make_shared<const std::vector<T>>(std::move(values));
+    *this = Rows(*own, width);
+    owner_ = own;
+  }
 
   /// The values of a concrete tensor. A shared one counts as one row.
   Rows(const Tensor& tensor);
@@ -64,17 +95,19 @@ class Rows {
   std::ptrdiff_t row_stride() const { return row_stride_; }
   std::ptrdiff_t column_stride() const { return column_stride_; }
 
+  /// It checks no bounds.
   double operator()(std::size_t row, int column) const {
     const std::ptrdiff_t at = static_cast<std::ptrdiff_t>(row) * row_stride_ + column * column_stride_;
     return dtype_ == float32 ? static_cast<const float*>(data_)[at] : static_cast<const double*>(data_)[at];
   }
 
-  /// `count` rows from `first` on.
-  Rows slice(std::size_t first, std::size_t count) const;
+  /// `count` rows from `first` on. Throws ShapeError if there are not so many.
+  Rows subrows(std::size_t first, std::size_t count) const;
 
  private:
   static std::size_t whole_rows(std::size_t values, int width);
 
+  std::shared_ptr<const void> owner_;
   const void* data_ = nullptr;
   DType dtype_ = float64;
   std::size_t rows_ = 0;
@@ -91,7 +124,7 @@ class Feeds {
   Feeds(std::vector<Rows> tables) : tables_(std::move(tables)) {}
 
   template <std::convertible_to<Rows> T>
-  Feeds(const T& table) : tables_{Rows(table)} {}
+  Feeds(T&& table) : tables_{Rows(std::forward<T>(table))} {}
 
   const std::vector<Rows>& tables() const { return tables_; }
 

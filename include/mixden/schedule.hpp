@@ -13,6 +13,7 @@ struct Schedule {
   /// The rate of the step that follows `steps` others.
   double operator()(std::int64_t steps) const;
 
+  /// The rate at the end of the warm-up.
   double peak;
   std::int64_t warm_up_steps = 0;
   Decay decay = Decay::none;
@@ -21,6 +22,7 @@ struct Schedule {
   double factor = 1;
 };
 
+// Steps that are not positive are an ArgumentError.
 namespace schedules {
 
 /// Half a cosine from `rate` to `rate · final_factor` over `steps` steps, and constant from then on.

@@ -6,6 +6,7 @@
 
 namespace mixden {
 
+/// The element type of a tensor or table.
 enum class DType { float32, float64 };
 inline constexpr DType float32 = DType::float32;
 inline constexpr DType float64 = DType::float64;
@@ -16,6 +17,7 @@ using Shape = std::vector<int>;
 /// The product of the extents. Throws ShapeError if one is not positive or the product passes 2^30.
 int size_of(const Shape& shape);
 
+/// Such as "[2, 3]", and "float32".
 std::string to_string(const Shape& shape);
 std::string to_string(DType dtype);
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "mixden/model.hpp"
+#include "mixden/predictor.hpp"
 
 namespace mixden {
 
@@ -18,12 +18,13 @@ namespace mixden {
 ///     }
 class Stepper {
  public:
-  /// The model must have one output.
+  /// Throws ArgumentError unless the model has a SequenceInput and one output.
   explicit Stepper(const Model& model);
   Stepper(Stepper&&) noexcept;
   Stepper& operator=(Stepper&&) noexcept;
   ~Stepper();
 
+  /// The number of values in the state of all recurrent layers.
   std::size_t state_size() const;
 
   /// `x` holds one step of all inputs in order, and is never taken for padding. The state is read and overwritten,
@@ -31,14 +32,15 @@ class Stepper {
   void step(const Rows& x, std::span<double> state);
 
   /// After a step, for a model that ends in a tensor.
-  std::span<const double> output() const;
+  Predictor::Answer output() const;
 
-  /// After a step, for a model that ends in a distribution. These do not run the network again. A span is valid until
-  /// the next call of the same function.
+  /// After a step, for a model that ends in a distribution. They are a workspace's queries, and do not run the network
+  /// again.
   double log_prob(const Rows& y);
-  std::span<const double> sample(Generator& generator);
-  std::span<const double> mean();
-  std::span<const double> quantile(double probability);
+  Predictor::Answer sample(Generator& generator);
+  Predictor::Answer mean();
+  Predictor::Answer mode();
+  Predictor::Answer quantile(double probability);
   /// For every other query. It allocates.
   Distribution distribution() const;
 

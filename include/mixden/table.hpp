@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "mixden/tensor.hpp"
@@ -38,6 +39,7 @@ class Table {
   };
 
   Table() = default;
+  /// Throws ShapeError if the lengths differ.
   explicit Table(std::vector<Column> columns);
   Table(std::vector<Column> columns, Origin origin);
 
@@ -52,14 +54,17 @@ class Table {
   /// If no name is exactly this, letter case, stray spaces, and spaces for underscores are overlooked. Throws
   /// DataError, with a suggestion, unless there is one such column.
   const Column& column(const std::string& name) const;
+  /// True also if several match.
   bool has_column(const std::string& name) const;
   /// The named columns as a per-row float64 tensor, which also serves as Rows. Throws DataError, with the place, for
   /// a cell that is not a finite number.
   Tensor numbers(const std::vector<std::string>& names) const;
 
-  /// A copy of these rows. They keep their places.
+  /// A copy of `count` rows from `first` on. Throws ShapeError if there are not so many.
+  Table subrows(std::size_t first, std::size_t count) const;
+  /// A copy of the listed rows. They keep their places. Throws ArgumentError for one that is out of range.
   Table select(const std::vector<std::size_t>& rows) const;
-  /// Adds the rows of a table with the same columns.
+  /// Adds the rows of a table with the same columns. Throws DataError for other ones.
   void append(Table more);
 
  private:
@@ -73,9 +78,9 @@ class Table {
 
 /// A table that arrives in blocks of rows, so that it need not fit in memory. The library reads it once, from start
 /// to end. Derive from it to train on a database, a simulation or a format of your own.
-class DataSource {
+class TableSource {
  public:
-  virtual ~DataSource() = default;
+  virtual ~TableSource() = default;
 
   /// The next block, or nothing at the end. All blocks have the same columns.
   virtual std::optional<Table> next() = 0;
@@ -83,7 +88,7 @@ class DataSource {
   virtual std::vector<std::string> notes() const { return {}; }
 };
 
-/// What is left empty is found from the start of the file. Each has a command-line option of the same name.
+/// What is left empty is found from the start of the file.
 struct ReadOptions {
   /// A space stands for any run of spaces and tabs.
   char separator = 0;
@@ -95,7 +100,8 @@ struct ReadOptions {
   std::optional<std::size_t> skip{};
   /// A name that iconv knows. UTF-8, UTF-16 and Windows-1252 need none.
   std::string encoding{};
-  /// What marks a missing cell, besides nothing, NA, N/A, #N/A, <NA>, NaN and null.
+  /// What marks a missing cell, besides nothing, NA, N/A, #N/A, <NA>, NaN and null. A number also stands for its other
+  /// spellings.
   std::vector<std::string> missing{};
   /// Whether 01/02/2024 is in February.
   std::optional<bool> day_first{};
@@ -106,11 +112,12 @@ struct ReadOptions {
 };
 
 /// Opens delimited text, gzipped or not, or an HDF5 file; docs/tables.md has the forms. "-" is standard input. A table
-/// without rows gives one empty block.
-std::unique_ptr<DataSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {});
+/// without rows gives one empty block. It, or `next`, throws ArgumentError for a wrong option, FileError if the file
+/// cannot be read, and DataError, with the line, for what is malformed.
+std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {});
 
-/// All of the rows at once.
+/// All of the rows at once. For the notes on how they were read, use `open_table`.
 Table read_table(const std::filesystem::path& path, const ReadOptions& options = {});
-Table read_table(DataSource& source);
+Table read_table(TableSource& source);
 
 }  // namespace mixden

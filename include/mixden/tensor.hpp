@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <iosfwd>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "mixden/rows.hpp"
@@ -29,12 +31,12 @@ class Tensor {
 
   /// A shared scalar. Shared constants take on the element type of whatever they are combined with.
   Tensor(double value);
-  /// A shared vector.
+  /// A shared vector. Braces always mean this; a `std::vector` means a table, with a row for each value.
   Tensor(std::initializer_list<double> values);
-  /// A shared array, from its values in row-major order.
+  /// A shared array, from its values in row-major order. Throws ShapeError if they do not fill the shape.
   static Tensor shared(const Shape& shape, const std::vector<double>& values, DType dtype = float64);
 
-  /// A per-row copy of a table, with the shape `{width}`.
+  /// A per-row copy of a table, with the shape `{width}` or another of that size.
   static Tensor per_row(const Rows& table);
   static Tensor per_row(const Rows& table, const Shape& shape);
 
@@ -47,24 +49,64 @@ class Tensor {
   bool is_per_row() const;
   bool is_traced() const;
 
-  /// The number of rows of a concrete tensor; 1 if it is shared.
+  // These read a concrete tensor, and throw ArgumentError for a traced one.
+
+  /// 1 if it is shared.
   std::size_t rows() const;
-  /// All values of a concrete tensor, row after row.
+  /// All values, row after row.
   std::vector<double> values() const;
-  /// Element `index`, in row-major order, of one row.
+  /// A matrix of `rows()` by `size()`: `tensor.to<Eigen::MatrixXd>()`.
+  template <class Matrix>
+  Matrix to() const {
+    const std::vector<double> all = values();
+    const std::size_t width = size();
+    check_fits(Matrix::RowsAtCompileTime, Matrix::ColsAtCompileTime);
+    Matrix matrix;
+    matrix.resize(rows(), width);
+    for (std::size_t i = 0; i < all.size(); ++i)
+      matrix(i / width, i % width) = static_cast<typename Matrix::Scalar>(all[i]);
+    return matrix;
+  }
+  /// Element `index`, in row-major order, of one row. Throws ShapeError if there is none.
   double at(std::size_t row, int index = 0) const;
-  /// The only value.
+  /// The only value. Throws ShapeError if there are more.
   double item() const;
 
   /// Indexes the first axis within each row. A negative index counts from the end.
   Tensor operator[](int index) const;
 
+  /// \cond
   explicit Tensor(std::shared_ptr<const detail::Node> node) : node_(std::move(node)) {}
   const detail::Node& node() const;
+  /// \endcond
 
  private:
   friend struct detail::Node;
+  friend class Rows;
+  /// A negative extent is free.
+  void check_fits(int rows, int columns) const;
+
   std::shared_ptr<const detail::Node> node_;
+};
+
+/// The type, the shape and, if it is concrete, the first and last values.
+std::string to_string(const Tensor& tensor);
+std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
+
+/// The tensors that the library hands to a function of yours.
+class TensorList {
+ public:
+  TensorList(std::vector<Tensor> tensors) : tensors_(std::move(tensors)) {}
+
+  /// Throws ArgumentError if there is no such tensor.
+  const Tensor& operator[](std::size_t index) const;
+  std::size_t size() const { return tensors_.size(); }
+  auto begin() const { return tensors_.begin(); }
+  auto end() const { return tensors_.end(); }
+  operator const std::vector<Tensor>&() const { return tensors_; }
+
+ private:
+  std::vector<Tensor> tensors_;
 };
 
 /// A traced, per-row tensor that stands for data. The name appears in error messages.

@@ -45,11 +45,12 @@ concept Nullable = requires(T& pointer) {
 /// Gives each of a module's members its path.
 ///
 /// A member is a Parameter, a Module, a Generator, a number, an enum, a string or a `std::vector<double>`; or a
-/// pointer, optional, sequence or map of members. Sequences use their index. A map's keys are strings, integers,
-/// enums or pairs of those. In a path, each byte of a name other than a letter, a digit, `_`, `-` or an inner `.` is
-/// spelt `%XX`, and the empty name is `%`.
+/// pointer, optional, sequence or map of members. Sequences use their index. A map's keys are strings, integers, enums
+/// or pairs of those. In a path, each byte of a name other than a letter, a digit, `_`, `-` or an inner `.` is spelt
+/// `%XX`, and the empty name is `%`. An enum, as a member or a key, is saved as its number.
 class Tracker {
  public:
+  /// Names a member. Saving throws ArgumentError if two get one path.
   template <class Key, class T>
   void operator()(const Key& key, T& member) {
     const std::size_t outer = prefix_.size();
@@ -58,7 +59,7 @@ class Tracker {
     prefix_.resize(outer);
   }
 
-  /// A member that the program chooses. It is saved, but `restore` leaves it as it is.
+  /// A number, text or list that the program chooses. It is saved, but `restore` leaves it as it is.
   template <class T>
   void setting(std::string_view name, T& member) {
     is_setting_ = true;
@@ -69,12 +70,14 @@ class Tracker {
   /// Records what kind of module this is, for whoever reads the file.
   void label(const std::string& kind);
 
-  /// A module that exists only to be tracked.
+  /// \cond
+  // A module that exists only to be tracked.
   void temporary(std::string_view name, std::shared_ptr<Module> module);
 
   Tracker(detail::Walker& walker, std::string prefix) : walker_(walker), prefix_(std::move(prefix)) {}
   detail::Walker& walker() const { return walker_; }
   const std::string& prefix() const { return prefix_; }
+  /// \endcond
 
  private:
   void enter(std::string_view name);
@@ -117,7 +120,7 @@ class Tracker {
       detail::Field field = field_of<std::int64_t>(member);
       field.fits = [](std::int64_t value) { return static_cast<std::int64_t>(static_cast<T>(value)) == value; };
       add_field(std::move(field));
-    } else if constexpr (Real<T>) {
+    } else if constexpr (detail::Real<T>) {
       add_field(field_of<double>(member));
     } else if constexpr (std::same_as<T, std::string> || std::same_as<T, std::vector<double>>) {
       add_field(field_of<T>(member));

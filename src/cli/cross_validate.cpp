@@ -7,12 +7,12 @@ namespace mixden::cli {
 
 int cross_validate(const CrossValidateArguments& arguments) {
   const EstimatorOptions& options = arguments.estimator;
-  const std::unique_ptr<DataSource> source = open_table(arguments.data, arguments.reading);
+  const std::unique_ptr<TableSource> source = open_table(arguments.data, arguments.reading);
   const Table table = read_table(*source);
   tell_notes(source->notes());
   const CrossValidation result =
       mixden::cross_validate(options, table, {.folds = arguments.folds, .progress = !arguments.quiet});
-  print_scores(result.scores, std::nullopt, options.targets, arguments.json, result.folds);
+  print_scores(result.scores, std::nullopt, options.targets, arguments.json, result.fold_nlls);
   return 0;
 }
 

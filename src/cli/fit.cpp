@@ -26,7 +26,7 @@ void check_paths(const FitArguments& arguments, const fs::path& checkpoint) {
 
 void report(const Estimator& estimator, const History& history, const std::string& output) {
   if (const detail::TextTable compared = candidates_table(estimator); !compared.empty())
-    tell(fmt::format("Compared on held-out rows:\n{}", aligned(compared)));
+    tell(fmt::format("Compared on held-out rows:\n{}", detail::aligned(compared)));
   tell(fmt::format("Fitted {} from {} for {} epochs.", detail::list_names(estimator.options().targets),
                    detail::list_names(estimator.options().features), history.epochs()));
   tell(fmt::format("Saved the model to {}. {}", output, describe_model(estimator)));
@@ -44,11 +44,11 @@ int fit(const FitArguments& arguments, Cluster* cluster) {
     throw UsageError("with --distributed every rank reads the table, so it cannot be standard input");
 
   Guard guard(checkpoint, !arguments.checkpoint.empty(), leads);
-  const std::unique_ptr<DataSource> source = open_table(arguments.data, arguments.reading);
+  const std::unique_ptr<TableSource> source = open_table(arguments.data, arguments.reading);
   EstimatorRun run{.progress = talks, .notify = talks ? tell : nullptr, .cluster = cluster};
   Table validation;
   if (!arguments.validation.empty()) {
-    const std::unique_ptr<DataSource> rows = open_table(arguments.validation, arguments.reading);
+    const std::unique_ptr<TableSource> rows = open_table(arguments.validation, arguments.reading);
     run.validation = &(validation = read_table(*rows));
     if (leads) tell_notes(rows->notes());
   }

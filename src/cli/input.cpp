@@ -8,7 +8,7 @@ namespace mixden::cli {
 
 void for_each_block(const detail::Schema& schema, const ModelAndData& arguments,
                     const std::function<void(const Table& block, detail::Tally& tally)>& visit) {
-  const std::unique_ptr<DataSource> source = open_table(arguments.data, arguments.reading);
+  const std::unique_ptr<TableSource> source = open_table(arguments.data, arguments.reading);
   detail::EvenBlocks blocks(*source, schema.block_rows());
   detail::Tally tally;
   {
@@ -19,7 +19,7 @@ void for_each_block(const detail::Schema& schema, const ModelAndData& arguments,
     }
   }
   tell_notes(source->notes());
-  tell_notes(schema.notices(tally));
+  tell_notes(schema.notes(tally));
 }
 
 }  // namespace mixden::cli

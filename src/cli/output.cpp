@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdio>
@@ -13,13 +12,6 @@
 #include "data/cells.hpp"
 
 namespace mixden::cli {
-namespace {
-
-std::size_t characters(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
-}
-
-}  // namespace
 
 void print(std::string_view text) { detail::File(dup(STDOUT_FILENO), "standard output").write(text); }
 
@@ -27,25 +19,6 @@ void tell(const std::string& line) { std::fputs((line + "\n").c_str(), stderr); 
 
 void tell_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) tell(fmt::format("note: {}", note));
-}
-
-std::string aligned(const std::vector<std::vector<std::string>>& lines) {
-  std::vector<std::size_t> widths(lines.empty() ? 0 : lines[0].size());
-  for (const std::vector<std::string>& line : lines) {
-    for (std::size_t k = 0; k < line.size(); ++k)
-      widths[k] = std::max(widths[k], characters(detail::printable(line[k])));
-  }
-  std::string text;
-  for (const std::vector<std::string>& line : lines) {
-    for (std::size_t k = 0; k < line.size(); ++k) {
-      const std::string cell = detail::printable(line[k]);
-      const std::string padding(widths[k] - characters(cell), ' ');
-      text += k == 0 ? cell + padding : fmt::format("  {}{}", padding, cell);
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
 }
 
 void CsvOutput::separate() {

@@ -13,9 +13,6 @@ void print(std::string_view text);
 void tell(const std::string& line);
 void tell_notes(const std::vector<std::string>& notes);
 
-/// In aligned columns, safe for a terminal.
-std::string aligned(const std::vector<std::vector<std::string>>& lines);
-
 /// Writes CSV to standard output, in blocks.
 class CsvOutput {
  public:

@@ -31,7 +31,7 @@ std::vector<Column> statistics_of(const Model& model, const Calibration& calibra
   }
   for (const double level : arguments.quantiles)
     statistics.push_back({fmt::format("q{}", level), prediction.quantile(level)});
-  const Tensor modes = arguments.modes > 0 ? prediction.modes(arguments.modes).values : Tensor();
+  const Tensor modes = arguments.modes > 0 ? prediction.modes(arguments.modes).locations : Tensor();
   for (int k = 0; k < arguments.modes; ++k)
     statistics.push_back({fmt::format("mode{}", k + 1), modes, k * size_of(prediction.event_shape())});
   for (const double level : arguments.intervals) {

@@ -46,8 +46,8 @@ int sample(const SampleArguments& arguments) {
   for_each_block(schema, arguments, [&](const Table& block, detail::Tally& tally) {
     const Tensor x = schema.inputs(block, &tally);
     for (std::size_t first = 0; first < x.rows(); first += most_rows) {
-      write_draws(estimator, Rows(x).slice(first, std::min(most_rows, x.rows() - first)), rows + first, arguments.draws,
-                  generator, csv);
+      write_draws(estimator, Rows(x).subrows(first, std::min(most_rows, x.rows() - first)), rows + first,
+                  arguments.draws, generator, csv);
     }
     rows += x.rows();
     csv.flush();

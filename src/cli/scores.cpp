@@ -4,6 +4,7 @@
 
 #include "cli/output.hpp"
 #include "core/json.hpp"
+#include "core/text.hpp"
 #include "evaluation/report/tables.hpp"
 
 namespace mixden::cli {
@@ -53,7 +54,7 @@ Json scores_json(const Evaluation& scores, const std::optional<Evaluation>& conf
   }
   json.update(
       {{"rows", scores.rows}, {"nll", number_to_json(scores.nll)}, {"nll_error", number_to_json(scores.nll_error)}});
-  if (scores.energy) json["energy_score"] = number_to_json(*scores.energy);
+  if (scores.energy_score) json["energy_score"] = number_to_json(*scores.energy_score);
   return json;
 }
 
@@ -67,15 +68,7 @@ void print_scores(const Evaluation& scores, const std::optional<Evaluation>& con
     for (const double nll : folds) object["fold_nlls"].push_back(number_to_json(nll));
     return print(dump_json(object) + "\n");
   }
-  std::string text =
-      fmt::format("rows    {}\nnll     {:.6f} nats in the targets' own units, with a standard error of {:.2g}\n",
-                  scores.rows, scores.nll, scores.nll_error);
-  if (scores.energy) text += fmt::format("energy  {:.4g}\n", *scores.energy);
-  for (std::size_t k = 0; k < folds.size(); ++k)
-    text += fmt::format("{} {:.4f}{}", k == 0 ? "folds  " : "", folds[k], k + 1 == folds.size() ? "\n" : "");
-  for (const TextTable& table : {scores_table(scores, targets), intervals_table(scores, targets)}) {
-    if (!table.empty()) text += fmt::format("\n{}", aligned(table));
-  }
+  std::string text = scores_text(scores, targets, folds);
   if (conformal) text += fmt::format("\nConformal intervals\n{}", aligned(intervals_table(*conformal, targets)));
   print(text);
 }

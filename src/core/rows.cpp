@@ -11,7 +11,7 @@ std::size_t Rows::whole_rows(std::size_t values, int width) {
   return values / width;
 }
 
-Rows Rows::slice(std::size_t first, std::size_t count) const {
+Rows Rows::subrows(std::size_t first, std::size_t count) const {
   if (first > rows_ || count > rows_ - first) {
     detail::fail<ShapeError>("cannot take {} rows from row {} of a table with {}", count, first, rows_);
   }

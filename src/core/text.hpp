@@ -19,6 +19,9 @@ std::string list_keys(const Map& map) {
 /// Text from a user or a file, made safe for a terminal: control characters are spelt out and the length is bounded.
 std::string printable(std::string_view text);
 
+/// In aligned columns, safe for a terminal.
+std::string aligned(const std::vector<std::vector<std::string>>& lines);
+
 /// A field of a CSV file. It is quoted if need be, and cannot run as a spreadsheet formula.
 std::string csv_field(std::string_view text);
 

@@ -18,7 +18,7 @@ void give_places(Table& block, std::size_t first) {
   block = Table(block.columns(), {block.source(), row_range(first, first + block.rows()), block.origin().unit});
 }
 
-std::optional<Table> TableSource::next() {
+std::optional<Table> HeldTable::next() {
   if (done_ == table_.rows()) return std::nullopt;
   const std::size_t first = done_.value_or(0);
   done_ = std::min(table_.rows(), first + block_rows_for(table_.columns().size()));

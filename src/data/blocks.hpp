@@ -5,9 +5,9 @@
 namespace mixden::detail {
 
 /// Gives the rows of a table a few at a time. The table must outlive it.
-class TableSource final : public DataSource {
+class HeldTable final : public TableSource {
  public:
-  explicit TableSource(const Table& table) : table_(table) {}
+  explicit HeldTable(const Table& table) : table_(table) {}
   std::optional<Table> next() override;
 
  private:
@@ -17,16 +17,16 @@ class TableSource final : public DataSource {
 
 /// Gives the rows of a source in blocks of one size, the last aside, whatever blocks they came in. Rows without a
 /// place are numbered through the whole source. A source without rows gives one empty block.
-class EvenBlocks final : public DataSource {
+class EvenBlocks final : public TableSource {
  public:
-  EvenBlocks(DataSource& source, std::size_t rows) : source_(source), rows_(rows) {}
+  EvenBlocks(TableSource& source, std::size_t rows) : source_(source), rows_(rows) {}
   std::optional<Table> next() override;
   std::vector<std::string> notes() const override { return source_.notes(); }
 
  private:
   bool pull();
 
-  DataSource& source_;
+  TableSource& source_;
   std::size_t rows_;
   std::optional<Table> pending_;
   /// Of the pending block.

@@ -110,7 +110,7 @@ std::vector<std::string> Encoder::describe() const {
   return lines;
 }
 
-std::vector<std::string> Encoder::notices() const {
+std::vector<std::string> Encoder::notes() const {
   std::vector<std::string> lines;
   for (const auto* codes : {&targets, &features}) {
     for (const ColumnCode& code : *codes) {
@@ -120,7 +120,7 @@ std::vector<std::string> Encoder::notices() const {
   return lines;
 }
 
-std::vector<std::string> Encoder::notices(const Tally& tally) const {
+std::vector<std::string> Encoder::notes(const Tally& tally) const {
   std::vector<std::string> lines;
   for (const auto* codes : {&targets, &features}) {
     for (const ColumnCode& code : *codes) {

@@ -59,9 +59,9 @@ struct Encoder {
   /// A line for each column.
   std::vector<std::string> describe() const;
   /// Of categories that differ only in their spelling.
-  std::vector<std::string> notices() const;
+  std::vector<std::string> notes() const;
   /// Of missing cells and unseen categories.
-  std::vector<std::string> notices(const Tally& tally) const;
+  std::vector<std::string> notes(const Tally& tally) const;
 
   Json to_json() const;
   /// Throws DataError if it is damaged.

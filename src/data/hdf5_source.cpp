@@ -74,7 +74,7 @@ bool is_dataset(hid_t group, const std::string& name) {
   return H5Iget_type(Id(H5Oopen(group, name.c_str(), H5P_DEFAULT), unreadable)) == H5I_DATASET;
 }
 
-class Hdf5Source final : public DataSource {
+class Hdf5Source final : public TableSource {
  public:
   Hdf5Source(const std::filesystem::path& path, const ReadOptions& options)
       : name_(path.string()), options_(options), cells_({.found = '.'}, options.missing) {
@@ -291,7 +291,7 @@ bool is_hdf5(const std::filesystem::path& path) {
   return start.starts_with(signature) || start.ends_with(signature);
 }
 
-std::unique_ptr<DataSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options) {
+std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options) {
   return std::make_unique<Hdf5Source>(path, options);
 }
 

@@ -24,7 +24,7 @@ void detail::check_read_options(const ReadOptions& options) {
   if (!options.encoding.empty()) check_encoding(options.encoding);
 }
 
-std::unique_ptr<DataSource> open_table(const std::filesystem::path& path, const ReadOptions& options) {
+std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options) {
   check_read_options(options);
   if (is_hdf5(path)) return open_hdf5(path, options);
   auto source = open_text(path, options);
@@ -36,7 +36,7 @@ Table read_table(const std::filesystem::path& path, const ReadOptions& options) 
   return read_table(*open_table(path, options));
 }
 
-Table read_table(DataSource& source) {
+Table read_table(TableSource& source) {
   Table table = source.next().value_or(Table());
   while (std::optional<Table> block = source.next()) table.append(std::move(*block));
   return table;

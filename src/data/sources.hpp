@@ -8,10 +8,10 @@ namespace mixden::detail {
 /// Throws ArgumentError for options that no file could suit.
 void check_read_options(const ReadOptions& options);
 
-std::unique_ptr<DataSource> open_text(const std::filesystem::path& path, const ReadOptions& options);
+std::unique_ptr<TableSource> open_text(const std::filesystem::path& path, const ReadOptions& options);
 
 bool is_hdf5(const std::filesystem::path& path);
-std::unique_ptr<DataSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options);
+std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options);
 
 /// The name of a column that has none, by its index.
 inline std::string numbered_column(std::size_t index) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -101,6 +102,14 @@ Tensor Table::numbers(const std::vector<std::string>& names) const {
     }
   }
   return make_constant(std::move(buffer), {static_cast<int>(names.size())}, rows());
+}
+
+Table Table::subrows(std::size_t first, std::size_t count) const {
+  if (first > rows() || count > rows() - first)
+    fail<ShapeError>("cannot take {} rows from row {} of a table with {}", count, first, rows());
+  std::vector<std::size_t> taken(count);
+  std::iota(taken.begin(), taken.end(), first);
+  return select(taken);
 }
 
 Table Table::select(const std::vector<std::size_t>& rows) const {

@@ -26,7 +26,7 @@ bool read_start(TextStream& stream, std::string& start, std::size_t skipped_line
   return false;
 }
 
-class TextSource final : public DataSource {
+class TextSource final : public TableSource {
  public:
   TextSource(const std::filesystem::path& path, const ReadOptions& options) : stream_(path, options.encoding) {
     std::string start;
@@ -120,7 +120,7 @@ class TextSource final : public DataSource {
 
 }  // namespace
 
-std::unique_ptr<DataSource> open_text(const std::filesystem::path& path, const ReadOptions& options) {
+std::unique_ptr<TableSource> open_text(const std::filesystem::path& path, const ReadOptions& options) {
   return std::make_unique<TextSource>(path, options);
 }
 

@@ -16,14 +16,14 @@ namespace mixden {
 
 using namespace detail;
 
-CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& table,
+CrossValidation cross_validate(const EstimatorOptions& estimator_options, const Table& table,
                                const CrossValidationOptions& options) {
-  check(estimator);
+  check(estimator_options);
   require(options.folds >= 2, "folds", options.folds, "at least 2");
   // The first piece of a time series has no past to learn from.
-  const std::size_t skipped = estimator.validate_on_tail ? 1 : 0;
+  const std::size_t skipped = estimator_options.validate_on_tail ? 1 : 0;
   const std::size_t pieces = options.folds + skipped;
-  const Table rows = table.select(observed_rows(without_marks(table, estimator.missing), estimator));
+  const Table rows = table.select(observed_rows(without_marks(table, estimator_options.missing), estimator_options));
   if (rows.rows() < pieces)
     fail<DataError>("{} has {} row(s) with a target, too few for {} folds", table.source(), rows.rows(), options.folds);
 
@@ -31,17 +31,18 @@ CrossValidation cross_validate(const EstimatorOptions& estimator, const Table& t
   Scorer scorer(options.evaluation, table.rows() - rows.rows());
   const EstimatorRun run{.progress = false, .threads = options.threads};
   for (std::size_t piece = skipped; piece < pieces; ++piece) {
-    if (options.progress) fmt::print(stderr, "Fitting fold {} of {}\n", result.folds.size() + 1, options.folds);
-    Fold fold = fold_of(rows.rows(), pieces, piece, estimator.validate_on_tail, mix(estimator.seed, "folds"));
+    if (options.progress) fmt::print(stderr, "Fitting fold {} of {}\n", result.fold_nlls.size() + 1, options.folds);
+    Fold fold =
+        fold_of(rows.rows(), pieces, piece, estimator_options.validate_on_tail, mix(estimator_options.seed, "folds"));
     std::ranges::sort(fold.kept);
     const Table kept = rows.select(fold.kept);
     const Table held = rows.select(fold.held);
-    TableSource source(kept);
-    TrainingTable training(source, estimator, run, {.scored = &held});
+    HeldTable source(kept);
+    TrainingTable training(source, estimator_options, run, {.scored = &held});
     const Model model = fit_afresh(training, run);
-    result.folds.push_back(-mean_of(scorer.add(model, training.schema(), held).value().log_prob.values()));
+    result.fold_nlls.push_back(-mean_of(scorer.add(model, training.schema(), held).value().log_prob.values()));
   }
-  result.scores = scorer.result(estimator);
+  result.scores = scorer.result(estimator_options);
   return result;
 }
 

@@ -23,7 +23,7 @@ EstimatorRun with_callbacks(const std::vector<AnyCallback>& own, EstimatorRun ru
 }
 
 std::vector<std::string> warnings_of(const Model& model, const TrainingTable& table) {
-  std::vector<std::string> lines = table.schema().encoder().notices();
+  std::vector<std::string> lines = table.schema().encoder().notes();
   for (std::string& line : floor_warnings(model, table.sample(), table.options().targets))
     lines.push_back(std::move(line));
   return lines;
@@ -82,11 +82,11 @@ void Estimator::adopt(const Model& model) {
 }
 
 History Estimator::fit(const Table& table, const EstimatorRun& run) {
-  TableSource source(table);
+  HeldTable source(table);
   return fit(source, run);
 }
 
-History Estimator::fit(DataSource& source, const EstimatorRun& run) {
+History Estimator::fit(TableSource& source, const EstimatorRun& run) {
   EstimatorOptions options = options_;
   if (!features_were_given_) options.features.clear();
   if (run.validation && options.validation_split.value_or(0) != 0)
@@ -110,7 +110,7 @@ History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRu
   if (const auto choices = model_ ? attached_choices(*model_) : std::nullopt) options.family = choices->chosen.family;
   const EstimatorRun whole = with_callbacks(callbacks_, run);
   together(run, [&] {
-    TableSource source(table);
+    HeldTable source(table);
     TrainingTable rows(
         source, options, whole,
         {.holds_out = false, .schema = schema_ ? std::optional(*schema_) : std::nullopt, .scored = run.validation});
@@ -137,6 +137,14 @@ void Estimator::calibrate(const Table& table) {
   mixden::calibrate(calibrated, inputs(table), observed.values);
 }
 
+Bounds Estimator::conformal_interval(const Table& table, double level) const {
+  return mixden::conformal_interval(model(), inputs(table), level);
+}
+
+std::vector<std::vector<Interval>> Estimator::conformal_region(const Table& table, double level, int target) const {
+  return mixden::conformal_region(model(), inputs(table), level, target);
+}
+
 const Model& Estimator::model() const {
   if (!model_) fail<ArgumentError>("the estimator has not been fitted");
   return *model_;
@@ -154,10 +162,10 @@ const std::vector<std::string>& Estimator::classes(std::size_t target) const {
   return schema().classes(target);
 }
 
-std::vector<std::string> Estimator::notices(const Table& table) const {
+std::vector<std::string> Estimator::notes(const Table& table) const {
   Tally tally;
   schema().inputs(table, &tally);
-  return schema().notices(tally);
+  return schema().notes(tally);
 }
 
 Tensor Estimator::inputs(const Table& table) const { return schema().inputs(table); }
@@ -175,22 +183,15 @@ double Estimator::score(const Table& table) const {
 }
 
 Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& options) const {
-  TableSource source(table);
+  HeldTable source(table);
   return evaluate(source, options);
 }
 
-Evaluation Estimator::evaluate(DataSource& source, const EvaluationOptions& options) const {
+Evaluation Estimator::evaluate(TableSource& source, const EvaluationOptions& options) const {
   Scorer scorer(options);
   EvenBlocks blocks(source, schema().block_rows());
   while (const std::optional<Table> block = blocks.next()) scorer.add(model(), schema(), *block);
   return scorer.result(options_);
-}
-
-void Estimator::evaluate(const Table& table, Evaluator& evaluator) const {
-  const Table rows = table.select(schema().observed_rows(table));
-  const Tensor x = inputs(rows);
-  const Observations observed = schema().observations(rows);
-  evaluator.add(model().predict(x), observed.values, Schema::log_prob(model(), x, observed));
 }
 
 }  // namespace mixden

@@ -183,9 +183,9 @@ TargetSummary::TargetSummary(const std::vector<double>& values) {
   if (total > 0) typical = total / static_cast<double>(logarithms.size());
   const Scaling own = Scaling::of(logarithms);
   log_centre = own.mean[0];
-  log_deviation = std::clamp(own.deviation[0], 0.01, 1.0);
+  log_deviation = std::clamp(own.stddev[0], 0.01, 1.0);
   const Scaling plain = Scaling::of(values);
-  root_mean_square = std::hypot(plain.mean[0], plain.deviation[0]);
+  root_mean_square = std::hypot(plain.mean[0], plain.stddev[0]);
 }
 
 std::span<const Family> known_families() { return families; }

@@ -24,16 +24,16 @@ struct Units {
       const std::vector<double> values = training.observed(k);
       const Scaling own = values.empty() ? Scaling{{0}, {1}} : Scaling::of(values);
       targets.mean.push_back(own.mean[0]);
-      targets.deviation.push_back(own.deviation[0]);
+      targets.stddev.push_back(own.stddev[0]);
       floors.push_back(scale_floor(values));
     }
   }
 
   /// Those of the targets, as far as a family allows.
-  Scaling targets_for(Standardise allowed) const {
+  Scaling targets_for(TargetScaling allowed) const {
     Scaling scaling = targets;
-    for (std::size_t k = 0; k < floors.size() && allowed != Standardise::shift_and_scale; ++k) {
-      scaling.deviation[k] = allowed == Standardise::scale ? std::hypot(targets.mean[k], targets.deviation[k]) : 1;
+    for (std::size_t k = 0; k < floors.size() && allowed != TargetScaling::shift_and_scale; ++k) {
+      scaling.stddev[k] = allowed == TargetScaling::scale ? std::hypot(targets.mean[k], targets.stddev[k]) : 1;
       scaling.mean[k] = 0;
     }
     return scaling;
@@ -69,7 +69,7 @@ Head component_head(const EstimatorOptions& options, const Tensor& features, con
 
 /// For one target among others of different families, which the layer cannot scale together.
 Head in_own_units(Head head, double mean, double deviation) {
-  if (std::exchange(head.standardise, Standardise::not_at_all) == Standardise::not_at_all) return head;
+  if (std::exchange(head.scaling, TargetScaling::none) == TargetScaling::none) return head;
   head.build = [=, build = head.build](const Tensor& outputs) { return Affine(build(outputs), mean, deviation); };
   return head;
 }
@@ -78,21 +78,21 @@ Layer head_layer(EstimatorOptions options, const Candidate& settings, const Exam
                  const Tensor& features, const Parameter& widening) {
   options.family = settings.family;
   const bool mixed = is_mixed(options.family);
-  const Standardise allowed =
-      mixed ? Standardise::not_at_all
-            : component_head(options, features, training, [](const Head& head, int, int) { return head; }).standardise;
+  const TargetScaling allowed =
+      mixed ? TargetScaling::none
+            : component_head(options, features, training, [](const Head& head, int, int) { return head; }).scaling;
   const Scaling scaling = units.targets_for(allowed);
   const auto adjust = [&](const Head& head, int first, int count) {
-    const Scaling own = mixed ? units.targets_for(head.standardise) : scaling;
+    const Scaling own = mixed ? units.targets_for(head.scaling) : scaling;
     std::vector<double> floors(count);
-    for (int k = 0; k < count; ++k) floors[k] = units.floors[first + k] / own.deviation[first + k];
+    for (int k = 0; k < count; ++k) floors[k] = units.floors[first + k] / own.stddev[first + k];
     const Head spread = with_spread(head, when_training(1.0, widening), floors);
-    return mixed ? in_own_units(spread, own.mean[first], own.deviation[first]) : spread;
+    return mixed ? in_own_units(spread, own.mean[first], own.stddev[first]) : spread;
   };
   const Head head = heads::mixture(settings.components, component_head(options, features, training, adjust));
   // Small first weights leave the components where the head starts them, at the quantiles of a normal.
   const DenseOptions dense{.name = "head", .kernel_initializer = initializers::normal(0.02)};
-  return allowed == Standardise::not_at_all ? DistributionLayer(head, dense) : DistributionLayer(head, scaling, dense);
+  return allowed == TargetScaling::none ? DistributionLayer(head, dense) : DistributionLayer(head, scaling, dense);
 }
 
 Model build_network(const EstimatorOptions& options, const Candidate& settings, const Examples& training,

@@ -64,7 +64,7 @@ FitOptions plan_run(const EstimatorOptions& options, const Candidate& settings, 
   const double decay = settings.decay / (options.learning_rate / 2 * std::max(1000.0, static_cast<double>(steps)));
   return {.epochs = epochs,
           .batch_size = options.batch_size,
-          .optimizer = AdamW({.rate = rate, .beta_2 = 0.99, .clip = clipping(options)}, decay),
+          .optimizer = AdamW({.learning_rate = rate, .beta_2 = 0.99, .clip = clipping(options)}, decay),
           .seed = options.seed};
 }
 
@@ -87,7 +87,7 @@ FitOptions plan_training(const EstimatorOptions& options, const Candidate& setti
 }
 
 Optimizer steady_optimizer(const EstimatorOptions& options) {
-  return Adam({.rate = options.learning_rate / 3, .beta_2 = 0.99, .clip = clipping(options)});
+  return Adam({.learning_rate = options.learning_rate / 3, .beta_2 = 0.99, .clip = clipping(options)});
 }
 
 }  // namespace mixden::detail

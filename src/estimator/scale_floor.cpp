@@ -37,7 +37,7 @@ double tied_share(const std::vector<double>& values) {
 
 double scale_floor(std::vector<double> values) {
   if (values.empty()) return 1e-3;
-  const double deviation = Scaling::of(values).deviation[0];
+  const double deviation = Scaling::of(values).stddev[0];
   std::ranges::sort(values);
   const std::size_t count = values.size();
   // Outliers swell the deviation, so the quartiles' counts if it is less. Float32 sets a limit to that.
@@ -58,7 +58,7 @@ double scale_floor(std::vector<double> values) {
 std::vector<std::string> floor_warnings(const Model& model, const Examples& examples,
                                         const std::vector<std::string>& targets) {
   const Distribution prediction =
-      model.predict(Rows(examples.x).slice(0, std::min(examples.rows(), rows_seen_for_warnings)));
+      model.predict(Rows(examples.x).subrows(0, std::min(examples.rows(), rows_seen_for_warnings)));
   std::vector<std::string> warnings;
   for (int k = 0; k < examples.targets; ++k) {
     const std::vector<double> values = examples.observed(k);
@@ -68,7 +68,7 @@ std::vector<std::string> floor_warnings(const Model& model, const Examples& exam
     const double tied = tied_share(values);
     const bool has_reached = scale < 2 * floor;
     // Training may stop while a component is still shrinking onto tied values.
-    const bool is_shrinking = scale < (tied == 1 ? INFINITY : 0.03 * Scaling::of(values).deviation[0]);
+    const bool is_shrinking = scale < (tied == 1 ? INFINITY : 0.03 * Scaling::of(values).stddev[0]);
     // Without many ties, a narrow component only means that the features tell much.
     if (tied <= 0.05 || tied * static_cast<double>(values.size()) < 2.5 || !(has_reached || is_shrinking)) continue;
     warnings.push_back(fmt::format(

@@ -66,8 +66,8 @@ std::vector<std::size_t> Schema::observed_rows(const Table& table) const {
   return detail::observed_rows(without_marks(table, options_.missing), options_);
 }
 
-std::vector<std::string> Schema::notices(const Tally& tally) const {
-  std::vector<std::string> lines = encoder_.notices(tally);
+std::vector<std::string> Schema::notes(const Tally& tally) const {
+  std::vector<std::string> lines = encoder_.notes(tally);
   if (const std::vector<std::string> flags = censoring_columns(options_); !flags.empty() && tally.contains(flags[0]))
     lines.push_back(fmt::format("there is no column {}, so no target counts as censored", list_names(flags)));
   return lines;

@@ -27,7 +27,7 @@ class Schema {
   std::vector<std::size_t> observed_rows(const Table& table) const;
   /// Undefined if the options name no column of weights.
   Tensor weights(const Table& table) const;
-  std::vector<std::string> notices(const Tally& tally) const;
+  std::vector<std::string> notes(const Tally& tally) const;
   /// The log-likelihood of what each row observed.
   static Tensor log_prob(const Model& model, const Tensor& inputs, const Observations& observed);
 

@@ -36,7 +36,7 @@ Move along(double Candidate::* setting, std::vector<double> ladder) {
 class Search {
  public:
   Search(const EstimatorOptions& options, const Examples& examples, const EstimatorRun& run, const Candidate& start)
-      : fits_(options, examples, run.threads), shows_progress_(run.progress.value_or(false)), best_{start} {}
+      : fits_(options, examples, run.threads), shows_progress_(run.progress), best_{start} {}
 
   /// Takes the best of the moves, and then tries again those that helped, until none does.
   void descend(std::vector<Move> moves) {

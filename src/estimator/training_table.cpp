@@ -68,10 +68,10 @@ class TrainingTable::Stream final : public RowSource {
   std::size_t row_ = 0;
   std::size_t own_ = 0;
   Examples examples_;
-  std::optional<RowProgress> progress_{std::in_place, "Encoding", table_.run_.progress.value_or(false)};
+  std::optional<RowProgress> progress_{std::in_place, "Encoding", table_.run_.progress};
 };
 
-TrainingTable::TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, Use use)
+TrainingTable::TrainingTable(TableSource& source, EstimatorOptions options, const EstimatorRun& run, Use use)
     : options_(std::move(options)), run_(run), store_(run.memory_bytes), schema_(std::move(use.schema)) {
   read(source);
   own_rows_ = store_.rows();
@@ -84,10 +84,10 @@ void TrainingTable::notify(const std::vector<std::string>& lines) const {
   if (run_.notify) std::ranges::for_each(lines, run_.notify);
 }
 
-void TrainingTable::read(DataSource& source) {
+void TrainingTable::read(TableSource& source) {
   std::size_t rows = 0;
   {
-    RowProgress progress("Reading", run_.progress.value_or(false));
+    RowProgress progress("Reading", run_.progress);
     while (std::optional<Table> block = source.next()) {
       give_places(*block, rows);
       rows += block->rows();
@@ -128,7 +128,7 @@ TrainingTable::Role TrainingTable::role(std::size_t row) const {
 
 template <class Visit>
 void TrainingTable::pass(const std::string& task, const Visit& visit) {
-  RowProgress progress(task, run_.progress.value_or(false));
+  RowProgress progress(task, run_.progress);
   for (std::size_t index = 0; index < store_.blocks(); ++index) {
     const Table& block = store_.block(index);
     visit(block);
@@ -186,7 +186,7 @@ void TrainingTable::draw_samples() {
       }
     });
   });
-  notify(schema_->encoder().notices(tally));
+  notify(schema_->encoder().notes(tally));
   if (run_.validation) read_validation(facts);
 
   form.facts = facts;
@@ -207,7 +207,7 @@ void TrainingTable::read_validation(TargetFacts& facts) {
   Tally tally;
   validation_ = encode(table, &tally);
   facts.add(validation_.y);
-  std::vector<std::string> lines = schema_->encoder().notices(tally);
+  std::vector<std::string> lines = schema_->encoder().notes(tally);
   if (table.rows() < all.rows()) lines.push_back(left_out_note(all.rows() - table.rows(), all.rows()));
   for (const std::string& line : lines) notify({fmt::format("{}: {}", all.source(), line)});
 }

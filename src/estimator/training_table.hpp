@@ -19,7 +19,7 @@ class TrainingTable {
   };
 
   /// Rows without any target are dropped and counted.
-  TrainingTable(DataSource& source, EstimatorOptions options, const EstimatorRun& run, Use use);
+  TrainingTable(TableSource& source, EstimatorOptions options, const EstimatorRun& run, Use use);
 
   /// With the features that were chosen.
   const EstimatorOptions& options() const { return options_; }
@@ -42,7 +42,7 @@ class TrainingTable {
   enum class Role : char { training, validation, calibration };
   class Stream;
 
-  void read(DataSource& source);
+  void read(TableSource& source);
   void assign_roles();
   Role role(std::size_t row) const;
   void learn_columns(const Table* scored);

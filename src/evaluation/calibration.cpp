@@ -10,13 +10,12 @@
 #include "distributions/queries/landscape.hpp"
 #include "evaluation/marginal.hpp"
 #include "graph/node.hpp"
-#include "layers/model_data.hpp"
+#include "layers/model.hpp"
 
 namespace mixden::detail {
 namespace {
 
-const std::string root = ".conformal";
-const std::string weights_path = root + "/weights";
+constexpr const char* weights_path = "weights";
 
 /// Counts tie with the calibration's scores, and rounding must not push them out.
 constexpr double slack = 1e-9;
@@ -30,9 +29,7 @@ std::string weights_digest(const Model& model) {
   return to_hex(hash);
 }
 
-std::string scores_path(std::string_view kind, int coordinate) {
-  return fmt::format("{}/{}/{}", root, kind, coordinate);
-}
+std::string scores_path(std::string_view kind, int coordinate) { return fmt::format("{}/{}", kind, coordinate); }
 
 /// The scores of the observed values, in ascending order.
 template <class Score>
@@ -54,7 +51,7 @@ double tail_score(const Law& law, const double* p, double value) {
 /// The worst score that a set at this level takes in.
 double threshold(const Model& model, std::string_view kind, int coordinate, double level) {
   require(level > 0 && level < 1, "the level", level, "strictly between 0 and 1");
-  const auto* scores = find_datum<std::vector<double>>(model, scores_path(kind, coordinate));
+  const auto* scores = model.body().calibration.find<std::vector<double>>(scores_path(kind, coordinate));
   if (!scores || !std::ranges::is_sorted(*scores) || !std::ranges::all_of(*scores, [](double x) { return x > -1; }))
     fail<FileError>("the model's calibration is damaged");
   // 0.9 · 10 is a rounding error above 9.
@@ -75,17 +72,17 @@ void Calibration::attach(Model& model, const Feeds& x, const Rows& y) {
     if (marginal.law()->measure() != Measure::mixed)
       entries[scores_path("ranks", k)] = {sorted_scores(marginal, y, k, probability_of_denser)};
   }
-  for (auto& [path, entry] : entries) model.body().entries.insert_or_assign(path, std::move(entry));
+  model.body().calibration.replace(std::move(entries));
 }
 
 bool Calibration::is_current(const Model& model) {
-  const auto* weights = find_datum<std::string>(model, weights_path);
+  const auto* weights = model.body().calibration.find<std::string>(weights_path);
   return weights && *weights == weights_digest(model);
 }
 
 Calibration::Calibration(const Model& model) : model_(model) {
   if (is_current(model)) return;
-  fail<ArgumentError>("{}", find_datum<std::string>(model, weights_path)
+  fail<ArgumentError>("{}", model.body().calibration.find<std::string>(weights_path)
                                 ? "the model's weights have changed since it was calibrated; calibrate it again"
                                 : "the model has not been calibrated on held-out rows");
 }

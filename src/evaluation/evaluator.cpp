@@ -87,7 +87,7 @@ void Evaluator::add(const Distribution& prediction, const Rows& y, const Tensor&
 
   bool all_observed = true;
   for (std::size_t row = 0; row < y.rows(); ++row) all_observed &= is_complete(y, row);
-  const Tensor values = prediction.as_values(y);
+  const Tensor values = Tensor::per_row(y, prediction.event_shape());
   sums.add_log_prob((log_prob.defined() ? log_prob
                      : all_observed     ? prediction.log_prob(values)
                                         : prediction.log_prob_observed(values))
@@ -119,7 +119,7 @@ Evaluation Evaluator::result() const {
   result.nll = -sums.total / rows;
   result.nll_error =
       sums.rows > 1 && std::isfinite(sums.total) ? std::sqrt(sums.squares / (rows - 1) / rows) : INFINITY;
-  if (sums.energy_rows > 0) result.energy = sums.energy / static_cast<double>(sums.energy_rows);
+  if (sums.energy_rows > 0) result.energy_score = sums.energy / static_cast<double>(sums.energy_rows);
   if (!sums.refusal.empty()) {
     result.notes.push_back(fmt::format("the targets have no scores of their own: {}", sums.refusal));
     return result;

@@ -58,7 +58,7 @@ Distribution slice_rows(const Distribution& distribution, std::size_t first, std
   std::vector<Tensor> whole = free_tensors(distribution);
   std::erase_if(whole, [](const Tensor& tensor) { return !tensor.is_per_row(); });
   std::vector<Tensor> part = whole;
-  for (Tensor& tensor : part) tensor = Tensor::per_row(Rows(tensor).slice(first, count), tensor.shape());
+  for (Tensor& tensor : part) tensor = Tensor::per_row(Rows(tensor).subrows(first, count), tensor.shape());
   return replace(distribution, whole, part);
 }
 

@@ -139,7 +139,7 @@ std::vector<double> TargetSums::crps_of_rows(const Distribution& marginal, const
   std::vector<double> scores;
   if (const std::size_t count = std::min(y.size(), rows_to_integrate - std::min(rows_seen_, rows_to_integrate))) {
     try {
-      scores = slice_rows(marginal, 0, count).crps(Rows(y).slice(0, count)).values();
+      scores = slice_rows(marginal, 0, count).crps(Rows(y).subrows(0, count)).values();
     } catch (const NumericError&) {
       // Quadrature fails beside a strong pole, where draws still serve.
       scores.clear();

@@ -5,7 +5,7 @@
 namespace mixden::detail {
 namespace {
 
-Tensor choose(const Node& node, const std::vector<Tensor>& inputs, Mode mode) {
+Tensor choose(const Node& node, const std::vector<Tensor>& inputs, Simplification mode) {
   if (node.op == Op::call) return inputs[0];
   if (node.op == Op::when_training) return inputs[mode.training ? 0 : 1];
   if (node.op == Op::apply && inputs.size() == 2) {
@@ -31,7 +31,7 @@ Tensor fuse_dense(const Node& node, const std::vector<Tensor>& inputs, const Nod
 
 }  // namespace
 
-std::vector<Tensor> simplify(const std::vector<Tensor>& outputs, Mode mode) {
+std::vector<Tensor> simplify(const std::vector<Tensor>& outputs, Simplification mode) {
   std::vector<Tensor> chosen =
       rewrite(outputs, [&](const Tensor& old, const auto& inputs) { return choose(old.node(), inputs, mode); });
   if (!mode.fusion) return chosen;

@@ -1,5 +1,8 @@
 #include "mixden/tensor.hpp"
 
+#include <ostream>
+#include <utility>
+
 #include "core/fail.hpp"
 #include "graph/interpreter.hpp"
 #include "graph/node.hpp"
@@ -76,6 +79,51 @@ double Tensor::item() const {
 
 Tensor Tensor::operator[](int index) const { return select(*this, index, 0); }
 
+void Tensor::check_fits(int wanted_rows, int wanted_columns) const {
+  if ((wanted_rows < 0 || std::cmp_equal(wanted_rows, rows())) && (wanted_columns < 0 || wanted_columns == size()))
+    return;
+  fail<ShapeError>("the matrix type cannot hold {} row(s) of {} value(s)", rows(), size());
+}
+
+namespace {
+
+/// The first and last three of many items.
+template <class Spell>
+std::string abridged(std::size_t count, std::string_view separator, Spell spell) {
+  std::string text;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i > 0) text += separator;
+    const bool skips = i == 3 && count > 8;
+    text += skips ? "..." : spell(i);
+    if (skips) i = count - 4;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string to_string(const Tensor& tensor) {
+  if (!tensor.defined()) return "empty tensor";
+  const std::string type = to_string(tensor.dtype()) + to_string(tensor.shape());
+  if (tensor.is_traced()) return fmt::format("traced {}", type);
+  const Tensor constant = detail::evaluate(tensor);
+  const auto row_of = [&](std::size_t row) {
+    const std::string values = abridged(constant.size(), ", ", [&](std::size_t i) {
+      return fmt::format("{:g}", constant.at(row, static_cast<int>(i)));
+    });
+    return constant.rank() == 0 ? values : fmt::format("[{}]", values);
+  };
+  if (!constant.is_per_row()) return fmt::format("{}: {}", type, row_of(0));
+  return fmt::format("{} row(s) of {}: {}", constant.rows(), type, abridged(constant.rows(), "; ", row_of));
+}
+
+std::ostream& operator<<(std::ostream& out, const Tensor& tensor) { return out << to_string(tensor); }
+
+const Tensor& TensorList::operator[](std::size_t index) const {
+  if (index >= size()) fail<ArgumentError>("a function reads its tensor [{}], but was given only {}", index, size());
+  return tensors_[index];
+}
+
 Tensor Input(const Shape& shape, DType dtype, const std::string& name) {
   return detail::make_node(detail::Op::input, {}, {.dtype = dtype, .shape = shape, .name = name});
 }
@@ -91,6 +139,7 @@ Rows::Rows(const Tensor& tensor)
   const detail::Node& node = tensor.node();
   if (!node.values && !node.variable)
     fail<ArgumentError>("only a tensor that holds its own values can serve as a table");
+  owner_ = tensor.node_;
   data_ = node.values ? node.values->data() : detail::values_of(*node.variable).data();
 }
 

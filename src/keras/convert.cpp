@@ -169,13 +169,13 @@ class Conversion {
       scaling = {arrays[0].values, arrays[1].values};
     } else {
       append_numbers(mean, scaling.mean);
-      append_numbers(variance, scaling.deviation);
+      append_numbers(variance, scaling.stddev);
     }
-    for (std::vector<double>* values : {&scaling.mean, &scaling.deviation}) {
+    for (std::vector<double>* values : {&scaling.mean, &scaling.stddev}) {
       if (values->size() == 1) *values = std::vector(width(), values->front());
     }
     constexpr double keras_epsilon = 1e-7;
-    for (double& value : scaling.deviation) value = std::max(std::sqrt(value), keras_epsilon);
+    for (double& value : scaling.stddev) value = std::max(std::sqrt(value), keras_epsilon);
     return Standardize(scaling, dtype_, name_);
   }
 

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
+
 #include <filesystem>
 #include <numeric>
 
@@ -10,6 +10,7 @@
 #include "graph/node.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/testing/checks.hpp"
+#include "testing/density.hpp"
 #include "testing/tails.hpp"
 
 namespace mixden::testing {
@@ -80,6 +81,9 @@ class Suite {
 
   Report run() {
     attempt("the coordinates", [&] { check_coordinates(); });
+    if (!has_compared_draws_ && report_.passed())
+      report_.failures.emplace_back(
+          "the draws could not be compared with log_prob, so nothing shows that either is right");
     attempt("the moments", [&] { check_moments(); });
     attempt("the entropy",
             [&] { check_average("the entropy", (-subject_.log_prob(draws_)).values(), subject_.entropy(), 0); });
@@ -149,7 +153,13 @@ class Suite {
       if (!conditional && !attempt(name, [&] { every = first = subject_.marginal(i); })) return;
       whole = whole && conditional;
       chained = chained + every.log_prob(column(coordinate(i)));
+      if (i == 0 && !first.impl().has_cdf()) {
+        include(name, check_against_density(coordinate(i), first, rate_));
+        has_compared_draws_ = true;
+        continue;
+      }
       include(name, check_samples(coordinate(i), every, rate_));
+      has_compared_draws_ = true;
       check_integral(name, first);
       check_inversion(name, first);
     }
@@ -159,9 +169,6 @@ class Suite {
 
   /// Adds up exp(log_prob) from left to right, by a five-point Gauss rule on cells of little probability.
   void check_integral(const std::string& name, const Distribution& scalar) {
-    constexpr std::array nodes{-0.906179845938664, -0.5384693101056831, 0.0, 0.5384693101056831, 0.906179845938664};
-    constexpr std::array weights{0.23692688505618908, 0.47862867049936647, 0.5688888888888889, 0.47862867049936647,
-                                 0.23692688505618908};
     Values levels;
     for (int i = -300; i <= 300; ++i) levels.push_back(0.5 * std::erfc(i / 70.0));
     Values edges = scalar.quantile(column(levels)).values();
@@ -177,7 +184,8 @@ class Suite {
 
     Values points;
     for (std::size_t i = 0; i < edges.size(); ++i) {
-      for (const double node : nodes) points.push_back(std::lerp(edges[i == 0 ? 0 : i - 1], edges[i], (node + 1) / 2));
+      for (const double node : gauss_nodes)
+        points.push_back(std::lerp(edges[i == 0 ? 0 : i - 1], edges[i], (node + 1) / 2));
       points.push_back(edges[i]);
     }
     // An angle's log_prob repeats in every period, so the law's, which does not, takes its place.
@@ -188,7 +196,7 @@ class Suite {
     Values totals;
     double total = 0;
     for (std::size_t i = 0, at = 0; i < edges.size(); ++i, ++at) {
-      for (const double weight : weights) {
+      for (const double weight : gauss_weights) {
         if (i > 0 && !is_atom(points[at]) && std::isfinite(heights[at]))
           total += weight * heights[at] * (edges[i] - edges[i - 1]) / 2;
         ++at;
@@ -300,6 +308,7 @@ class Suite {
   Tensor draws_;
   Tensors constants_;
   Report report_;
+  bool has_compared_draws_ = false;
 };
 
 }  // namespace

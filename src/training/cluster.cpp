@@ -20,7 +20,7 @@ constexpr std::size_t most_riding = 29;
 
 Rows Cluster::share(const Rows& all) const {
   const std::size_t first = all.rows() * rank() / size();
-  return all.slice(first, all.rows() * (rank() + 1) / size() - first);
+  return all.subrows(first, all.rows() * (rank() + 1) / size() - first);
 }
 
 void Cluster::meet(Call call, std::size_t count, std::span<double> few, const std::string& message) {

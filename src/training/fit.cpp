@@ -118,7 +118,7 @@ class Run final : public Training {
       record(problem_.series()[k], std::exchange(at_.sums[k], 0) / static_cast<double>(problem_.training_rows()));
       if (!validation.empty()) record("val_" + problem_.series()[k], validation[k]);
     }
-    record("rate", state_.optimizer.rate());
+    record("learning_rate", state_.optimizer.learning_rate());
     ++at_.epoch;
     for (auto& [name, values] : series) values.resize(at_.epoch, NAN);
     at_.batch = 0;

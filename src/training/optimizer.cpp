@@ -151,16 +151,16 @@ void Optimizer::step(const Gradients& gradients) {
 
 std::int64_t Optimizer::steps() const { return state_->steps; }
 
-double Optimizer::rate() const {
+double Optimizer::learning_rate() const {
   return state_->parts.empty() ? state_->rule.rate(state_->steps) * state_->rate_factor
-                               : state_->parts[0].optimizer.rate();
+                               : state_->parts[0].optimizer.learning_rate();
 }
 
-void Optimizer::scale_rate(double factor, double least) {
+void Optimizer::scale_learning_rate(double factor, double least) {
   require(factor > 0 && std::isfinite(factor), "the rate's factor", factor, "positive and finite");
-  for (MultiOptimizer::Part& part : state_->parts) part.optimizer.scale_rate(factor, least);
+  for (MultiOptimizer::Part& part : state_->parts) part.optimizer.scale_learning_rate(factor, least);
   if (state_->parts.empty())
-    state_->rate_factor *= least > 0 ? std::max(factor, std::min(1.0, least / rate())) : factor;
+    state_->rate_factor *= least > 0 ? std::max(factor, std::min(1.0, least / learning_rate())) : factor;
 }
 
 const Optimizer& Optimizer::part(const std::string& name) const {
@@ -184,18 +184,18 @@ void Optimizer::track(Tracker& tracker) {
 
 SGD::SGD(const SGDOptions& options)
     : Optimizer(OptimizerState{{.kind = options.nesterov ? "nesterov" : "sgd",
-                                .rate = options.rate,
+                                .rate = options.learning_rate,
                                 .first_decay = options.momentum,
                                 .clip = options.clip}}) {}
 
 RMSprop::RMSprop(const RMSpropOptions& options)
-    : Optimizer(
-          OptimizerState{{"rmsprop", options.rate, options.momentum, options.rho, options.epsilon, 0, options.clip}}) {}
+    : Optimizer(OptimizerState{
+          {"rmsprop", options.learning_rate, options.momentum, options.rho, options.epsilon, 0, options.clip}}) {}
 
 Adam::Adam(const AdamOptions& options) : Optimizer(AdamW(options, 0)) {}
 
 AdamW::AdamW(const AdamOptions& options, double weight_decay)
-    : Optimizer(OptimizerState{
-          {"adam", options.rate, options.beta_1, options.beta_2, options.epsilon, weight_decay, options.clip}}) {}
+    : Optimizer(OptimizerState{{"adam", options.learning_rate, options.beta_1, options.beta_2, options.epsilon,
+                                weight_decay, options.clip}}) {}
 
 }  // namespace mixden

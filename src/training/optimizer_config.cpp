@@ -37,7 +37,7 @@ Json to_json(const OptimizerState& state) {
   }
   if (rule.kind == "multi") return json;
   const Method& method = method_named(rule.kind);
-  json.update({{"rate", rule.rate.peak},
+  json.update({{"learning_rate", rule.rate.peak},
                {"warm_up_steps", rule.rate.warm_up_steps},
                {"decay", name_of(rule.rate.decay)},
                {"decay_steps", rule.rate.decay_steps},
@@ -69,7 +69,7 @@ Optimizer from_json(const Json& json) {
   const auto* decay = std::ranges::find(decays, as_string(field("decay"), "decay"), &NamedDecay::name);
   if (decay == decays.end()) fail<DataError>("{} is not a known decay", printable(dump_json(field("decay"))));
   UpdateRule rule{.kind = kind,
-                  .rate = number("rate"),
+                  .rate = number("learning_rate"),
                   .first_decay = number(method.first_decay),
                   .weight_decay = number("weight_decay"),
                   .clip = {number("clip_norm"), number("clip_value")}};

@@ -10,7 +10,7 @@ ReduceOnPlateau::ReduceOnPlateau(ReduceOnPlateauOptions options) : options_(std:
   require(options_.patience > 0, "patience", options_.patience, "positive");
   require(options_.min_delta >= 0, "min_delta", options_.min_delta, "at least 0");
   require(options_.cooldown >= 0, "cooldown", options_.cooldown, "at least 0");
-  require(options_.min_rate >= 0, "min_rate", options_.min_rate, "at least 0");
+  require(options_.min_learning_rate >= 0, "min_learning_rate", options_.min_learning_rate, "at least 0");
 }
 
 void ReduceOnPlateau::on_begin(Training& training) {
@@ -25,7 +25,7 @@ void ReduceOnPlateau::on_epoch_end(Training& training) {
     best_ = value;
     waited_ = 0;
   } else if (!is_cooling && ++waited_ >= options_.patience) {
-    training.optimizer().scale_rate(options_.factor, options_.min_rate);
+    training.optimizer().scale_learning_rate(options_.factor, options_.min_learning_rate);
     waited_ = 0;
     cooling_ = options_.cooldown;
   }
@@ -38,7 +38,7 @@ void ReduceOnPlateau::track(Tracker& tracker) {
   tracker.setting("patience", options_.patience);
   tracker.setting("min_delta", options_.min_delta);
   tracker.setting("cooldown", options_.cooldown);
-  tracker.setting("min_rate", options_.min_rate);
+  tracker.setting("min_learning_rate", options_.min_learning_rate);
   tracker("best", best_);
   tracker("waited", waited_);
   tracker("cooling", cooling_);

@@ -81,7 +81,7 @@ class SavedRun : public ::testing::Test {
   static FitOptions options(int last_step) {
     return {.epochs = 3,
             .batch_size = 16,
-            .optimizer = Adam({.rate = schedules::cosine(0.5, 9)}),
+            .optimizer = Adam({.learning_rate = schedules::cosine(0.5, 9)}),
             .callbacks = {StopAt(last_step)},
             .seed = 7,
             .resume = true};
@@ -119,8 +119,9 @@ TEST_F(SavedRun, HoldsWhatTheFormatLists) {
   EXPECT_EQ(Json::parse(text("position/options")),
             Json::parse(R"({"batch_size": 16, "seed": 7, "shuffle": true, "validation_split": 0,
                             "validate_on_tail": false, "weight_averaging": 0})"));
-  EXPECT_EQ(Json::parse(text("optimizer/config")),
-            Json::parse(R"({"kind": "adam", "rate": 0.5, "warm_up_steps": 0, "decay": "cosine", "decay_steps": 9,
+  EXPECT_EQ(
+      Json::parse(text("optimizer/config")),
+      Json::parse(R"({"kind": "adam", "learning_rate": 0.5, "warm_up_steps": 0, "decay": "cosine", "decay_steps": 9,
                             "decay_factor": 0, "beta_1": 0.9, "beta_2": 0.999, "epsilon": 1e-7, "weight_decay": 0,
                             "clip_norm": 0, "clip_value": 0})"));
 }

@@ -93,7 +93,7 @@ TEST_F(Scores, CrossValidateScoresEveryRow) {
       Json::parse(output_of({"cross-validate", train, "--target", "y", "--epochs", "2", "--folds", "3", "--json"}));
   EXPECT_EQ(json["rows"], 1000);
   EXPECT_EQ(json["fold_nlls"],
-            Json(cross_validate({.targets = {"y"}, .epochs = 2}, read_table(train), {.folds = 3}).folds));
+            Json(cross_validate({.targets = {"y"}, .epochs = 2}, read_table(train), {.folds = 3}).fold_nlls));
 }
 
 TEST_F(Scores, TheReportStandsAloneAndKeepsMarkupAsText) {

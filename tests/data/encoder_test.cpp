@@ -44,7 +44,7 @@ TEST(Encoder, AMissingNumberIsTheTrainingMeanWithAnIndicator) {
   detail::Tally tally;
   EXPECT_TRUE(all_near(encoder.inputs(table, &tally).values(), {1, 0, 4, 2, 1, 6, 3, 0, 8, 1000, 0, 6}, 0));
   EXPECT_TRUE(all_near(encoder.outputs(table, &tally).values(), {0, 0, NAN, 0}, 0));
-  EXPECT_TRUE(contains(joined(encoder.notices(tally)), {"\"a\" is missing in 1", "\"b\" is missing in 1", "\"y\""}));
+  EXPECT_TRUE(contains(joined(encoder.notes(tally)), {"\"a\" is missing in 1", "\"b\" is missing in 1", "\"y\""}));
   EXPECT_TRUE(throws<DataError>([&] { Encoder::plain({"a"}, {"y"}).inputs(table); }, {"line 3", "missing"}));
 }
 
@@ -54,9 +54,9 @@ TEST(Encoder, TextsAreCategoriesAndAnUnseenOneIsTheirAverage) {
   detail::Tally tally;
   EXPECT_TRUE(
       all_near(encoder.inputs(table, &tally).values(), {0, 0, 1, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0.25, 0.25, 0.5}, 0));
-  EXPECT_TRUE(contains(joined(encoder.notices(tally)), {"unseen", "1 row(s)", "\"bleu\" (did you mean \"blue\"?)"}));
+  EXPECT_TRUE(contains(joined(encoder.notes(tally)), {"unseen", "1 row(s)", "\"bleu\" (did you mean \"blue\"?)"}));
   EXPECT_TRUE(contains(joined(encoder.describe()), {"\"c\": 2 categories: \"blue\", \"ré\"; missing"}));
-  EXPECT_TRUE(contains(joined(learn(read("c,y\nmale,0\nMale.,0\n")).notices()), {"\"Male.\" and \"male\""}));
+  EXPECT_TRUE(contains(joined(learn(read("c,y\nmale,0\nMale.,0\n")).notes()), {"\"Male.\" and \"male\""}));
 }
 
 TEST(Encoder, CodesCanBeMarkedAsCategoriesOrClasses) {

@@ -254,7 +254,7 @@ TEST(Quantiles, OfNormalMixturesInvertTheCdfInEveryRowAlike) {
   Generator generator;
   const Tensor raw = 3.0 * Normal(broadcast_to(0.0, {15}), 1.0).sample(generator, 3001);
   const Distribution all = heads::mixture(5, heads::normal(1e-3)).build(raw);
-  const Distribution last = heads::mixture(5, heads::normal(1e-3)).build(Tensor::per_row(Rows(raw).slice(3000, 1)));
+  const Distribution last = heads::mixture(5, heads::normal(1e-3)).build(Tensor::per_row(Rows(raw).subrows(3000, 1)));
   for (const double level : {1e-200, 1e-9, 0.3, 0.5, 0.95}) {
     EXPECT_TRUE(all_near(all.log_cdf(all.quantile(level)).values(), Values(3001, std::log(level)), 1e-11)) << level;
     EXPECT_EQ(all.quantile(level).at(3000), last.quantile(level).item());
@@ -264,19 +264,19 @@ TEST(Quantiles, OfNormalMixturesInvertTheCdfInEveryRowAlike) {
 
 TEST(Modes, AreThePeaksAndNotTheMeans) {
   const auto pair = [](double apart) { return MixtureSameFamily(halves(), Normal({-apart, apart}, 1.0)); };
-  EXPECT_TRUE(all_near(pair(1).modes(2).values.values(), {0, NAN}, 1e-7));
+  EXPECT_TRUE(all_near(pair(1).modes(2).locations.values(), {0, NAN}, 1e-7));
   // They solve x = a tanh(a x).
-  const Values close = abs(pair(1.001).modes(3).values).values();
+  const Values close = abs(pair(1.001).modes(3).locations).values();
   EXPECT_TRUE(all_near(close, {1.001 * std::tanh(1.001 * close[0]), close[0], NAN}, 1e-7));
   EXPECT_GT(close[0], 0.07);
-  EXPECT_TRUE(all_near(Mixture(halves(), {Uniform(0.0, 1.0), Uniform(2.0, 4.0)}).modes(3).values.values(),
+  EXPECT_TRUE(all_near(Mixture(halves(), {Uniform(0.0, 1.0), Uniform(2.0, 4.0)}).modes(3).locations.values(),
                        {0.5, 3, NAN}, 1e-9));
-  EXPECT_EQ(Truncated(Normal(0.0, 1.0), 0.0, inf).modes().values.item(), 0);
-  EXPECT_EQ(Beta(0.5, 0.7).modes(2).values.values(), (Values{0, 1}));
-  EXPECT_EQ(MixtureSameFamily(halves(), Poisson({30.5, 2.5})).modes(2).values.values(), (Values{2, 30}));
-  EXPECT_TRUE(all_near(Hurdle(Bernoulli::from_probs(0.01), Gamma(3.0, 1.0)).modes(2).values.values(), {0, 2}, 1e-8));
+  EXPECT_EQ(Truncated(Normal(0.0, 1.0), 0.0, inf).modes().locations.item(), 0);
+  EXPECT_EQ(Beta(0.5, 0.7).modes(2).locations.values(), (Values{0, 1}));
+  EXPECT_EQ(MixtureSameFamily(halves(), Poisson({30.5, 2.5})).modes(2).locations.values(), (Values{2, 30}));
+  EXPECT_TRUE(all_near(Hurdle(Bernoulli::from_probs(0.01), Gamma(3.0, 1.0)).modes(2).locations.values(), {0, 2}, 1e-8));
   EXPECT_TRUE(
-      all_near(abs(MixtureSameFamily(halves(), VonMises({3, -3}, 4.0)).modes(2).values).values(), {pi, NAN}, 1e-8));
+      all_near(abs(MixtureSameFamily(halves(), VonMises({3, -3}, 4.0)).modes(2).locations).values(), {pi, NAN}, 1e-8));
 }
 
 TEST(Modes, OfVectorsCombineBlocksAndClimbMixtures) {
@@ -294,9 +294,9 @@ TEST(Modes, OfVectorsCombineBlocksAndClimbMixtures) {
        std::vector<Distribution>{MultivariateNormalTriL(centres, factor), MultivariateStudentT(20.0, centres, factor),
                                  Independent(Logistic(centres, 1.0))}) {
     EXPECT_TRUE(
-        all_near(MixtureSameFamily(weights, components).modes(3).values.values(), {0, 0, 40, 50, NAN, NAN}, 1e-7));
+        all_near(MixtureSameFamily(weights, components).modes(3).locations.values(), {0, 0, 40, 50, NAN, NAN}, 1e-7));
   }
-  EXPECT_TRUE(all_near(Dirichlet({2, 3, 6}).modes().values.values(), {0.125, 0.25, 0.625}, 1e-15));
+  EXPECT_TRUE(all_near(Dirichlet({2, 3, 6}).modes().locations.values(), {0.125, 0.25, 0.625}, 1e-15));
 }
 
 TEST(Regions, HoldTheMassInEachRow) {

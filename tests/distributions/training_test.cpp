@@ -26,7 +26,7 @@ Distribution fit_head(const Head& head, const Tensor& y, const Loss& loss) {
   Sequential model{Input(1), DistributionLayer(head)};
   const Values zeros(y.rows());
   for (const double rate : {0.05, 0.003}) {
-    fit(model, zeros, y, {.epochs = 25, .batch_size = 500, .loss = loss, .optimizer = Adam({.rate = rate})});
+    fit(model, zeros, y, {.epochs = 25, .batch_size = 500, .loss = loss, .optimizer = Adam({.learning_rate = rate})});
   }
   return model.predict(Values{0});
 }
@@ -154,8 +154,8 @@ TEST(Estimator, LearnsEveryFamilyInItsOwnUnits) {
     const Tensor fresh = truth.sample(generator);
     EXPECT_NEAR(loaded.score(table_of(x, fresh)), mean_of(truth.log_prob(fresh)), 0.04);
 
-    const Tensor first = Tensor::per_row(Rows(x).slice(0, 1), {});
-    const Tensor y = Tensor::per_row(Rows(fresh).slice(0, 1), truth.event_shape());
+    const Tensor first = Tensor::per_row(Rows(x).subrows(0, 1), {});
+    const Tensor y = Tensor::per_row(Rows(fresh).subrows(0, 1), truth.event_shape());
     const Distribution prediction = loaded.predict(table_of(first, y));
     const std::string form = to_json(prediction)[0];
     EXPECT_EQ(form.find("affine"), std::string::npos) << form;
@@ -165,7 +165,7 @@ TEST(Estimator, LearnsEveryFamilyInItsOwnUnits) {
     EXPECT_TRUE(all_near(read.quantile(0.9).values(), prediction.quantile(0.9).values(), 1e-4));
     EXPECT_TRUE(all_near(read.crps(y).values(), prediction.crps(y).values(), 1e-4));
     if (family != "dirichlet") {
-      EXPECT_TRUE(all_near(prediction.log_prob(prediction.modes().values).values(),
+      EXPECT_TRUE(all_near(prediction.log_prob(prediction.modes().locations).values(),
                            prediction.modes().log_prob.values(), 1e-4));
     }
   }

@@ -62,7 +62,7 @@ TEST_F(Columns, CategoriesAndMissingCellsTellTheModelSomething) {
     EXPECT_NEAR(means[row], expected, 0.4);
   EXPECT_GT(means[4], means[0]);
   EXPECT_LT(means[4], means[1]);
-  EXPECT_TRUE(contains(loaded.notices(fresh)[0], {"unseen", "\"new\""}));
+  EXPECT_TRUE(contains(loaded.notes(fresh)[0], {"unseen", "\"new\""}));
 }
 
 TEST_F(Columns, OneModelPredictsACountAnAngleAClassAndALargeNumber) {
@@ -208,7 +208,7 @@ TEST_F(Columns, AValidationTableIsScoredAndTeachesTheEncoderNothing) {
 }
 
 /// Sorted by its target, with a class and a gap that only its last rows have.
-class SortedSource final : public DataSource {
+class SortedSource final : public TableSource {
  public:
   explicit SortedSource(std::size_t block_rows) : block_rows_(block_rows) {}
 

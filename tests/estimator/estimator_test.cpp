@@ -59,7 +59,7 @@ TEST(Estimator, StandardisesByTheTrainingRowsAlone) {
   Estimator estimator({.targets = {"y"}, .epochs = 1, .validate_on_tail = true});
   estimator.fit(table_of(data));
   EXPECT_EQ(estimator.model().parameter("standardize/mean").item(), -0.087);
-  EXPECT_EQ(estimator.model().parameter("standardize/deviation").item(), 1);
+  EXPECT_EQ(estimator.model().parameter("standardize/stddev").item(), 1);
 }
 
 TEST(Estimator, AFailedFitKeepsTheModelItHad) {

@@ -123,8 +123,8 @@ TEST(CrossValidation, ScoresEachRowOnceWithoutHavingSeenIt) {
   const EstimatorOptions options{.targets = {"y"}, .components = 2, .hidden = {4}, .epochs = 40};
   const CrossValidation result = cross_validate(options, simulated(1000, 1, two_peaks), {.folds = 4});
   EXPECT_EQ(result.scores.rows, 1000);
-  ASSERT_EQ(result.folds.size(), 4);
-  EXPECT_NEAR(result.scores.nll, Scaling::of(result.folds).mean[0], 1e-12);
+  ASSERT_EQ(result.fold_nlls.size(), 4);
+  EXPECT_NEAR(result.scores.nll, Scaling::of(result.fold_nlls).mean[0], 1e-12);
   EXPECT_NEAR(result.scores.nll, 1.4189, 4 * result.scores.nll_error);
   EXPECT_TRUE(throws([&] { cross_validate(options, simulated(3, 1, two_peaks)); }, {"3 row(s)", "5 folds"}));
 }
@@ -137,8 +137,8 @@ TEST(CrossValidation, ATimeSeriesIsPredictedFromItsPastAlone) {
   const CrossValidation result = cross_validate(
       {.targets = {"y"}, .components = 1, .hidden = {4}, .epochs = 40, .validate_on_tail = true}, table, {.folds = 2});
   EXPECT_EQ(result.scores.rows, 400);
-  EXPECT_NEAR(result.folds.at(0), 1.4189, 0.2);
-  EXPECT_GT(result.folds.at(1), 100);
+  EXPECT_NEAR(result.fold_nlls.at(0), 1.4189, 0.2);
+  EXPECT_GT(result.fold_nlls.at(1), 100);
 }
 
 TEST(ScaleFloor, FollowsTheStepThatValuesWereRoundedTo) {

@@ -116,5 +116,16 @@ TEST(Conformal, EachCoordinateHasItsOwnScores) {
   EXPECT_TRUE(all_near(conformal_interval(model, Values{0}, 0.5).high.values(), {2, 0.5}, 1e-8));
 }
 
+TEST(Conformal, RestoringBringsTheCalibrationAlong) {
+  const auto build = [] { return fixed([](const Tensor& x) { return Normal(x, 1.0); }); };
+  Model model = build();
+  calibrate(model, Values(3, 0), Values{1, -2, 3});
+  const Folder folder;
+  save(folder / "model.h5", model);
+  Model fresh = build();
+  restore(folder / "model.h5", fresh);
+  EXPECT_NEAR(conformal_interval(fresh, Values{10}, 0.5).high.item(), 12, 1e-6);
+}
+
 }  // namespace
 }  // namespace mixden::test

@@ -32,7 +32,7 @@ TEST(Evaluation, GivesTheScoresOfNormalPredictions) {
   EXPECT_TRUE(all_near({own.intervals.at(0).coverage, own.intervals[0].width}, {0.8, 6.5794145078058905}, 1e-12));
   EXPECT_TRUE(all_near({own.pit.distance, own.pit.p_value}, {0.2578461108058647, 0.8195053313226762}, 1e-10));
   for (const int bin : {25, 44, 48, 69, 99}) EXPECT_EQ(own.pit.histogram.at(bin), 1);
-  EXPECT_FALSE(scores.energy || own.accuracy || own.is_crps_estimated);
+  EXPECT_FALSE(scores.energy_score || own.accuracy || own.is_crps_estimated);
 }
 
 TEST(Evaluation, ThePitTestPassesTheTruthAndFailsANearMiss) {
@@ -70,12 +70,12 @@ TEST(Evaluation, GivesTheEnergyScoreOfVectors) {
   // ‖Y‖ is Rayleigh with the mean √(π/2), and Y − Y′ is √2 times as wide. One term has a deviation below 1.
   const Values y(2 * 64, 0);
   const Evaluation scores = evaluate(MultivariateNormalDiag({0, 0}, {1, 1}), Rows(y, 2));
-  EXPECT_NEAR(*scores.energy, std::sqrt(std::numbers::pi / 2) * (1 - std::sqrt(0.5)), 4 / std::sqrt(64 * 2048));
+  EXPECT_NEAR(*scores.energy_score, std::sqrt(std::numbers::pi / 2) * (1 - std::sqrt(0.5)), 4 / std::sqrt(64 * 2048));
   // Each row is scored by its own draws.
   const Values far{-100, 0, 100, 0};
   const Evaluation sharp =
       evaluate(MultivariateNormalDiag(Tensor::per_row(Rows(far, 2)), {1e-6, 1e-6}), Rows(Values{-103, 4, 100, 1}, 2));
-  EXPECT_NEAR(*sharp.energy, 3, 1e-5);
+  EXPECT_NEAR(*sharp.energy_score, 3, 1e-5);
 }
 
 TEST(Evaluation, ScoresWhatWasObservedAndWhatSuitsEachTarget) {
@@ -86,7 +86,7 @@ TEST(Evaluation, ScoresWhatWasObservedAndWhatSuitsEachTarget) {
   EXPECT_DOUBLE_EQ(*scores.targets[0].rmse, 2);
   EXPECT_NEAR(scores.nll, (2.9189385332046727 - std::log(0.8 * 0.2 * 0.8)) / 3 + std::log(std::numbers::pi), 1e-12);
   EXPECT_DOUBLE_EQ(*scores.targets[1].accuracy, 2.0 / 3);
-  EXPECT_FALSE(scores.targets[1].crps || scores.energy || scores.targets[2].rmse);
+  EXPECT_FALSE(scores.targets[1].crps || scores.energy_score || scores.targets[2].rmse);
   EXPECT_TRUE(contains(scores.notes.at(0), {"no RMSE"}));
 }
 
@@ -97,7 +97,7 @@ TEST(Evaluation, BlocksAddUpToTheWhole) {
   const Evaluation whole = evaluate(Poisson(sqrt(column(rates))), y);
   Evaluator evaluator;
   for (const std::size_t first : {0, 100, 200})
-    evaluator.add(Poisson(sqrt(Tensor::per_row(Rows(rates).slice(first, 100), {}))), Rows(y).slice(first, 100));
+    evaluator.add(Poisson(sqrt(Tensor::per_row(Rows(rates).subrows(first, 100), {}))), Rows(y).subrows(first, 100));
   const Evaluation parts = evaluator.result();
   EXPECT_EQ(parts.targets[0].pit.histogram, whole.targets[0].pit.histogram);
   EXPECT_TRUE(all_near({parts.nll, parts.nll_error, *parts.targets[0].crps, *parts.targets[0].pinball},
@@ -108,7 +108,7 @@ TEST(Evaluation, ADependentJointHasAnNllAndAnEnergyScore) {
   const JointSequential joint({Normal(0.0, 1.0), [](const auto& earlier) { return Normal(earlier[0], 1.0); }});
   const Evaluation scores = evaluate(joint, Rows(Values{0, 0}, 2));
   EXPECT_NEAR(scores.nll, std::log(2 * std::numbers::pi), 1e-12);
-  EXPECT_TRUE(scores.energy && scores.targets.empty());
+  EXPECT_TRUE(scores.energy_score && scores.targets.empty());
   EXPECT_TRUE(contains(scores.notes.at(0), {"no scores of their own"}));
 }
 

@@ -47,7 +47,7 @@ TEST_F(Examples, TheJointOfMixturesPredictsTheSameBitsAndTrainsOn) {
 TEST_F(Examples, AFamilyOfOnesOwnAnswersQueriesWithoutItsDefinition) {
   const auto printed = run_example("own_family");
   const Distribution prediction = load(folder / "shares.h5").predict(std::vector{0.5});
-  EXPECT_EQ(prediction.modes().values.item(), printed.at("first_mode"));
+  EXPECT_EQ(prediction.modes().locations.item(), printed.at("first_mode"));
   EXPECT_TRUE(all_near({printed.at("first_mode"), printed.at("second_mode"), printed.at("chance_above_half")},
                        {0.8, 0.2, 1 / (1 + std::exp(-1))}, 0.06));
   EXPECT_EQ(printed.at("intervals"), 2);

@@ -26,7 +26,7 @@ void check(const Table& table) {
   }
   encoder.outputs(table, &tally);
   encoder.describe();
-  encoder.notices();
+  encoder.notes();
   try {
     if (detail::Encoder::from_json(encoder.to_json()).to_json() != encoder.to_json()) std::abort();
   } catch (const Error&) {

@@ -242,5 +242,14 @@ TEST(SavedGraphs, ComputeTheSameBits) {
   }
 }
 
+TEST(Tensor, PrintsItsTypeAndItsFirstAndLastValues) {
+  EXPECT_EQ(to_string(Tensor(0.5)), "float64[]: 0.5");
+  EXPECT_EQ(to_string(Tensor{1, 2, 3, 4, 5, 6, 7, 8, 9}), "float64[9]: [1, 2, 3, ..., 7, 8, 9]");
+  EXPECT_EQ(to_string(Tensor::per_row(Rows(std::vector{1.0F, 2.0F, 3.0F, 4.0F}, 2))),
+            "2 row(s) of float32[2]: [1, 2]; [3, 4]");
+  EXPECT_EQ(to_string(Input(3)), "traced float32[3]");
+  EXPECT_EQ(to_string(Tensor()), "empty tensor");
+}
+
 }  // namespace
 }  // namespace mixden::detail

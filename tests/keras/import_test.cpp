@@ -58,11 +58,11 @@ TEST_P(BothFormats, AnImportedModelSavesAndTrainsOnWithItsPenaltiesAndFrozenLaye
   const double penalty = 0.25 * sum_all(square(model.parameter("tied/kernel"))).item();
   const List fixed = model.parameter("sequential/fixed/kernel").values();
   const History still = fit(model, expected.x(), Rows(y, 2),
-                            {.epochs = 1, .validation = Validation{expected.x(), Rows(y, 2)}, .optimizer = SGD(1e-30)});
+                            {.epochs = 1, .validation = RowBlock{expected.x(), Rows(y, 2)}, .optimizer = SGD(1e-30)});
   EXPECT_TRUE(all_near(still["val_loss"], {penalty - (log_prob.at(0) + log_prob.at(1)) / 2}, 1e-5));
   const History history =
       fit(model, expected.x(), Rows(y, 2),
-          {.epochs = 100, .validation = Validation{expected.x(), Rows(y, 2)}, .optimizer = Adam(0.01)});
+          {.epochs = 100, .validation = RowBlock{expected.x(), Rows(y, 2)}, .optimizer = Adam(0.01)});
   EXPECT_LT(history["val_loss"].back(), still["val_loss"][0] - 0.5);
   EXPECT_EQ(model.parameter("sequential/fixed/kernel").values(), fixed);
 }

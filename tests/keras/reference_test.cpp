@@ -74,10 +74,10 @@ TEST(KerasReference, TheMusicModelGivesItsOutputsAsASequenceAndStepByStep) {
   List stepped;
   List log_prob;
   for (std::size_t step = 0; step < 12; ++step) {
-    outputs.step(Rows(x, 4).slice(step, 1), first);
+    outputs.step(Rows(x, 4).subrows(step, 1), first);
     stepped.insert(stepped.end(), outputs.output().begin(), outputs.output().end());
-    densities.step(Rows(x, 4).slice(step, 1), second);
-    log_prob.push_back(densities.log_prob(Rows(y, 4).slice(step, 1)));
+    densities.step(Rows(x, 4).subrows(step, 1), second);
+    log_prob.push_back(densities.log_prob(Rows(y, 4).subrows(step, 1)));
   }
   EXPECT_TRUE(all_near(stepped, flat("raw_output"), 1e-5));
   expect_relative(log_prob, flat("log_prob"));

@@ -68,7 +68,7 @@ TEST(Decoder, OneDimensionIsAScalarWithEveryQuery) {
   const Distribution distribution =
       Decoder(Layout::preset("keras-mdn-activated", 2, 1), float64).distribution(List{-5, 5, 1, 1, 0, 1});
   EXPECT_NEAR(distribution.cdf(0.0).item(), 1 / (1 + std::numbers::e), 1e-6);
-  EXPECT_TRUE(all_near(distribution.modes(2).values.values(), {5, -5}, 1e-6));
+  EXPECT_TRUE(all_near(distribution.modes(2).locations.values(), {5, -5}, 1e-6));
 }
 
 TEST(Decoder, OneRowAllocatesNothing) {

@@ -148,7 +148,7 @@ TEST(Model, ARowsResultDoesNotDependOnTheOthersOrOnTheCallingThread) {
     for (std::size_t k = 0; k < threads.size(); ++k) {
       threads[k] = std::jthread([&, k] {
         for (std::size_t row = k; row < alone.size(); row += 3)
-          alone[row] = model.log_prob(Rows(data.x).slice(row, 1), Rows(data.y).slice(row, 1)).item();
+          alone[row] = model.log_prob(Rows(data.x).subrows(row, 1), Rows(data.y).subrows(row, 1)).item();
       });
     }
   }
@@ -196,17 +196,48 @@ TEST(Dropout, DropsAtItsRateInTrainingOnly) {
 TEST(Scaling, AConstantColumnIsOnlyCentred) {
   std::vector<double> column(1001, -0.087);
   EXPECT_EQ(Scaling::of(column).mean[0], -0.087);
-  EXPECT_EQ(Scaling::of(column).deviation[0], 1);
+  EXPECT_EQ(Scaling::of(column).stddev[0], 1);
   column[3] = std::nextafter(-0.087, 0.0);
-  EXPECT_EQ(Scaling::of(column).deviation[0], 1);
+  EXPECT_EQ(Scaling::of(column).stddev[0], 1);
 }
 
 TEST(Scaling, HoldsForHugeTinyAndFarOffValues) {
   for (const auto& [centre, spread] : {std::pair{0.0, 1e300}, {0.0, 1e-300}, {1.7e9, 0.5}}) {
     const Scaling scaling = Scaling::of(std::vector{centre - spread, centre + spread});
     EXPECT_DOUBLE_EQ(scaling.mean[0], centre);
-    EXPECT_DOUBLE_EQ(scaling.deviation[0], spread);
+    EXPECT_DOUBLE_EQ(scaling.stddev[0], spread);
   }
+}
+
+TEST(DistributionLayer, ScalesATargetOnlyAsFarAsItsFamilyAllows) {
+  const DenseOptions zero{.kernel_initializer = initializers::zeros()};
+  const Scaling target{{3}, {4}};
+  const Head unit{1, [](const Tensor& raw) { return Exponential(exp(select(raw, 0))); }, {}, TargetScaling::scale};
+  const Sequential model{Input(1), DistributionLayer(unit, target, zero)};
+  // The root mean square is 5, and the support still starts at 0.
+  EXPECT_NEAR(model.predict(std::vector{0.0}).cdf(1.0).item(), 1 - std::exp(-0.2), 1e-7);
+  EXPECT_TRUE(throws<ArgumentError>([&] { DistributionLayer(heads::poisson(), target).name(); }, {"cannot be scaled"}));
+}
+
+TEST(Heads, OneThatIndexesTheComponentsInPlaceOfItsOutputsIsRefused) {
+  const Head wrong{2, [](const Tensor& raw) { return Normal(raw[0], softplus(raw[1])); }};
+  for (const int count : {2, 3}) {
+    for (const Head& head : {heads::mixture(count, wrong), heads::independent(count, wrong)})
+      EXPECT_TRUE(throws<ShapeError>([&] { DistributionLayer{head}(Input(1)); }, {"select(outputs, i)"}));
+  }
+}
+
+TEST(Rows, KeepWhatNobodyElseDoes) {
+  const Eigen::MatrixXd matrix{{1, 2}, {3, 4}};
+  const std::vector<Rows> tables{Rows(std::vector<double>{2, 4, 6, 8}, 2), 2 * matrix, Eigen::MatrixXd(2 * matrix),
+                                 (matrix.array() * 2).cast<float>(), 2.0 * Tensor::per_row(matrix)};
+  const std::vector<Eigen::MatrixXd> reuse(50, Eigen::MatrixXd::Zero(2, 2));
+  for (const Rows& table : tables) EXPECT_EQ(Tensor::per_row(table).to<Eigen::MatrixXd>(), 2 * matrix);
+  EXPECT_EQ(Rows(matrix).data(), matrix.data());
+  EXPECT_EQ(Rows(matrix.col(1)).data(), &matrix(0, 1));
+  EXPECT_TRUE(throws<ShapeError>([&] { Tensor::per_row(matrix).to<Eigen::VectorXd>(); }, {"2 row(s) of 2"}));
+  const Sequential model{Input(2), Dense(1)};
+  EXPECT_TRUE(throws<ShapeError>([&] { model.run(std::vector{1.0, 2.0}); }, {"Rows(values, 2)"}));
 }
 
 }  // namespace

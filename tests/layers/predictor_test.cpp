@@ -52,21 +52,21 @@ TEST(Predictor, GivesTheSameBitsAsABatch) {
     const Tensor quantile = batch.quantile(0.9);
     Predictor::Workspace workspace{Predictor(model)};
     for (std::size_t row = 0; row < x.rows(); ++row) {
-      const Rows one = x.slice(row, 1);
-      ASSERT_EQ(workspace.log_prob(one, Rows(y).slice(row, 1)), log_prob.at(row));
-      ASSERT_EQ(list(workspace.mean(one)), Tensor::per_row(Rows(mean).slice(row, 1)).values());
-      ASSERT_EQ(list(workspace.quantile(one, 0.9)), Tensor::per_row(Rows(quantile).slice(row, 1)).values());
+      const Rows one = x.subrows(row, 1);
+      ASSERT_EQ(workspace.log_prob(one, Rows(y).subrows(row, 1)), log_prob.at(row));
+      ASSERT_EQ(list(workspace.mean(one)), Tensor::per_row(Rows(mean).subrows(row, 1)).values());
+      ASSERT_EQ(list(workspace.quantile(one, 0.9)), Tensor::per_row(Rows(quantile).subrows(row, 1)).values());
     }
   }
 }
 
 TEST(Predictor, DrawsFollowTheDistribution) {
   const Model model = models()[0];
-  const Distribution expected = model.predict(x.slice(0, 1));
+  const Distribution expected = model.predict(x.subrows(0, 1));
   Predictor::Workspace workspace{Predictor(model)};
   Generator generator{1};
   std::vector<double> draws(20'000);
-  for (double& draw : draws) draw = workspace.sample(x.slice(0, 1), generator)[0];
+  for (double& draw : draws) draw = workspace.sample(x.subrows(0, 1), generator)[0];
   for (const double level : {0.05, 0.3, 0.5, 0.7, 0.95}) {
     const double bound = expected.quantile(level).item();
     const auto below = static_cast<double>(std::ranges::count_if(draws, [&](double draw) { return draw <= bound; }));
@@ -90,7 +90,7 @@ TEST(Predictor, ParametersLieAsTheLayoutSays) {
 
 double ask_everything(Predictor::Workspace& workspace, std::size_t row) {
   Generator generator{row};
-  const Rows one = x.slice(row, 1);
+  const Rows one = x.subrows(row, 1);
   return workspace.parameters(one)[0] + workspace.log_prob(one, workspace.sample(one, generator)) +
          workspace.mean(one)[0] + workspace.quantile(one, 0.2)[0];
 }
@@ -143,7 +143,7 @@ TEST(Predictor, ServesEightThreadsWhileTheModelTrainsOn) {
           wrong[k] += ask_everything(workspace, call % x.rows()) == expected[call % x.rows()] ? 0 : 1;
       });
     }
-    fit(model, x, Rows(data.y).slice(0, x.rows()), {.epochs = 50});
+    fit(model, x, Rows(data.y).subrows(0, x.rows()), {.epochs = 50});
   }
   EXPECT_EQ(wrong, (std::array<int, 8>{}));
 }
@@ -160,6 +160,55 @@ TEST(Predictor, BadRowsAndUnanswerableQueriesAreErrors) {
   EXPECT_TRUE(
       throws<DataError>([&] { workspace.log_prob(std::array{NAN}, std::array{0.0, 0.0}); }, {"the input holds NaN"}));
   EXPECT_TRUE(throws([&] { workspace.quantile(zero, 2); }, {"probability is 2"}));
+}
+
+TEST(Predictor, TheModeIsTheHighestOfTheBatchsModes) {
+  for (const Model& model : models()) {
+    SCOPED_TRACE(model.summary());
+    const Rows few = x.subrows(0, 8);
+    const Tensor expected = model.predict(few).modes().locations;
+    Predictor::Workspace workspace{Predictor(model)};
+    for (std::size_t row = 0; row < few.rows(); ++row) {
+      EXPECT_TRUE(all_near(list(workspace.mode(few.subrows(row, 1))),
+                           Tensor::per_row(Rows(expected).subrows(row, 1)).values(), 1e-5));
+    }
+  }
+}
+
+TEST(Predictor, TheModeMayLieBetweenComponentsThatAreEachLower) {
+  const Tensor input = Input(1, float64);
+  // The pair adds up to 0.6 φ(0.3) at its middle, which beats the lone 0.4 φ(0).
+  const MixtureSameFamily mixture(Categorical::from_probs({0.4, 0.3, 0.3}),
+                                  Normal(input + Tensor{-20, -0.3, 0.3}, 1.0));
+  Predictor::Workspace workspace{Predictor(Model(input, mixture))};
+  EXPECT_NEAR(workspace.mode(std::array{5.0})[0], 5, 1e-7);
+}
+
+TEST(Predictor, ModesOfEllipsesAllocateNothing) {
+  const std::vector<Model> all = models();
+  for (const Model& model :
+       {all[0], all[1], all[6], all[7], with_head(heads::mixture(3, heads::multivariate_student_t(2))),
+        with_head(heads::mixture(3, heads::independent(2, heads::normal())))}) {
+    Predictor::Workspace workspace{Predictor(model)};
+    const std::size_t before = allocations();
+    for (std::size_t row = 0; row < x.rows(); ++row) workspace.mode(x.subrows(row, 1));
+    EXPECT_EQ(allocations(), before) << model.summary();
+  }
+}
+
+TEST(Predictor, AnAnswerThatWasOverwrittenCannotBeRead) {
+  const Tensor input = Input(1, float64);
+  const Predictor predictor(Model(input, Uniform(input[0], 4.0)));
+  Predictor::Workspace workspace(predictor);
+  const std::array zero{0.0};
+  const auto low = workspace.quantile(zero, 0.25);
+  const auto mean = workspace.mean(zero);
+  EXPECT_DOUBLE_EQ(low[0], 1);
+  const auto high = workspace.quantile(zero, 0.75);
+  EXPECT_TRUE(throws<ArgumentError>([&] { low[0]; }, {"overwritten"}));
+  EXPECT_TRUE(throws<ArgumentError>([&] { high[1]; }, {"1 value(s)", "[1]"}));
+  EXPECT_TRUE(all_near({high[0], mean[0]}, {3, 2}, 1e-15));
+  EXPECT_TRUE(throws<ArgumentError>([&] { predictor.field("loc"); }, {"\"loc\"", R"("high", "low")"}));
 }
 
 }  // namespace

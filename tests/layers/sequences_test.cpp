@@ -179,7 +179,7 @@ TEST(Sequences, AFrozenLayerStaysAndAWeightCountsForAWholeSequence) {
     layer.freeze();
     Sequential model{SequenceInput(2), layer, DistributionLayer(heads::normal())};
     const List before = weights_of(layer);
-    fit(model, data.x().slice(0, rows), data.y().slice(0, rows),
+    fit(model, data.x().subrows(0, rows), data.y().subrows(0, rows),
         {.epochs = 5, .sample_weights = weights, .optimizer = SGD(0.01)});
     EXPECT_EQ(weights_of(layer), before);
     return weights_of(model);
@@ -214,7 +214,7 @@ TEST(Sequences, AnEnsembleTrainsAndStepsAtATemperature) {
   const Tensor input = SequenceInput(2);
   Stepper stepper(Model(input, ensemble(input).distribution().tempered(cool)));
   List state(stepper.state_size());
-  for (int step = 0; step < 2; ++step) stepper.step(Rows(data.inputs, 2).slice(step, 1), state);
+  for (int step = 0; step < 2; ++step) stepper.step(Rows(data.inputs, 2).subrows(step, 1), state);
   EXPECT_NEAR(stepper.quantile(0.9)[0], ensemble.predict(data.x()).tempered(cool).quantile(0.9).at(1), 1e-6);
 }
 

@@ -38,7 +38,7 @@ class Ranks : public ::testing::Test {
       const int step = std::max(rank - empty, 0);
       return all.rows() * step * step / ((cluster.size() - empty) * (cluster.size() - empty));
     };
-    return all.slice(start(cluster.rank()), start(cluster.rank() + 1) - start(cluster.rank()));
+    return all.subrows(start(cluster.rank()), start(cluster.rank() + 1) - start(cluster.rank()));
   }
 
   /// Plain gradient descent, since Adam would hide a gradient of the wrong size.
@@ -120,7 +120,7 @@ TEST_F(Ranks, AHandWrittenLoopMatchesOneProcess) {
     Generator generator{7};
     std::vector<double> results;
     for (const std::size_t rows : {70, 2, 1, 13}) {
-      const auto own = [&](const Rows& all) { return ranks ? uneven(all.slice(0, rows)) : all.slice(0, rows); };
+      const auto own = [&](const Rows& all) { return ranks ? uneven(all.subrows(0, rows)) : all.subrows(0, rows); };
       const Gradients gradients = objective({own(data.x), own(data.y)}, generator);
       descent.step(gradients);
       results.push_back(gradients.loss());

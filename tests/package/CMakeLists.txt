@@ -17,7 +17,7 @@ if(MIXDEN_GIT)
 elseif(MIXDEN_SOURCE)
   add_subdirectory(${MIXDEN_SOURCE} mixden)
 else()
-  find_package(mixden 0.1 REQUIRED)
+  find_package(mixden 1.0 REQUIRED)
 endif()
 
 foreach(name IN LISTS settings)

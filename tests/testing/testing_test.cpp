@@ -3,6 +3,9 @@
 
 #include <cmath>
 
+#include <random>
+
+#include "mixden/combinators.hpp"
 #include "mixden/custom.hpp"
 #include "mixden/families.hpp"
 #include "mixden/operations.hpp"
@@ -165,6 +168,67 @@ TEST(GradientChecker, FindsAWrongGradient) {
   EXPECT_EQ(to_string(check_gradient([](const auto& x) { return square(x[0] - x[1]); }, {Tensor{0.5, 4}, data})), "");
   EXPECT_TRUE(contains(to_string(check_gradient([](const auto& x) { return x[0] * stop_gradient(x[0]); }, {3.0})),
                        {"failed: the gradient by element 0 of argument 0 is 3"}));
+}
+
+template <class Draw>
+ConformanceOptions sampled_by(Draw draw) {
+  return {.sampler = [=](Generator& generator, std::size_t count) {
+    Values values(count);
+    for (double& value : values) value = draw(generator);
+    return values;
+  }};
+}
+
+TEST(Conformance, ComparesASamplerWithADensityThatHasNoCdf) {
+  // The square of a standard normal has a pole where its support begins.
+  const auto chi_square_times = [](double factor) {
+    return Custom({.name = "chi_square",
+                   .log_prob = [](const Tensor& y, const auto& p) { return log(p[0]) - (y + log(2 * M_PI * y)) / 2; },
+                   .support = {0, INFINITY}},
+                  {factor});
+  };
+  const auto squares = [](double scale) {
+    return sampled_by([=](Generator& generator) { return scale * std::pow(generator.normal(), 2); });
+  };
+  EXPECT_THAT(chi_square_times(1), Conforms(squares(1)));
+  EXPECT_TRUE(contains(to_string(check_conformance(chi_square_times(1), squares(1.1))), {"integral of the density"}));
+  EXPECT_TRUE(contains(to_string(check_conformance(chi_square_times(1.01), squares(1))), {"total probability is 1.0"}));
+
+  const Custom geometric({.name = "geometric",
+                          .log_prob = [](const Tensor& y, const auto& p) { return log(p[0]) + y * log1p(-p[0]); },
+                          .support = {0, INFINITY},
+                          .discrete = true},
+                         {0.2});
+  const auto failures_before = [](double chance) {
+    return sampled_by([=](Generator& generator) { return std::geometric_distribution(chance)(generator); });
+  };
+  EXPECT_THAT(geometric, Conforms(failures_before(0.2)));
+  EXPECT_THAT(geometric, Not(Conforms(failures_before(0.22))));
+}
+
+TEST(Conformance, FailsWhereTheDrawsCannotBeComparedWithAnything) {
+  const Custom pair({.name = "pair",
+                     .log_prob = [](const Tensor& y, const auto& p) { return p[0] - sum(square(y)); },
+                     .event_shape = {2}},
+                    {0.0});
+  const ConformanceOptions zeros{.sampler = [](Generator&, std::size_t count) { return Values(2 * count); }};
+  EXPECT_TRUE(contains(to_string(check_conformance(pair, zeros)), {"could not be compared"}));
+}
+
+TEST(Matchers, TakeTensorsAndAnyRangeOfNumbers) {
+  Generator generator{1};
+  EXPECT_THAT(Gamma(2.0, 1.0).sample(generator, 1000), Follows(Gamma(2.0, 1.0)));
+  EXPECT_THAT((std::vector{490, 510}), HasProportions({0.5, 0.5}));
+  EXPECT_THAT((std::array{300.0F, 700.0F}), Not(HasProportions({0.5, 0.5})));
+  EXPECT_EQ(::testing::PrintToString(Gamma(2.0, 1.0)), "gamma");
+}
+
+TEST(FunctionsOfUsers, CannotReadPastTheirTensors) {
+  const CustomFamily family{.name = "two", .log_prob = [](const Tensor& y, const auto& p) { return y * p[1]; }};
+  EXPECT_TRUE(test::throws<ArgumentError>([&] { Custom(family, {2.0}).kind(); }, {"[1]", "only 1"}));
+  const auto third = [](const auto& earlier) { return Normal(earlier[2], 1.0); };
+  EXPECT_TRUE(
+      test::throws<ArgumentError>([&] { JointSequential({Normal(0.0, 1.0), third}).kind(); }, {"[2]", "only 1"}));
 }
 
 }  // namespace

@@ -89,9 +89,9 @@ TEST_F(Ramp, ARunThatEndedCanBeLengthenedAsIfItHadBeenLonger) {
 
 TEST_F(Ramp, ThePlateauRuleCoolsDownAndStopsAtItsLeastRate) {
   const History history = train(
-      0,
-      {.epochs = 10, .callbacks = {ReduceOnPlateau({.factor = 0.5, .patience = 2, .cooldown = 1, .min_rate = 0.2})}});
-  EXPECT_EQ(history["rate"], (std::vector<double>{1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25, 0.25, 0.2}));
+      0, {.epochs = 10,
+          .callbacks = {ReduceOnPlateau({.factor = 0.5, .patience = 2, .cooldown = 1, .min_learning_rate = 0.2})}});
+  EXPECT_EQ(history["learning_rate"], (std::vector<double>{1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25, 0.25, 0.2}));
 }
 
 TEST_F(Ramp, TheBestFileIsUntouchedByWorseEpochsAfterAResume) {
@@ -130,7 +130,8 @@ TEST_F(Ramp, TheCsvLogDropsWhatCameAfterTheCheckpoint) {
   train(2, options(5));
   model = checkpoint;
   train(2, options(3));
-  EXPECT_EQ(read_file(folder / "log.csv"), "epoch,loss,rate,val_loss\n1,1000000,1,1\n2,999999,1,0\n3,999998,1,1\n");
+  EXPECT_EQ(read_file(folder / "log.csv"),
+            "epoch,learning_rate,loss,val_loss\n1,1,1000000,1\n2,1,999999,0\n3,1,999998,1\n");
 }
 
 TEST_F(Ramp, AnUnknownMonitorListsTheSeries) {

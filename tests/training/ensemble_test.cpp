@@ -61,7 +61,7 @@ TEST(Ensemble, ValidatesTheMixture) {
     return Sequential({Input(1), DistributionLayer(heads::normal())}, {.seed = seed});
   };
   Ensemble ensemble({plain(1), plain(2)});
-  const History history = fit(ensemble, data.x, data.y, {.epochs = 1, .validation = Validation{data.x, data.y}});
+  const History history = fit(ensemble, data.x, data.y, {.epochs = 1, .validation = RowBlock{data.x, data.y}});
   double total = 0;
   for (const double value : ensemble.log_prob(data.x, data.y).values()) total -= value;
   EXPECT_NEAR(history["val_loss"][0], total / 100, 1e-5);

@@ -76,7 +76,7 @@ TEST(Fit, ValidatesOnTheTailOrOnOtherTables) {
   const std::vector<double> other{1, 5};
   const std::vector<double> weights{3, 1};
   const History history =
-      fit(model, counting(10), {}, standing_still({.epochs = 1, .validation = Validation{other, {}, weights}}));
+      fit(model, counting(10), {}, standing_still({.epochs = 1, .validation = RowBlock{other, {}, weights}}));
   EXPECT_EQ(history["val_loss"], (std::vector{8.5, 2.0}));
   EXPECT_EQ(history["loss"], (std::vector{3.5, 4.5}));
 }
@@ -199,7 +199,7 @@ TEST(Fit, BadInputIsRefusedBeforeTraining) {
   EXPECT_TRUE(throws<DataError>([&] { fit(model, none, none); }, {"no rows"}));
   EXPECT_TRUE(throws<DataError>([&] { fit(model, one, one, {.validation_split = 0.1}); }, {"one row", "validation"}));
   EXPECT_TRUE(throws<ShapeError>([&] { fit(model, data.x, one); }, {"the target has 1 rows", "the input has 20"}));
-  EXPECT_TRUE(throws<ShapeError>([&] { fit(model, Rows(data.x).slice(0, 10), Rows(data.y, 2)); },
+  EXPECT_TRUE(throws<ShapeError>([&] { fit(model, Rows(data.x).subrows(0, 10), Rows(data.y, 2)); },
                                  {"target has 2 column(s)", "needs 1"}));
   EXPECT_TRUE(throws<ShapeError>([&] { fit(model, data.x, {}); }, {"takes 1 target table(s), but 0"}));
   EXPECT_TRUE(throws<DataError>([&] { fit(model, one, one, {.sample_weights = std::vector{-1.0}}); },

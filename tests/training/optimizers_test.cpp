@@ -28,16 +28,16 @@ struct Bowl final : Module {
 
 std::map<std::string, Optimizer> cases() {
   return {{"sgd", SGD(0.1)},
-          {"momentum", SGD({.rate = 0.1, .momentum = 0.9})},
-          {"nesterov", SGD({.rate = 0.1, .momentum = 0.9, .nesterov = true})},
+          {"momentum", SGD({.learning_rate = 0.1, .momentum = 0.9})},
+          {"nesterov", SGD({.learning_rate = 0.1, .momentum = 0.9, .nesterov = true})},
           {"rmsprop", RMSprop(0.1)},
-          {"rmsprop_momentum", RMSprop({.rate = 0.1, .rho = 0.8, .momentum = 0.5})},
+          {"rmsprop_momentum", RMSprop({.learning_rate = 0.1, .rho = 0.8, .momentum = 0.5})},
           {"adam", Adam(0.1)},
           {"adamw", AdamW(0.1, 0.2)},
-          {"clip_norm", SGD({.rate = 0.1, .clip = {.norm = 1}})},
-          {"clip_value", SGD({.rate = 0.1, .clip = {.value = 0.7}})},
-          {"cosine", SGD({.rate = schedules::cosine(0.1, 5, 0.2)})},
-          {"exponential", Adam({.rate = schedules::exponential(0.1, 3, 0.5)})}};
+          {"clip_norm", SGD({.learning_rate = 0.1, .clip = {.norm = 1}})},
+          {"clip_value", SGD({.learning_rate = 0.1, .clip = {.value = 0.7}})},
+          {"cosine", SGD({.learning_rate = schedules::cosine(0.1, 5, 0.2)})},
+          {"exponential", Adam({.learning_rate = schedules::exponential(0.1, 3, 0.5)})}};
 }
 
 TEST(Optimizers, FollowKerasStepByStep) {
@@ -85,14 +85,14 @@ TEST(Optimizers, EachGoesOnFromAFileOrACopyToTheSameBits) {
 TEST(Optimizers, ClippingSurvivesGradientsWhoseSquaresOverflow) {
   const Bowl bowl(float32);
   Objective objective(bowl, {Input(1)}, Tensor{3e25, 4e25, 0} * bowl.weights);
-  SGD({.rate = 1, .clip = {.norm = 1}}).step(objective(one_row));
+  SGD({.learning_rate = 1, .clip = {.norm = 1}}).step(objective(one_row));
   EXPECT_TRUE(all_near(bowl.weights.values(), {0.4, -2.8, 0.5}, 1e-6));
 }
 
 TEST(Optimizers, BadOptionsAreNamed) {
-  EXPECT_TRUE(throws([] { Adam(-1).rate(); }, {"learning rate is -1"}));
-  EXPECT_TRUE(throws([] { Adam({.beta_2 = 1}).rate(); }, {"beta_2 is 1"}));
-  EXPECT_TRUE(throws([] { SGD({.momentum = NAN}).rate(); }, {"momentum is nan"}));
+  EXPECT_TRUE(throws([] { Adam(-1).learning_rate(); }, {"learning rate is -1"}));
+  EXPECT_TRUE(throws([] { Adam({.beta_2 = 1}).learning_rate(); }, {"beta_2 is 1"}));
+  EXPECT_TRUE(throws([] { SGD({.momentum = NAN}).learning_rate(); }, {"momentum is nan"}));
   EXPECT_TRUE(throws([] { schedules::cosine(0.1, 0); }, {"steps is 0"}));
 }
 

@@ -40,8 +40,10 @@ class Resume : public ::testing::Test {
   /// `interruption` stands between callbacks with state, so a save falls in the middle of an event.
   static FitOptions options(const AnyCallback& interruption, int threads = 1) {
     const MultiOptimizer optimizer(
-        {{"hidden", RMSprop({.rate = 0.3, .momentum = 0.5}), {"hidden"}},
-         {"head", AdamW({.rate = schedules::warm_up(4, schedules::cosine(0.4, 30)), .clip = {.norm = 1}}), {"head"}}});
+        {{"hidden", RMSprop({.learning_rate = 0.3, .momentum = 0.5}), {"hidden"}},
+         {"head",
+          AdamW({.learning_rate = schedules::warm_up(4, schedules::cosine(0.4, 30)), .clip = {.norm = 1}}),
+          {"head"}}});
     return {.epochs = epochs,
             .batch_size = 16,
             .validation_split = 0.2,
@@ -68,7 +70,7 @@ class Resume : public ::testing::Test {
 TEST_F(Resume, StoppingAtAnyStepGivesTheSameBits) {
   const std::string expected = finish(small_model());
   const History history = history_of(load(folder / "end.h5"));
-  ASSERT_LT(history["rate"].back(), history["rate"].front()) << "the plateau rule must take part";
+  ASSERT_LT(history["learning_rate"].back(), history["learning_rate"].front()) << "the plateau rule must take part";
   for (int step = 1; step <= epochs * batches; ++step) {
     Model model = small_model();
     fit(model, data.x, data.y, options(StopAt(step)));

@@ -22,8 +22,8 @@ class Blocks final : public RowSource {
     const std::size_t first = done_;
     done_ = std::min(done_ + block_rows_, data_.x.size());
     x_.assign(data_.x.data() + first, data_.x.data() + done_);
-    return RowBlock{x_, Rows(data_.y).slice(first, x_.size()),
-                    weights_.empty() ? Rows() : Rows(weights_).slice(first, x_.size())};
+    return RowBlock{x_, Rows(data_.y).subrows(first, x_.size()),
+                    weights_.empty() ? Rows() : Rows(weights_).subrows(first, x_.size())};
   }
 
  private:

@@ -49,9 +49,11 @@ struct ConformanceOptions {
   std::function<std::vector<double>(Generator& generator, std::size_t count)> sampler{};
 };
 
-/// Puts one concrete distribution, with no batch shape, through the suite: it integrates to 1 and to its cdf, the
-/// cdf and the quantiles invert each other, draws fit the cdf, moments and entropy fit the draws, gradients fit
-/// differences, and it survives a save. A vector is checked through each coordinate, given those before it.
+/// Puts one concrete distribution, with no batch shape, through the suite: it integrates to 1 and to its cdf, the cdf
+/// and the quantiles invert each other, draws fit the cdf, moments and entropy fit the draws, gradients fit
+/// differences, and it survives a save. A vector is checked through each coordinate, given those before it. A scalar
+/// family without a cdf needs a sampler, whose draws are compared with the integral of its density. If the draws cannot
+/// be compared with anything, that is a failure.
 Report check_conformance(const Distribution& distribution, const ConformanceOptions& options = {});
 
 }  // namespace mixden::testing

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <ostream>
+#include <ranges>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -9,12 +11,14 @@
 
 #include "mixden/testing/checks.hpp"
 
-// For GoogleTest's EXPECT_THAT. Each fails on good samples with the chance `rate`.
+// For GoogleTest's EXPECT_THAT. Samples are a tensor or any range of numbers. Each fails on good samples with the
+// chance `rate`.
 //
 //     EXPECT_THAT(my_draws, md::testing::Follows(md::Gamma(2.0, 1.0)));
 //     EXPECT_THAT(md::Custom(my_family, {2.0}), md::testing::Conforms());
 namespace mixden::testing {
 
+/// The type of the matchers below, which programs need not name.
 template <class Value>
 class ReportMatcher {
  public:
@@ -27,8 +31,9 @@ class ReportMatcher {
     claim_ = text.str();
   }
 
-  bool MatchAndExplain(const Value& value, std::ostream* out) const {
-    const Report report = check_(value);
+  template <class T>
+  bool MatchAndExplain(const T& value, std::ostream* out) const {
+    const Report report = check_(as_value(value));
     if (out) *out << to_string(report);
     return report.passed();
   }
@@ -37,21 +42,35 @@ class ReportMatcher {
   void DescribeNegationTo(std::ostream* out) const { *out << "not: " << claim_; }
 
  private:
+  template <class T>
+  static Value as_value(const T& value) {
+    if constexpr (std::derived_from<T, Tensor>) {
+      return value.values();
+    } else if constexpr (std::ranges::range<T>) {
+      return Value(std::ranges::begin(value), std::ranges::end(value));
+    } else {
+      return value;
+    }
+  }
+
   std::string claim_;
   std::function<Report(const Value&)> check_;
 };
 
 using SampleMatcher = ReportMatcher<std::vector<double>>;
 
+/// Against a concrete distribution of scalars, which may have point masses.
 inline SampleMatcher Follows(const Distribution& distribution, double rate = default_false_failure_rate) {
   return {"follows " + to_string(distribution), rate,
           [=](const auto& samples) { return check_samples(samples, distribution, rate); }};
 }
 
+/// Against a continuous cdf.
 inline SampleMatcher FollowsCdf(const Cdf& cdf, double rate = default_false_failure_rate) {
   return {"follows the cdf", rate, [=](const auto& samples) { return check_samples(samples, cdf, rate); }};
 }
 
+/// Against other samples.
 inline SampleMatcher IsDistributedLike(const std::vector<double>& others, double rate = default_false_failure_rate) {
   return {"is distributed like the other samples", rate,
           [=](const auto& samples) { return check_samples(samples, others, rate); }};
@@ -64,16 +83,10 @@ inline SampleMatcher HasProportions(const std::vector<double>& probabilities,
           [=](const auto& counts) { return check_counts(counts, probabilities, rate); }};
 }
 
+/// For a distribution: `check_conformance`.
 inline ReportMatcher<Distribution> Conforms(const ConformanceOptions& options = {}) {
   return {"passes the conformance suite", options.false_failure_rate,
           [=](const Distribution& distribution) { return check_conformance(distribution, options); }};
 }
 
 }  // namespace mixden::testing
-
-namespace mixden {
-
-/// How GoogleTest shows a distribution.
-inline void PrintTo(const Distribution& distribution, std::ostream* out) { *out << to_string(distribution); }
-
-}  // namespace mixden

@@ -145,9 +145,9 @@ std::string report_page(const Subject& subject, const Evaluation& scores, const 
       "<title>{0}</title>\n<style>{1}</style>\n<h1>{0}</h1>\n",
       markup_text(subject.title), style);
   html += paragraph(subject.summary);
-  html += paragraph(fmt::format("Over {} rows the negative log-likelihood (NLL) is {:.4f} ± {:.2g} nats{}.",
-                                scores.rows, scores.nll, scores.nll_error,
-                                scores.energy ? fmt::format(", and the energy score {:.4g}", *scores.energy) : ""));
+  html += paragraph(fmt::format(
+      "Over {} rows the negative log-likelihood (NLL) is {:.4f} ± {:.2g} nats{}.", scores.rows, scores.nll,
+      scores.nll_error, scores.energy_score ? fmt::format(", and the energy score {:.4g}", *scores.energy_score) : ""));
   html += table(scores_table(scores, subject.targets));
   html += paragraph(
       "Lower is better for NLL, CRPS, pinball loss and RMSE; the last three are in the target's units. "

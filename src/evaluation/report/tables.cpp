@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <functional>
 
+#include <ostream>
+
+#include "core/text.hpp"
+
 namespace mixden::detail {
 
 TextTable scores_table(const Evaluation& scores, const std::vector<std::string>& targets) {
@@ -40,4 +44,32 @@ TextTable intervals_table(const Evaluation& scores, const std::vector<std::strin
   return lines.size() == 1 ? TextTable() : lines;
 }
 
+std::string scores_text(const Evaluation& scores, const std::vector<std::string>& targets,
+                        const std::vector<double>& folds) {
+  std::string text =
+      fmt::format("rows    {}\nnll     {:.6f} nats in the targets' own units, with a standard error of {:.2g}\n",
+                  scores.rows, scores.nll, scores.nll_error);
+  if (scores.energy_score) text += fmt::format("energy  {:.4g}\n", *scores.energy_score);
+  for (std::size_t k = 0; k < folds.size(); ++k)
+    text += fmt::format("{} {:.4f}{}", k == 0 ? "folds  " : "", folds[k], k + 1 == folds.size() ? "\n" : "");
+  for (const TextTable& table : {scores_table(scores, targets), intervals_table(scores, targets)}) {
+    if (!table.empty()) text += fmt::format("\n{}", aligned(table));
+  }
+  return text;
+}
+
 }  // namespace mixden::detail
+
+namespace mixden {
+
+std::string to_string(const Evaluation& evaluation) {
+  std::vector<std::string> names(evaluation.targets.size());
+  for (std::size_t k = 0; k < names.size(); ++k) names[k] = std::to_string(k);
+  std::string text = detail::scores_text(evaluation, names, {});
+  for (const std::string& note : evaluation.notes) text += fmt::format("note: {}\n", note);
+  return text;
+}
+
+std::ostream& operator<<(std::ostream& out, const Evaluation& evaluation) { return out << to_string(evaluation); }
+
+}  // namespace mixden

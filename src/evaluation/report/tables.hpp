@@ -12,4 +12,8 @@ TextTable scores_table(const Evaluation& scores, const std::vector<std::string>&
 /// A line for each interval of each target. Empty if there are none.
 TextTable intervals_table(const Evaluation& scores, const std::vector<std::string>& targets);
 
+/// All of it for a terminal, with the NLL of each fold if there are any.
+std::string scores_text(const Evaluation& scores, const std::vector<std::string>& targets,
+                        const std::vector<double>& folds);
+
 }  // namespace mixden::detail

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "mixden/recurrent.hpp"
+#include "mixden/parameter.hpp"
 
 namespace mixden::initializers {
 
