@@ -8,6 +8,7 @@ option(MIXDEN_BUILD_PYTHON "Build the Python module" OFF)
 option(MIXDEN_INSTALL "Add rules to install and package mixden" ${PROJECT_IS_TOP_LEVEL})
 option(MIXDEN_MPI "Build the MPI component, if MPI is found" ON)
 option(MIXDEN_WERROR "Treat compiler warnings as errors" OFF)
+option(MIXDEN_COVERAGE "Count the lines that run, for scripts/coverage; needs GCC" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)

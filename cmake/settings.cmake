@@ -11,6 +11,12 @@ function(mixden_configure target)
   # Without contraction, only the fused multiply-adds that a kernel asks for exist, so every path rounds alike.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
                                            -fno-semantic-interposition $<$<BOOL:${MIXDEN_WERROR}>:-Werror>)
+  if(MIXDEN_COVERAGE)
+    # Counters in the SIMD kernels would make training many times slower.
+    target_compile_options(${target} PRIVATE --coverage -fprofile-update=single
+                                             "-fprofile-exclude-files=^/usr/|kernels/|normal_mixture_|tests/")
+    target_link_options(${target} PRIVATE --coverage)
+  endif()
   if(NOT PROJECT_IS_TOP_LEVEL)
     # A parent's -ffast-math would remove every check for NaN.
     target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)

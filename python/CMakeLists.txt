@@ -28,7 +28,8 @@ endforeach()
 
 if(MIXDEN_BUILD_TESTS)
   add_test(NAME python
-           COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider ${PROJECT_SOURCE_DIR}/tests/python)
+           COMMAND ${Python_EXECUTABLE} -m pytest --quiet -p no:cacheprovider
+                   ${PROJECT_SOURCE_DIR}/tests/python ${PROJECT_SOURCE_DIR}/tests/frozen)
   # A fit that ignored Ctrl-C would never end.
   set_tests_properties(python PROPERTIES TIMEOUT 600
     ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR};MIXDEN_TOOL=$<TARGET_FILE:mixden-cli>")

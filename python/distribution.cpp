@@ -67,9 +67,9 @@ py::tuple modes(const Distribution& self, int count) {
   return py::make_tuple(to_array(found.locations), to_array(found.log_prob));
 }
 
-auto highest_density_region(const Distribution& self, double mass) {
+auto highest_density_region(const Distribution& self, double level) {
   std::vector<std::vector<std::pair<double, double>>> rows;
-  for (const std::vector<Interval>& region : interruptibly([&] { return self.highest_density_region(mass); })) {
+  for (const std::vector<Interval>& region : interruptibly([&] { return self.highest_density_region(level); })) {
     auto& intervals = rows.emplace_back();
     for (const auto& [low, high] : region) intervals.emplace_back(low, high);
   }
@@ -111,7 +111,7 @@ void bind_distribution(py::module_& module) {
       .def("quantile", quantile, "probability"_a)
       .def("expected_shortfall", expected_shortfall, "probability"_a, "upper"_a = true)
       .def("modes", modes, "count"_a = 1)
-      .def("highest_density_region", highest_density_region, "mass"_a)
+      .def("highest_density_region", highest_density_region, "level"_a)
       .def("sample", sample, "draws"_a = 1, "seed"_a = 0)
       .def("marginal", &Distribution::marginal, "coordinate"_a)
       .def("conditional", conditional, "coordinates"_a, "values"_a)

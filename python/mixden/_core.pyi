@@ -38,7 +38,7 @@ class Distribution:
         """The mean of the quantiles above, or below, each level."""
     def modes(self, count: int = 1) -> tuple[_Array, _Array]:
         """The highest modes and their log_prob, along the second axis. Places that no mode fills hold NaN."""
-    def highest_density_region(self, mass: float) -> list[list[tuple[float, float]]]:
+    def highest_density_region(self, level: float) -> list[list[tuple[float, float]]]:
         """Each row's intervals, from left to right."""
     def sample(self, draws: int = 1, seed: int = 0) -> _Array:
         """The draws lie along the second axis. One seed gives the same draws."""

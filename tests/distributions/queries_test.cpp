@@ -284,7 +284,7 @@ TEST(Modes, OfVectorsCombineBlocksAndClimbMixtures) {
     return MixtureSameFamily(Categorical::from_probs({first, 1 - first}), Normal({0, 20}, 1.0));
   };
   const Modes blocks = Affine(Blockwise({pair(0.9), pair(0.4)}), {1, 2}, 1.0).modes(3);
-  EXPECT_TRUE(all_near(blocks.values.values(), {1, 22, 1, 2, 21, 22}, 1e-8));
+  EXPECT_TRUE(all_near(blocks.locations.values(), {1, 22, 1, 2, 21, 22}, 1e-8));
   EXPECT_NEAR(blocks.log_prob.at(0), std::log(0.54 / (2 * pi)), 1e-12);
   // The first two components merge halfway.
   const Categorical weights = Categorical::from_probs({0.4, 0.4, 0.2});

@@ -145,7 +145,7 @@ TEST(Estimator, LearnsEveryFamilyInItsOwnUnits) {
   for (const auto& [family, truth] : truths) {
     SCOPED_TRACE(family);
     EstimatorOptions options{
-        .family = family, .components = 2, .hidden = {16}, .epochs = 40, .trials = family == "binomial" ? "n" : ""};
+        .family = family, .trials = family == "binomial" ? "n" : "", .components = 2, .hidden = {16}, .epochs = 40};
     for (int k = 0; k < size_of(truth.event_shape()); ++k) options.targets.push_back(fmt::format("y{}", k));
     Estimator estimator(options);
     estimator.fit(table_of(x, truth.sample(generator)));
