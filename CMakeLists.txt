@@ -30,6 +30,7 @@ target_link_libraries(mixden_testing PUBLIC mixden PRIVATE $<BUILD_INTERFACE:mix
 mixden_configure(mixden_testing)
 
 include(cmake/libraries.cmake)
+include(cmake/doxygen.cmake)
 
 if(MPI_C_FOUND)
   add_library(mixden_mpi STATIC src/mpi/mpi_cluster.cpp)
