@@ -18,8 +18,9 @@ if(TARGET mixden_mpi)
   install(EXPORT mixden-mpi NAMESPACE mixden:: FILE mixden-mpi-targets.cmake DESTINATION ${package_folder})
 endif()
 install(DIRECTORY include/mixden TYPE INCLUDE)
-install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+# That CMakeLists.txt works only in the source tree.
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(FILES CONTRIBUTING.md README.md TYPE DOC)
 install(EXPORT mixden NAMESPACE mixden:: FILE mixden-targets.cmake DESTINATION ${package_folder})
 
 set(mixden_shared OFF)

@@ -1,4 +1,15 @@
+# The README's program is its first block of C++.
+set(readme ${PROJECT_SOURCE_DIR}/README.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${readme})
+file(READ ${readme} readme_text)
+if(NOT readme_text MATCHES "```cpp\n([^`]*)```")
+  message(FATAL_ERROR "README.md has no C++ program")
+endif()
+set(readme_program "${CMAKE_MATCH_1}")
+file(CONFIGURE OUTPUT readme.cpp CONTENT "@readme_program@" @ONLY)
+
 file(GLOB example_sources CONFIGURE_DEPENDS *.cpp)
+list(APPEND example_sources testing/rayleigh_test.cpp ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp)
 if(TARGET mixden::mpi)
   list(APPEND example_sources mpi/distributed_autoencoder.cpp)
 endif()
@@ -10,6 +21,12 @@ foreach(source IN LISTS example_sources)
   target_compile_options(${name} PRIVATE -O0)
   mixden_configure(${name})
 endforeach()
+set_target_properties(readme PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 if(TARGET mixden::mpi)
   target_link_libraries(distributed_autoencoder PRIVATE mixden::mpi)
 endif()
+
+# tests/examples and tests/mpi run the others.
+find_package(GTest REQUIRED)
+target_link_libraries(rayleigh_test PRIVATE mixden::testing GTest::gmock GTest::gtest_main)
+add_test(NAME rayleigh_example COMMAND rayleigh_test --gtest_brief=1)

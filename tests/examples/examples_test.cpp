@@ -30,6 +30,88 @@ class Examples : public ::testing::Test {
   Folder folder;
 };
 
+TEST_F(Examples, TheReadmesProgramFindsBothRoots) {
+  const Outcome outcome = run({"env", "-C", folder.path(), built_file("examples/readme")});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  // Each line is a tensor, whose values follow a colon.
+  std::vector<double> numbers;
+  std::istringstream lines(outcome.out);
+  for (std::string line; std::getline(lines, line);) {
+    std::ranges::replace_if(line, [](char c) { return c == '[' || c == ']' || c == ','; }, ' ');
+    std::istringstream values(line.substr(line.find(':') + 1));
+    for (double value = 0; values >> value;) numbers.push_back(value);
+  }
+  ASSERT_EQ(numbers.size(), 3) << outcome.out;
+  EXPECT_NEAR(std::min(numbers[0], numbers[1]), -std::sqrt(0.49), 0.05);
+  EXPECT_NEAR(std::max(numbers[0], numbers[1]), std::sqrt(0.49), 0.05);
+  EXPECT_NEAR(numbers[2], 0.5, 0.08);
+}
+
+/// Each line without its indentation, and no empty ones.
+std::string unindented(const std::string& text) {
+  std::string result;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines >> std::ws, line);) result.append(line).push_back('\n');
+  return result;
+}
+
+TEST(Tutorial, EachBlockOfCodeIsAnExcerptOfAnExample) {
+  std::string programs;
+  for (const char* name : {"demand_forecast.cpp", "control_loop.cpp", "testing/rayleigh_test.cpp"})
+    programs += unindented(read_file(std::filesystem::path(source_file("examples")) / name));
+  const std::string page = read_file(source_file("docs/tutorial.md"));
+  const std::string fence = "```cpp\n";
+  ASSERT_TRUE(contains(page, {fence}));
+  for (std::size_t at = page.find(fence); at != std::string::npos; at = page.find(fence, at)) {
+    at += fence.size();
+    const std::string block = unindented(page.substr(at, page.find("```", at) - at));
+    EXPECT_NE(programs.find(block), std::string::npos) << block;
+  }
+}
+
+TEST_F(Examples, TheDemandForecastCoversTheFutureAndKnowsTheRushHour) {
+  const auto printed = run_example("demand_forecast");
+  // Over 672 hours, chance moves a coverage by about 0.012, and a conformal one by 0.018.
+  EXPECT_NEAR(printed.at("coverage"), 0.9, 0.05);
+  EXPECT_NEAR(printed.at("conformal_coverage"), 0.9, 0.07);
+
+  // By the simulation's formula, the means at 8 o'clock on a working day and on a free one.
+  const Table hours(
+      {{"instant", {2024.0, 2144.0}}, {"hr", {8.0, 8.0}}, {"workingday", {1.0, 0.0}}, {"temp", {0.5, 0.5}}});
+  const std::array means{320.0, 20 + 200 * std::exp(-25.0 / 18)};
+  const Distribution forecast = Estimator::load(folder / "demand.h5").predict(hours);
+  for (std::size_t row = 0; row < means.size(); ++row) {
+    const double mean = means[row];
+    EXPECT_NEAR(forecast.mean().at(row) / mean, 1, 0.2);
+    EXPECT_NEAR(forecast.stddev().at(row) / std::sqrt(mean + mean * mean / 20), 1, 0.4);
+  }
+}
+
+TEST_F(Examples, TheDemandForecastReadsAFile) {
+  std::ostringstream table;
+  table << "instant,hr,workingday,temp,cnt\n";
+  for (int t = 0; t < 960; ++t)
+    table << t << ',' << t % 24 << ',' << t / 24 % 2 << ',' << t % 5 << ',' << 1000 + t % 7 << '\n';
+  const auto printed = run_example("demand_forecast", folder.write("hours.csv", table.str()));
+  EXPECT_LT(printed.at("first_low"), 1000);
+  EXPECT_GT(printed.at("first_high"), 1006);
+}
+
+TEST_F(Examples, TheControlLoopsModeReachesTheGoalAndItsMeanMisses) {
+  const auto printed = run_example("control_loop", source_file("examples/data/robot_arm.csv"));
+  // The recorded positions have noise of 0.01.
+  EXPECT_LT(printed.at("median_miss_of_mode"), 0.01);
+  EXPECT_LT(printed.at("worst_miss_of_mode"), 0.03);
+  EXPECT_GT(printed.at("median_miss_of_mean"), 0.2);
+
+  // The law of cosines gives the elbow's angle, but for its sign, and the shoulder's follows.
+  Predictor::Workspace workspace{Predictor(load(folder / "arm.h5"))};
+  const Predictor::Answer angles = workspace.mode(std::array{0.7, 0.7});
+  const double elbow = std::copysign(std::acos((0.98 - 0.64 - 0.25) / (2 * 0.8 * 0.5)), angles[1]);
+  const double shoulder = std::numbers::pi / 4 - std::atan2(0.5 * std::sin(elbow), 0.8 + 0.5 * std::cos(elbow));
+  EXPECT_TRUE(all_near({angles[0], angles[1]}, {shoulder, elbow}, 0.03));
+}
+
 TEST_F(Examples, TheJointOfMixturesPredictsTheSameBitsAndTrainsOn) {
   const auto printed = run_example("joint_of_mixtures");
   Model model = load(folder / "joint.h5");
