@@ -19,8 +19,6 @@ set(DOXYGEN_GENERATE_TREEVIEW YES)
 set(DOXYGEN_HAVE_DOT NO)
 set(DOXYGEN_CLASS_GRAPH TEXT)
 set(DOXYGEN_STRIP_CODE_COMMENTS NO)
-# Doxygen would take two marks of a missing cell for a link and a tag.
-set(DOXYGEN_INPUT_FILTER [[sed 's|#N/A, <NA>|\\#N/A, \\<NA\\>|']])
 set(DOXYGEN_QUIET YES)
 set(DOXYGEN_WARN_AS_ERROR FAIL_ON_WARNINGS)
 

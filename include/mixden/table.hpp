@@ -100,8 +100,8 @@ struct ReadOptions {
   std::optional<std::size_t> skip{};
   /// A name that iconv knows. UTF-8, UTF-16 and Windows-1252 need none.
   std::string encoding{};
-  /// What marks a missing cell, besides nothing, NA, N/A, #N/A, <NA>, NaN and null. A number also stands for its other
-  /// spellings.
+  /// What marks a missing cell, besides nothing, NA, N/A, `#N/A`, `<NA>`, NaN and null. A number also stands for its
+  /// other spellings.
   std::vector<std::string> missing{};
   /// Whether 01/02/2024 is in February.
   std::optional<bool> day_first{};
