@@ -119,9 +119,14 @@ TEST_F(Durability, TheContentIsSyncedBeforeItsNameAndTheFolderAfter) {
 
 TEST_F(Durability, ALimitOnFileSizeIsAnErrorAndTheProcessExitsCleanly) {
   const auto save_under_limit = [&] {
-    const rlimit limit{10'000, 10'000};
+    rlimit before{};
+    getrlimit(RLIMIT_FSIZE, &before);
+    const rlimit limit{10'000, before.rlim_max};
     setrlimit(RLIMIT_FSIZE, &limit);
-    std::exit(throws<FileError>([&] { save(file, second); }, {file, "File too large"}) ? 7 : 1);
+    const bool is_refused = throws<FileError>([&] { save(file, second); }, {file, "File too large"});
+    // A build that counts lines writes its counts at exit.
+    setrlimit(RLIMIT_FSIZE, &before);
+    std::exit(is_refused ? 7 : 1);
   };
   EXPECT_EXIT(save_under_limit(), ::testing::ExitedWithCode(7), "");
   expect_only_the_old_file();
