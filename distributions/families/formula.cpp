@@ -101,6 +101,7 @@ Formula::Positions Formula::add_node(const Node& node, const std::vector<Positio
 Tensor Formula::operator()(std::vector<Tensor> values) const {
   for (const Step& step : steps_) {
     std::vector<Tensor> operands;
+    operands.reserve(step.arity());
     for (int k = 0; k < step.arity(); ++k) operands.push_back(values[step.operands[k]]);
     values.push_back(step.map              ? make_map(*step.map, operands)
                      : step.stops_gradient ? stop_gradient(operands[0])

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -17,6 +18,8 @@ struct Disk {
   /// Negative for no limit.
   std::int64_t bytes_left = -1;
   bool sync_fails = false;
+  /// Without /proc, a file cannot get its name after it is written.
+  bool has_proc = true;
   std::function<void(bool is_folder)> on_sync;
 };
 
@@ -24,7 +27,7 @@ Disk* disk = nullptr;
 
 }  // namespace
 
-// These two take the place of the C library's.
+// These three take the place of the C library's.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t write(int descriptor, const void* data, std::size_t bytes) {
   if (disk && disk->bytes_left >= 0 && descriptor > STDERR_FILENO) {
@@ -41,6 +44,12 @@ extern "C" int fsync(int descriptor) {
     disk->on_sync(S_ISDIR(status.st_mode));
   errno = EIO;
   return disk && disk->sync_fails ? -1 : static_cast<int>(syscall(SYS_fsync, descriptor));
+}
+
+extern "C" int access(const char* path, int mode) noexcept {
+  errno = ENOENT;
+  if (disk && !disk->has_proc && std::string_view(path).starts_with("/proc/")) return -1;
+  return static_cast<int>(syscall(SYS_faccessat, AT_FDCWD, path, mode));
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
@@ -148,6 +157,20 @@ TEST_F(Durability, OnlyARegularFileIsReplaced) {
     EXPECT_TRUE(throws<FileError>([&] { load(path); }, {path, "not a regular file"}));
   }
   EXPECT_TRUE(throws<FileError>([&] { save(folder / "absent/m.h5", first); }, {"absent/m.h5", "No such file"}));
+}
+
+TEST_F(Durability, ANamedTemporaryFileServesAsWell) {
+  own_disk.has_proc = false;
+  own_disk.bytes_left = 1000;
+  EXPECT_TRUE(throws<FileError>([&] { save(file, second); }, {file, "No space left"}));
+  expect_only_the_old_file();
+
+  own_disk.bytes_left = -1;
+  std::vector<std::ptrdiff_t> files;
+  own_disk.on_sync = [&](bool) { files.push_back(std::distance(fs::directory_iterator(folder.path()), {})); };
+  save(file, second);
+  EXPECT_EQ(files, (std::vector<std::ptrdiff_t>{2, 1}));
+  EXPECT_TRUE(read_file(file) == new_bytes);
 }
 
 }  // namespace

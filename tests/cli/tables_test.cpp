@@ -141,5 +141,14 @@ TEST_F(Tables, ThePenguinsFitAsTheyAre) {
   EXPECT_LT(scores("species")["nll"], 0.1);
 }
 
+TEST_F(Tables, TheModeOfSeveralTargetsNamesItsClass) {
+  succeed(fit(plain, "mass,island"));
+  const Table modes = table_from(succeed({"predict", model, plain, "--modes", "1"}));
+  EXPECT_NEAR(modes.column("mass_mode1").values[0], 4, 2);
+  for (const std::string& label : modes.column("island_mode1").texts)
+    EXPECT_TRUE(label == "Biscoe" || label == "'=Dream") << label;
+  EXPECT_EQ(modes.column("island_mode1").texts.size(), 60);
+}
+
 }  // namespace
 }  // namespace mixden::test

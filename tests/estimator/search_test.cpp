@@ -181,5 +181,14 @@ TEST(ScaleFloor, KeepsTheGeysersTiesFromAttractingSpikes) {
   EXPECT_GE(std::ranges::min(scales.values()), 0.005);
 }
 
+TEST(Search, ComparesFamiliesForCountsOnASampleOfALongTable) {
+  const auto rare = [](double, Generator& generator) { return std::floor(-2 * std::log(generator.uniform())); };
+  Estimator estimator(
+      {.targets = {"y"}, .family = "auto", .components = 1, .hidden = {2}, .batch_size = 512, .epochs = 3});
+  estimator.fit(simulated(36'000, 1, rare));
+  // Geometric counts are negative binomial.
+  EXPECT_EQ(estimator.chosen().family, "negative_binomial");
+}
+
 }  // namespace
 }  // namespace mixden::test

@@ -1,6 +1,6 @@
 // Every release must open the files that release 1.0.0 wrote, and give its answers. Never edit this to suit a change.
 #include <nlohmann/json.hpp>
-#include <set>
+#include <numeric>
 #include <sstream>
 
 #include "frozen/format_1_runs.hpp"
@@ -156,6 +156,24 @@ TEST(Format1, TheFilesUseEveryNameOfTheFormat) {
              "standardize lambda distribution lstm gru sgd nesterov rmsprop adam multi early_stopping "
              "reduce_on_plateau checkpoint csv_logger tensorboard number date category");
   expect_all("bijector", "\"", "negate exp softplus sigmoid tanh");
+}
+
+// A run resumes at a position in this order. The saved runs pin it for a short table, and this for a long one.
+TEST(Format1, TheRowsOfALongTableKeepTheirSplitAndOrder) {
+  struct FirstLosses final : Callback {
+    void on_step_end(Training& training) override {
+      losses.push_back(training.batch_loss());
+      if (losses.size() == 5) training.stop();
+    }
+    Values losses;
+  } first;
+  Values rows(40'000);
+  std::iota(rows.begin(), rows.end(), 0);
+  Sequential model{Input(1, float64), Dense(1)};
+  const Loss row_number = [](const Outputs& y, const Tensor& row) { return 0.0 * y.tensor() + row; };
+  fit(model, rows, rows,
+      {.batch_size = 1, .validation_split = 0.25, .loss = row_number, .callbacks = {first}, .seed = 5});
+  EXPECT_EQ(first.losses, (Values{8476, 16025, 9119, 32790, 13450}));
 }
 
 }  // namespace
