@@ -50,33 +50,33 @@ Tensor of_each_coordinate(const Distribution& distribution, const Shape& batch,
 
 }  // namespace
 
-Tensor Distribution::log_prob(const Value& asked) const {
-  const Tensor value = tensor_of(asked);
-  const Shape shape = check_value(*this, value, "log_prob");
-  return answer(*this, {value}, "log_prob",
+Tensor Distribution::log_prob(const Value& value) const {
+  const Tensor at = tensor_of(value);
+  const Shape shape = check_value(*this, at, "log_prob");
+  return answer(*this, {at}, "log_prob",
                 [&](const Distribution& d, Arguments x) { return broadcast_to(d.impl().log_prob(x[0]), shape); });
 }
 
-Tensor Distribution::log_prob_observed(const Value& asked) const {
-  const Tensor value = tensor_of(asked);
-  const Shape shape = check_shape(*this, value, "log_prob_observed");
-  return answer(*this, {value}, "log_prob_observed", [&](const Distribution& d, Arguments x) {
+Tensor Distribution::log_prob_observed(const Value& value) const {
+  const Tensor at = tensor_of(value);
+  const Shape shape = check_shape(*this, at, "log_prob_observed");
+  return answer(*this, {at}, "log_prob_observed", [&](const Distribution& d, Arguments x) {
     const Tensor observed = equal(x[0], x[0]);
     return broadcast_to(d.impl().likelihood({where(observed, x[0], -INFINITY), where(observed, x[0], INFINITY)}).log,
                         shape);
   });
 }
 
-Tensor Distribution::log_prob_between(const Value& from, const Value& to) const {
-  const Tensor low = tensor_of(from);
-  const Tensor high = tensor_of(to);
-  const Shape bounds = broadcast_shapes(low.shape(), high.shape(), "log_prob_between (the bounds)");
-  check_domain(high, domains::number, "log_prob_between: the value");
-  const Shape shape = check_value(*this, broadcast_to(low, bounds), "log_prob_between");
+Tensor Distribution::log_prob_between(const Value& low, const Value& high) const {
+  const Tensor lows = tensor_of(low);
+  const Tensor highs = tensor_of(high);
+  const Shape bounds = broadcast_shapes(lows.shape(), highs.shape(), "log_prob_between (the bounds)");
+  check_domain(highs, domains::number, "log_prob_between: the value");
+  const Shape shape = check_value(*this, broadcast_to(lows, bounds), "log_prob_between");
   check_derived(
-      {low, high}, [](Arguments x) { return where(x[1] < x[0], x[1] - x[0], 0.0); }, domains::non_negative,
+      {lows, highs}, [](Arguments x) { return where(x[1] < x[0], x[1] - x[0], 0.0); }, domains::non_negative,
       "log_prob_between: high - low");
-  return answer(*this, {low, high}, "log_prob_between", [&](const Distribution& d, Arguments x) {
+  return answer(*this, {lows, highs}, "log_prob_between", [&](const Distribution& d, Arguments x) {
     return broadcast_to(d.impl().likelihood({broadcast_to(x[0], bounds), broadcast_to(x[1], bounds), true}).log, shape);
   });
 }
@@ -117,20 +117,20 @@ Tensor Distribution::expected_shortfall(const Tensor& probability, Side side) co
   });
 }
 
-Tensor Distribution::crps(const Value& asked) const {
-  const Tensor value = tensor_of(asked);
-  const Shape batch = check_value(*this, value, "crps");
-  return answer(*this, {value}, "crps", [&](const Distribution& d, Arguments x) {
+Tensor Distribution::crps(const Value& value) const {
+  const Tensor at = tensor_of(value);
+  const Shape batch = check_value(*this, at, "crps");
+  return answer(*this, {at}, "crps", [&](const Distribution& d, Arguments x) {
     const Tensor flat = flatten_last(x[0], event_shape());
     return of_each_coordinate(d, batch,
                               [&](const DistributionImpl& marginal, int i) { return marginal.crps(select(flat, i)); });
   });
 }
 
-Tensor Distribution::responsibilities(const Value& asked) const {
-  const Tensor value = tensor_of(asked);
-  check_value(*this, value, "responsibilities");
-  return answer(*this, {value}, "no component can produce the value, so its share",
+Tensor Distribution::responsibilities(const Value& value) const {
+  const Tensor at = tensor_of(value);
+  check_value(*this, at, "responsibilities");
+  return answer(*this, {at}, "no component can produce the value, so its share",
                 [](const Distribution& d, Arguments x) { return d.impl().responsibilities(x[0]); });
 }
 
