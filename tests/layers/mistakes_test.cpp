@@ -12,7 +12,7 @@ using Values = std::vector<double>;
 
 template <class E>
 void expect_all(const std::vector<std::pair<std::string_view, std::function<void()>>>& mistakes) {
-  for (const auto& [phrase, action] : mistakes) EXPECT_TRUE(throws<E>(action, {phrase})) << phrase;
+  for (const auto& [phrase, action] : mistakes) EXPECT_TRUE(throws<E>(std::cref(action), {phrase})) << phrase;
 }
 
 TEST(Mistakes, ShapesThatDoNotFit) {
