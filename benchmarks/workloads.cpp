@@ -148,6 +148,9 @@ void measure(const std::string& name, const Workload& workload) {
         percentiles(rows, [&](std::size_t row) { workspace.log_prob(x.subrows(row, 1), y.subrows(row, 1)); });
     line["sample_us"] = percentiles(rows, [&](std::size_t row) { workspace.sample(x.subrows(row, 1), draws); });
     line["quantile_us"] = percentiles(rows, [&](std::size_t row) { workspace.quantile(x.subrows(row, 1), 0.95); });
+    // Other families' modes are searched on a grid, which is not for real time.
+    if (!workload.has("family"))
+      line["mode_us"] = percentiles(rows, [&](std::size_t row) { workspace.mode(x.subrows(row, 1)); });
   }
   fmt::print("{}\n", detail::dump_json(line));
   std::fflush(stdout);
