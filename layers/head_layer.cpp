@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <cmath>
 #include <optional>
-#include <utility>
 
 #include "layers/dense.hpp"
 #include "layers/standardize.hpp"
@@ -22,18 +20,13 @@ DenseOptions with_first_bias(DenseOptions options, const Head& head) {
   return options;
 }
 
-/// A shift would take positive values out of their family.
-Scaling allowed_by(const Head& head, Scaling target) {
+Scaling allowed_by(const Head& head, const Scaling& target) {
   if (head.scaling == TargetScaling::none) {
     detail::fail<ArgumentError>(
         "this head's target cannot be scaled, as with counts, classes and angles; leave the Scaling out, or set "
         "Head::scaling for a head of your own");
   }
-  if (head.scaling == TargetScaling::shift_and_scale || target.mean.size() != target.stddev.size()) return target;
-  for (std::size_t k = 0; k < target.mean.size(); ++k) {
-    if (target.stddev[k] > 0) target.stddev[k] = std::hypot(std::exchange(target.mean[k], 0), target.stddev[k]);
-  }
-  return target;
+  return detail::limited_to(head.scaling, target);
 }
 
 class HeadImpl final : public detail::DenseImpl {

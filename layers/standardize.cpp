@@ -44,6 +44,16 @@ ScalingBuffers::ScalingBuffers(const Scaling& scaling) {
   stddev = Parameter::buffer(Tensor::shared(shape, scaling.stddev), float64);
 }
 
+Scaling detail::limited_to(TargetScaling allowed, Scaling scaling) {
+  if (allowed == TargetScaling::shift_and_scale || scaling.mean.size() != scaling.stddev.size()) return scaling;
+  for (std::size_t k = 0; k < scaling.mean.size(); ++k) {
+    if (!(scaling.stddev[k] > 0)) continue;
+    scaling.stddev[k] = allowed == TargetScaling::scale ? std::hypot(scaling.mean[k], scaling.stddev[k]) : 1;
+    scaling.mean[k] = 0;
+  }
+  return scaling;
+}
+
 Scaling Scaling::of(const Rows& table) {
   if (table.rows() == 0) fail<DataError>("there are no rows to take a mean and deviation from");
   check_values({table, "the table to standardise"}, float64);

@@ -12,4 +12,8 @@ struct ScalingBuffers {
   Parameter stddev;
 };
 
+/// As much of a scaling as a family allows: a shift would take positive values out of theirs. One that is not valid
+/// stays so, for ScalingBuffers to refuse.
+Scaling limited_to(TargetScaling allowed, Scaling scaling);
+
 }  // namespace mixden::detail

@@ -35,9 +35,7 @@ std::vector<Column> statistics_of(const Model& model, const Calibration& calibra
   for (int k = 0; k < arguments.modes; ++k)
     statistics.push_back({fmt::format("mode{}", k + 1), modes, k * size_of(prediction.event_shape())});
   for (const double level : arguments.intervals) {
-    const Bounds bounds = calibration
-                              ? calibration->interval(prediction, x.rows(), level)
-                              : Bounds{prediction.quantile((1 - level) / 2), prediction.quantile((1 + level) / 2)};
+    const Bounds bounds = calibration ? calibration->interval(prediction, x.rows(), level) : prediction.interval(level);
     statistics.insert(statistics.end(),
                       {{fmt::format("low{}", level), bounds.low}, {fmt::format("high{}", level), bounds.high}});
   }

@@ -23,13 +23,8 @@ constexpr std::uint64_t mix(std::uint64_t key, std::string_view text) {
 }
 
 /// Maps random bits to the open interval (0, 1), symmetrically and without rounding.
-template <class T>
-constexpr T unit_interval(std::uint64_t bits) {
-  if constexpr (sizeof(T) == sizeof(float)) {
-    return (static_cast<float>(static_cast<std::int32_t>(bits >> 41U)) + 0.5F) * 0x1p-23F;
-  } else {
-    return (static_cast<double>(static_cast<std::int64_t>(bits >> 12U)) + 0.5) * 0x1p-52;
-  }
+constexpr double unit_interval(std::uint64_t bits) {
+  return (static_cast<double>(static_cast<std::int64_t>(bits >> 12U)) + 0.5) * 0x1p-52;
 }
 
 }  // namespace mixden::detail

@@ -10,7 +10,7 @@ namespace mixden {
 
 std::uint64_t Generator::next() { return detail::mix(detail::scramble(seed), counter++); }
 
-double Generator::uniform() { return detail::unit_interval<double>(next()); }
+double Generator::uniform() { return detail::unit_interval(next()); }
 
 double Generator::normal() {
   const double radius = std::sqrt(-2 * std::log(uniform()));

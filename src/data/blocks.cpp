@@ -22,7 +22,7 @@ std::optional<Table> HeldTable::next() {
   if (done_ == table_.rows()) return std::nullopt;
   const std::size_t first = done_.value_or(0);
   done_ = std::min(table_.rows(), first + block_rows_for(table_.columns().size()));
-  return table_.select(row_range(first, *done_));
+  return table_.subrows(first, *done_ - first);
 }
 
 bool EvenBlocks::pull() {
@@ -43,7 +43,7 @@ std::optional<Table> EvenBlocks::next() {
   while (block.rows() < rows_ && (used_ < pending_->rows() || pull())) {
     const std::size_t first = used_;
     used_ = std::min(pending_->rows(), first + rows_ - block.rows());
-    block.append(pending_->select(row_range(first, used_)));
+    block.append(pending_->subrows(first, used_ - first));
   }
   return block.rows() > 0 || is_first ? std::optional(std::move(block)) : std::nullopt;
 }

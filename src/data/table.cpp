@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "data/names.hpp"
 #include "data/sources.hpp"
@@ -107,9 +107,7 @@ Tensor Table::numbers(const std::vector<std::string>& names) const {
 Table Table::subrows(std::size_t first, std::size_t count) const {
   if (first > rows() || count > rows() - first)
     fail<ShapeError>("cannot take {} rows from row {} of a table with {}", count, first, rows());
-  std::vector<std::size_t> taken(count);
-  std::iota(taken.begin(), taken.end(), first);
-  return select(taken);
+  return select(detail::row_range(first, first + count));
 }
 
 Table Table::select(const std::vector<std::size_t>& rows) const {

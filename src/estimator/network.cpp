@@ -9,6 +9,7 @@
 #include "estimator/families.hpp"
 #include "estimator/scale_floor.hpp"
 #include "estimator/widening.hpp"
+#include "layers/standardize.hpp"
 #include "mixden/combinators.hpp"
 #include "mixden/ensemble.hpp"
 
@@ -27,16 +28,6 @@ struct Units {
       targets.stddev.push_back(own.stddev[0]);
       floors.push_back(scale_floor(values));
     }
-  }
-
-  /// Those of the targets, as far as a family allows.
-  Scaling targets_for(TargetScaling allowed) const {
-    Scaling scaling = targets;
-    for (std::size_t k = 0; k < floors.size() && allowed != TargetScaling::shift_and_scale; ++k) {
-      scaling.stddev[k] = allowed == TargetScaling::scale ? std::hypot(targets.mean[k], targets.stddev[k]) : 1;
-      scaling.mean[k] = 0;
-    }
-    return scaling;
   }
 
   Scaling features;
@@ -81,9 +72,9 @@ Layer head_layer(EstimatorOptions options, const Candidate& settings, const Exam
   const TargetScaling allowed =
       mixed ? TargetScaling::none
             : component_head(options, features, training, [](const Head& head, int, int) { return head; }).scaling;
-  const Scaling scaling = units.targets_for(allowed);
+  const Scaling scaling = limited_to(allowed, units.targets);
   const auto adjust = [&](const Head& head, int first, int count) {
-    const Scaling own = mixed ? units.targets_for(head.scaling) : scaling;
+    const Scaling own = mixed ? limited_to(head.scaling, units.targets) : scaling;
     std::vector<double> floors(count);
     for (int k = 0; k < count; ++k) floors[k] = units.floors[first + k] / own.stddev[first + k];
     const Head spread = with_spread(head, when_training(1.0, widening), floors);

@@ -12,7 +12,7 @@ Sampler::Sampler(std::size_t rows, std::size_t most, std::uint64_t key)
       key_(key) {}
 
 bool Sampler::offer(const Examples& block, std::size_t row, std::size_t number) {
-  if (unit_interval<double>(mix(key_, number)) > chance_) return false;
+  if (unit_interval(mix(key_, number)) > chance_) return false;
   for (const auto& [tensor, values] : {std::pair{&block.x, &x_}, {&block.y, &y_}, {&block.weights, &weights_}}) {
     if (!tensor->defined()) continue;
     const Rows table(*tensor);

@@ -25,7 +25,7 @@ template <class Visit>
 void in_parts(const Table& block, std::size_t most_rows, Visit visit) {
   if (block.rows() <= most_rows) return visit(block);
   for (std::size_t first = 0; first < block.rows(); first += most_rows)
-    visit(block.select(row_range(first, std::min(block.rows(), first + most_rows))));
+    visit(block.subrows(first, std::min(block.rows() - first, most_rows)));
 }
 
 }  // namespace

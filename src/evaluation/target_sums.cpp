@@ -92,7 +92,7 @@ void TargetSums::add_places(const Marginal& marginal, const std::vector<double>&
   for_each_row(y.size(), [&](std::size_t row) {
     if (std::isnan(y[row])) return;
     rows[row] = {log_prob_of(*marginal.law(), marginal.parameters(row), y[row]),
-                 place_of(marginal, row, y[row], unit_interval<double>(mix(key_, rows_seen_ + row))),
+                 place_of(marginal, row, y[row], unit_interval(mix(key_, rows_seen_ + row))),
                  kind_ == ValueKind::category && is_likeliest(*marginal.law(), marginal.parameters(row), y[row])};
   });
   for (std::size_t row = 0; row < y.size(); ++row) {

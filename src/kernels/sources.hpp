@@ -12,7 +12,7 @@ namespace mixden::detail {
 template <class T>
 constexpr T noise_at(std::uint64_t row_key, std::uint32_t element) {
   if constexpr (sizeof(T) == sizeof(double)) {
-    return unit_interval<T>(mix(row_key, element));
+    return unit_interval(mix(row_key, element));
   } else {
     // Vectors multiply 32 bits well and 64 badly. The rounds are Wellons's "triple32", keyed twice.
     std::uint32_t x = static_cast<std::uint32_t>(row_key) + element * 0x9E3779B9U;

@@ -101,8 +101,7 @@ Plot DensityPlots::draw(const Axis& axis, const std::vector<double>& places,
   }
   // Spread within their cells, tied values do not hide each other.
   const auto spread = [](std::vector<double> values, bool is_whole, std::uint64_t key) {
-    for (std::size_t k = 0; k < values.size() && is_whole; ++k)
-      values[k] += 0.7 * (unit_interval<double>(mix(key, k)) - 0.5);
+    for (std::size_t k = 0; k < values.size() && is_whole; ++k) values[k] += 0.7 * (unit_interval(mix(key, k)) - 0.5);
     return values;
   };
   Plot plot(axis, {name_, cells_.range, is_whole_});
