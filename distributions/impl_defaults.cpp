@@ -23,6 +23,10 @@ Tensor normal_mixture_crps(const NormalMixture& mixture, const Tensor& value) {
   const auto down = [](const Tensor& x) { return expand_dims(x, -1); };
   const auto across = [](const Tensor& x) { return expand_dims(x, -2); };
   const Tensor to_value = where(weights, weights * mean_distance(down(value) - locs, scales), 0.0);
+  // Plain operations are vectorised, but hold a value for every pair of components.
+  constexpr int most_in_pairs = 128;
+  if (locs.shape().back() > most_in_pairs)
+    return sum(to_value) - 0.5 * make_apply(normal_mixture_distance_kernel(), concatenate({weights, locs, scales}));
   const Tensor apart = mean_distance(down(locs) - across(locs), sqrt(down(square(scales)) + across(square(scales))));
   return sum(to_value - 0.5 * weights * sum(across(weights) * apart));
 }

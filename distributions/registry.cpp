@@ -40,6 +40,7 @@ std::shared_ptr<const Kernel> kernel_named(const std::string& name) {
   std::shared_ptr<const Kernel> kernel = special_kernel(first);
   if (first == "normal_mixture") kernel = normal_mixture_kernel(words.count());
   if (first == "normal_mixture_quantile") kernel = normal_mixture_quantile_kernel();
+  if (first == "normal_mixture_distance") kernel = normal_mixture_distance_kernel();
   if (!kernel) kernel = read_law_kernel(first, words);
   if (!kernel || !words.done()) fail<DataError>("\"{}\" is not a known kernel", name.substr(0, 200));
   return kernel;

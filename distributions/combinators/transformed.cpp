@@ -86,6 +86,14 @@ class TransformedImpl final : public DistributionImpl {
     return mapping_.is_straight() ? mapping_.scale * suit(base_.crps(inverse(value))) : DistributionImpl::crps(value);
   }
 
+  std::optional<NormalMixture> as_normal_mixture(DType dtype) const override {
+    std::optional<NormalMixture> mixture = is_affine() ? base_.as_normal_mixture(dtype) : std::nullopt;
+    if (!mixture) return mixture;
+    const Tensor scale = expand_dims(cast(mapping_.scale, dtype), -1);
+    return NormalMixture{mixture->weights, expand_dims(cast(mapping_.shift, dtype), -1) + scale * mixture->locs,
+                         scale * mixture->scales};
+  }
+
   PackedLaw law() const override {
     const PackedLaw base = base_.law();
     return {transformed_law(mapping_.curve, base.law),

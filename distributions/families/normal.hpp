@@ -15,4 +15,8 @@ std::shared_ptr<const Kernel> normal_mixture_kernel(int dimensions);
 /// The quantile of a mixture of K normals. The arguments are K weights, K locations, K scales and the probability.
 std::shared_ptr<const Kernel> normal_mixture_quantile_kernel();
 
+/// E|Y − Y′| for two draws from a mixture of K normals, in memory that grows with K and not with its square. The
+/// arguments are K weights, K locations and K scales.
+std::shared_ptr<const Kernel> normal_mixture_distance_kernel();
+
 }  // namespace mixden::detail

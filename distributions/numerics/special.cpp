@@ -15,16 +15,27 @@ namespace mixden::detail {
 namespace {
 
 namespace policies = boost::math::policies;
-constexpr policies::policy<
-    policies::promote_double<false>, policies::domain_error<policies::ignore_error>,
-    policies::pole_error<policies::ignore_error>, policies::overflow_error<policies::ignore_error>,
-    policies::rounding_error<policies::ignore_error>, policies::evaluation_error<policies::ignore_error>>
+/// A series that does not converge still throws, since its partial sum would pass for a probability.
+constexpr policies::policy<policies::promote_double<false>, policies::domain_error<policies::ignore_error>,
+                           policies::pole_error<policies::ignore_error>,
+                           policies::overflow_error<policies::ignore_error>,
+                           policies::rounding_error<policies::ignore_error>>
     quiet;
 
 /// The deviance at four standard deviations.
 constexpr double far_out = 8;
-/// From here on, neighbouring doubles are more than 1e-7 standard deviations apart, and the skewness is below that.
-constexpr double nearly_normal = 1e17;
+/// Boost's series need about 9 √a terms for a shape a, and stop at a million. From here on the saddlepoint formula is
+/// as accurate, and far quicker.
+constexpr double nearly_normal = 1e7;
+
+/// The saddlepoint formula r* (Barndorff-Nielsen, 1986) for the cdf of a gamma or beta, expanded about the centre: the
+/// argument for the normal cdf, with an error of the order shape^(−3/2). `root` is the signed root of twice the
+/// deviance. For a beta with the mean p = 1 − q, `size` is (a + b) p q; a gamma is the limit p = 0, with its shape as
+/// the size.
+double saddlepoint(double root, double size, double p, double q) {
+  return root + (q - p) / (3 * std::sqrt(size)) +
+         root * (2 * (q - p) * (q - p) / 9 - (p * p * p + q * q * q) / 4) / size;
+}
 
 /// first + a₁ / (b₁ + a₂ / (b₂ + …)) by Lentz's method, where `terms(m)` gives aₘ and bₘ.
 template <class Terms>
@@ -56,8 +67,12 @@ double beta_fraction(double a, double bx, double x, double gap) {
 /// The logarithm of a probability, from its complement where that has more digits.
 template <class Probability>
 double log_of(Probability probability) {
-  const double direct = probability(false);
-  return direct > 0.99 ? std::log1p(-probability(true)) : std::log(direct);
+  try {
+    const double direct = probability(false);
+    return direct > 0.99 ? std::log1p(-probability(true)) : std::log(direct);
+  } catch (const boost::math::evaluation_error&) {
+    return NAN;
+  }
 }
 
 }  // namespace
@@ -91,7 +106,10 @@ double log_gamma_tail(double a, double x, Side side) {
   if (x == 0 || x == inf || a == inf) return (x < a) == upper ? 0 : -inf;
   const double distance = deviance(a, x);
   if (distance < far_out) {
-    if (a > nearly_normal) return log_normal_cdf((upper ? a - x : x - a) / sqrt(a));
+    if (a > nearly_normal) {
+      const double z = saddlepoint(std::copysign(sqrt(2 * distance), x - a), a, 0, 1);
+      return log_normal_cdf(upper ? -z : z);
+    }
     return log_of([&](bool other) {
       return upper != other ? boost::math::gamma_q(a, x, quiet) : boost::math::gamma_p(a, x, quiet);
     });
@@ -108,7 +126,11 @@ double log_beta_tail(double a, double b, double x, double y) {
   if (x == 0 || y == 0) return x == 0 ? -inf : 0;
   const double gap = a * y - b * x;
   if (deviance(a, (a + b) * x) + deviance(b, (a + b) * y) < far_out) {
-    if (std::min(a, b) > nearly_normal) return log_normal_cdf(-gap / sqrt((a + b) * x * y));
+    if (std::min(a, b) > nearly_normal) {
+      // The same deviance, from the gap alone, which has more digits than either product.
+      const double root = sqrt(-2 * (a * log1pmx(-gap / a) + b * log1pmx(gap / b)));
+      return log_normal_cdf(saddlepoint(std::copysign(root, -gap), 1 / (1 / a + 1 / b), a / (a + b), b / (a + b)));
+    }
     return log_of([&](bool other) {
       if (x <= y) return other ? boost::math::ibetac(a, b, x, quiet) : boost::math::ibeta(a, b, x, quiet);
       return other ? boost::math::ibeta(b, a, y, quiet) : boost::math::ibetac(b, a, y, quiet);

@@ -36,11 +36,13 @@ struct QuantileScore {
 /// The probability integral transform: each value's place in its own predicted cdf, and for a point mass a random
 /// place within the jump. It is uniform if the predictions are calibrated.
 struct Pit {
-  /// The counts in equal bins from 0 to 1.
+  /// The counts in equal bins from 0 to 1. A row counts with its weight over the mean weight.
   std::vector<double> histogram;
   /// The Kolmogorov–Smirnov test of uniformity, which takes the rows to be independent.
   double distance = 0;
   double p_value = 1;
+  /// How many rows of equal weight would say as much: (Σw)² / Σw².
+  double effective_rows = 0;
 };
 
 /// The scores of one coordinate, as means over the rows where it was observed and in its own units. Classes and
@@ -90,9 +92,10 @@ class Evaluator {
   ~Evaluator();
 
   /// `prediction` is concrete, with no batch shape, and shared or with a row for each of `y`. NaN in `y` is a missing
-  /// value. Give `log_prob` where it is not that of `y`, as for censored values. Throws ShapeError if they do not suit
-  /// each other or earlier blocks, and DataError for an infinite `y`.
-  void add(const Distribution& prediction, const Rows& y, const Tensor& log_prob = {});
+  /// value. Give `log_prob` where it is not that of `y`, as for censored values. With `weights`, every score is a
+  /// weighted mean, and rows of weight 0 are left out. Throws ShapeError if they do not suit each other or earlier
+  /// blocks, and DataError for an infinite `y` or a weight that is negative or not finite.
+  void add(const Distribution& prediction, const Rows& y, const Tensor& log_prob = {}, const Rows& weights = {});
   /// Throws DataError if there were no rows.
   Evaluation result() const;
 

@@ -32,7 +32,7 @@ void save_weights(const std::filesystem::path& path, const Module& module) {
 }
 
 Model load(const std::filesystem::path& path, const std::string& root) {
-  const Archive archive = read_archive(path);
+  const Archive archive = read_migrated(path);
   try {
     return unpack_model(archive, spell(root));
   } catch (const DataError& error) {
@@ -45,7 +45,7 @@ RestoreReport restore(const std::filesystem::path& path, Module& module, const R
 }
 
 RestoreReport restore(const std::filesystem::path& path, const MutableRoots& roots, const RestoreOptions& options) {
-  const Archive archive = read_archive(path);
+  const Archive archive = read_migrated(path);
   const std::vector<Root> targets = roots_of(roots);
   std::vector<std::string> names(targets.size());
   std::ranges::transform(targets, names.begin(), &Root::path);

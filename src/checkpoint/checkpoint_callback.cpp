@@ -70,7 +70,6 @@ std::filesystem::path Checkpoint::path_at(double step) const {
 
 void Checkpoint::track(Tracker& tracker) {
   tracker.label("checkpoint");
-  tracker.setting("path", path_);
   tracker.setting("best_only", options_.best_only);
   tracker.setting("monitor", options_.monitor);
   tracker.setting("every_steps", options_.every_steps);

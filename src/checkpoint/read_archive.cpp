@@ -65,7 +65,8 @@ class Reader {
  private:
   static Id open(const std::filesystem::path& path) {
     const Id access = properties(H5P_FILE_ACCESS);
-    check(H5Pset_fapl_sec2(access), "cannot set up reading");
+    // With the usual driver HDF5 would share a file that the program has open, and refuse our locking flags.
+    check(H5Pset_fapl_stdio(access), "cannot set up reading");
 #if H5_VERSION_GE(1, 10, 7)
     // Saving replaces a file and never changes one, so locks would only get in the way.
     check(H5Pset_file_locking(access, false, true), "cannot set up reading");

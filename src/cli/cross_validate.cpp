@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/hdf5_watch.hpp"
 #include "cli/output.hpp"
 #include "cli/scores.hpp"
 #include "mixden/cross_validation.hpp"
@@ -7,7 +8,7 @@ namespace mixden::cli {
 
 int cross_validate(const CrossValidateArguments& arguments) {
   const EstimatorOptions& options = arguments.estimator;
-  const std::unique_ptr<TableSource> source = open_table(arguments.data, arguments.reading);
+  const std::unique_ptr<TableSource> source = open_watched_table(arguments.data, arguments.reading);
   const Table table = read_table(*source);
   tell_notes(source->notes());
   const CrossValidation result =

@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "cli/commands.hpp"
 #include "cli/input.hpp"
 #include "cli/output.hpp"
 #include "cli/scores.hpp"
 #include "cli/summary.hpp"
+#include "core/fail.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "estimator/scorer.hpp"
@@ -52,13 +55,20 @@ Subject subject_of(const Estimator& estimator, const EvaluateArguments& argument
   return subject;
 }
 
+/// A report replaces only a page, so that a slip on the command line costs no table or model.
+void check_report_file(const EvaluateArguments& arguments) {
+  check_output(arguments.report, {arguments.model, arguments.data});
+  if (char first = '<'; std::ifstream(arguments.report) >> first, first != '<')
+    fail<FileError>("will not replace {}: it is not an HTML page. Delete it, or name another file", arguments.report);
+}
+
 }  // namespace
 
 int evaluate(const EvaluateArguments& arguments) {
   check_levels("--levels", arguments.options.levels);
   Scorer scorer = as_usage([&] { return Scorer(arguments.options); });
   const bool reports = !arguments.report.empty();
-  if (reports) check_output(arguments.report, {arguments.model, arguments.data});
+  if (reports) check_report_file(arguments);
   const Estimator estimator = Estimator::load(arguments.model);
   const Model& model = estimator.model();
   const Schema schema = Schema::of(model);
@@ -69,7 +79,7 @@ int evaluate(const EvaluateArguments& arguments) {
   Findings findings(numeric_features(schema));
   for_each_block(schema, arguments, [&](const Table& block, Tally& tally) {
     const std::optional<ScoredRows> rows = scorer.add(model, schema, block, &tally);
-    if (rows && conformal) conformal->add(rows->prediction, rows->y);
+    if (rows && conformal) conformal->add(rows->prediction, rows->y, rows->weights);
     if (rows && reports) findings.add(rows->table, rows->prediction, rows->y);
   });
 

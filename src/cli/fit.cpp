@@ -1,9 +1,13 @@
 #include <fmt/core.h>
 
+#include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/guard.hpp"
+#include "cli/hdf5_watch.hpp"
+#include "cli/model_files.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/cluster.hpp"
@@ -14,14 +18,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_paths(const FitArguments& arguments, const fs::path& checkpoint) {
+/// It is made now, since the logger would make it only after the trial fits.
+void make_log_folder(const FitArguments& arguments) {
+  for (fs::path folder = fs::absolute(arguments.log_dir); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (is_same_file(folder, arguments.output) || is_same_file(folder, arguments.checkpoint))
+      throw UsageError(fmt::format("--log-dir needs {} as a folder, so no model can go there", folder.string()));
+  }
+  detail::make_folder(arguments.log_dir);
+}
+
+void check_paths(const FitArguments& arguments) {
   if (arguments.output.empty()) throw UsageError("--output is required");
   if (arguments.data == "-" && arguments.validation == "-")
     throw UsageError("DATA and --validation cannot both be standard input");
   if (arguments.resume && arguments.checkpoint.empty()) throw UsageError("--resume needs --checkpoint");
-  for (const fs::path& written : {fs::path(arguments.output), checkpoint})
-    check_output(written, {arguments.data, arguments.config, arguments.validation});
-  if (is_same_file(arguments.output, checkpoint)) throw UsageError("--checkpoint and --output must be different files");
+  if (is_same_file(arguments.output, arguments.checkpoint))
+    throw UsageError("--checkpoint and --output must be different files");
+  if (!arguments.log_dir.empty()) make_log_folder(arguments);
+  const std::vector<std::string> inputs{arguments.data, arguments.config, arguments.validation};
+  check_output(arguments.output, inputs);
+  check_expendable(arguments.output);
+  if (arguments.checkpoint.empty()) return;
+  check_output(arguments.checkpoint, inputs);
+  check_expendable(arguments.checkpoint, arguments.resume);
 }
 
 void report(const Estimator& estimator, const History& history, const std::string& output) {
@@ -38,37 +57,36 @@ int fit(const FitArguments& arguments, Cluster* cluster) {
   const bool leads = !cluster || cluster->rank() == 0;
   const bool talks = leads && !arguments.quiet;
   Estimator estimator(arguments.estimator);
-  const fs::path checkpoint = arguments.checkpoint.empty() ? arguments.output + ".interrupted" : arguments.checkpoint;
-  if (leads) check_paths(arguments, checkpoint);
+  if (leads) check_paths(arguments);
+  const bool saves_always = !arguments.checkpoint.empty();
+  const fs::path checkpoint = saves_always ? fs::path(arguments.checkpoint) : interruption_file(arguments.output);
   if (cluster && (arguments.data == "-" || arguments.validation == "-"))
     throw UsageError("with --distributed every rank reads the table, so it cannot be standard input");
 
-  Guard guard(checkpoint, !arguments.checkpoint.empty(), leads);
-  const std::unique_ptr<TableSource> source = open_table(arguments.data, arguments.reading);
+  Guard guard(checkpoint, saves_always, leads);
+  const std::unique_ptr<TableSource> source = open_watched_table(arguments.data, arguments.reading);
   EstimatorRun run{.progress = talks, .notify = talks ? tell : nullptr, .cluster = cluster};
   Table validation;
   if (!arguments.validation.empty()) {
-    const std::unique_ptr<TableSource> rows = open_table(arguments.validation, arguments.reading);
+    const std::unique_ptr<TableSource> rows = open_watched_table(arguments.validation, arguments.reading);
     run.validation = &(validation = read_table(*rows));
     if (leads) tell_notes(rows->notes());
   }
   if (!arguments.log_dir.empty()) run.callbacks.emplace_back(TensorBoard(arguments.log_dir));
   run.callbacks.emplace_back(guard);
-  if (arguments.resume && fs::exists(checkpoint)) run.resume_from = checkpoint;
+  if (arguments.resume && holds_anything(checkpoint)) run.resume_from = checkpoint;
   const History history = estimator.fit(*source, run);
   if (!leads) return 0;
   // What the reader guessed or skipped is too important to keep quiet about.
   if (arguments.quiet) tell_notes(source->notes());
-  if (guard.has_stopped_the_run()) {
-    tell(fmt::format(
-        "Interrupted. The run is saved in {0}; to go on, run the same command with --checkpoint {0} --resume.",
-        checkpoint.string()));
-    return Guard::exit_status();
-  }
-  estimator.save(arguments.output);
+  const fs::path saved = save_somewhere(arguments.output, "model", [&](const fs::path& path) {
+    // Something else may have been put there during the fit.
+    check_expendable(path);
+    estimator.save(path);
+  });
   for (const std::string& warning : estimator.warnings()) tell(fmt::format("warning: {}", warning));
-  if (!arguments.quiet) report(estimator, history, arguments.output);
-  return 0;
+  if (!arguments.quiet) report(estimator, history, saved);
+  return saved == arguments.output ? 0 : bad_input;
 }
 
 }  // namespace mixden::cli

@@ -2,13 +2,22 @@
 
 #include <chrono>
 #include <filesystem>
+#include <stdexcept>
 
 #include "mixden/callback.hpp"
 
 namespace mixden::cli {
 
-/// Saves a run now and then, and handles SIGINT and SIGTERM from its construction on. Once training has begun, a signal
-/// stops and saves the run. Before that there is nothing to save, and it ends the process.
+/// Ends the tool once a signal has stopped the run, and the run is saved.
+struct Interruption final : std::runtime_error {
+  Interruption(const std::string& message, int exit_status) : std::runtime_error(message), status(exit_status) {}
+
+  int status;
+};
+
+/// Saves a run now and then, and handles SIGINT, SIGTERM and SIGHUP from its construction on. Once training has begun,
+/// a signal stops and saves the run, and an Interruption is thrown. Before that there is nothing to save, and it ends
+/// the process.
 ///
 /// It tracks no state, so runs with and without checkpoints save alike.
 class Guard final : public Callback {
@@ -20,10 +29,6 @@ class Guard final : public Callback {
   void on_step_end(Training& training) override;
   void on_end(Training& training) override;
 
-  bool has_stopped_the_run() const { return has_stopped_the_run_; }
-  /// For the signal that was caught.
-  static int exit_status();
-
  private:
   using Clock = std::chrono::steady_clock;
 
@@ -31,7 +36,6 @@ class Guard final : public Callback {
 
   std::filesystem::path path_;
   bool saves_always_;
-  bool has_stopped_the_run_ = false;
   Clock::time_point due_;
 };
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "checkpoint/archive_file.hpp"
 #include "checkpoint/structure.hpp"
 #include "cli/commands.hpp"
@@ -53,14 +55,35 @@ void describe_root(const Model& model, Json& json, std::string& text) {
   text += "\n";
 }
 
+/// Every text within it, but for the keys whose values the reader holds to the format's own words.
+void collect_texts(const Json& json, std::set<std::string>& texts) {
+  if (json.is_string()) texts.insert(json.get<std::string>());
+  if (!json.is_structured()) return;
+  for (const auto& item : json.items()) {
+    if (item.key() != "op" && item.key() != "dtype" && item.key() != "path") collect_texts(item.value(), texts);
+  }
+}
+
+/// In full, so that one can see what a file would give away.
+std::string all_texts(const Archive& archive) {
+  std::string lines = "\nTexts in the file:\n";
+  for (const auto& [path, entry] : archive.entries) {
+    if (const auto* text = std::get_if<std::string>(entry.datum()))
+      lines += fmt::format("{}  {}\n", path, without_controls(*text));
+  }
+  std::set<std::string> texts{archive.writer};
+  for (const auto& [path, module] : archive.modules) collect_texts(module, texts);
+  lines += "in its structure ";
+  for (const std::string& text : texts) lines += fmt::format(" \"{}\"", without_controls(text));
+  return lines + "\n";
+}
+
 }  // namespace
 
 int inspect(const InspectArguments& arguments) {
   const Archive archive = read_archive(arguments.model);
-  Json json{{"format_version", format_version},
-            {"weights_only", archive.weights_only},
-            {"entries", Json::object()},
-            {"aliases", archive.aliases}};
+  Json json{{"format_version", format_version}, {"weights_only", archive.weights_only}, {"entries", Json::object()},
+            {"aliases", archive.aliases},       {"modules", archive.modules},           {"writer", archive.writer}};
   std::string text = fmt::format("Format version {}{}\n", format_version, archive.weights_only ? ", weights only" : "");
   try {
     if (!archive.weights_only && archive.modules.contains("model"))
@@ -74,6 +97,7 @@ int inspect(const InspectArguments& arguments) {
   for (const auto& [path, entry] : archive.entries) {
     const Array array = array_of(entry);
     json["entries"][path] = {{"type", name_of(array.type)}, {"shape", array.shape}};
+    if (const auto* value = std::get_if<std::string>(entry.datum())) json["entries"][path]["text"] = *value;
     if (path.find("/.") == std::string::npos) {
       text += fmt::format("{}  {}\n", path, describe(entry));
     } else {
@@ -82,7 +106,7 @@ int inspect(const InspectArguments& arguments) {
   }
   for (const auto& [alias, target] : archive.aliases) text += fmt::format("{}  is {}\n", alias, target);
   if (internal > 0) text += fmt::format("and {} entries of training state and settings; --json lists them\n", internal);
-  print(arguments.json ? dump_json(json) + "\n" : text);
+  print(arguments.json ? dump_json(json) + "\n" : without_controls(text + all_texts(archive), "\n"));
   return 0;
 }
 

@@ -1,13 +1,17 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <tbb/global_control.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <optional>
 
 #include "cli/arguments.hpp"
+#include "cli/guard.hpp"
 #include "cli/output.hpp"
 #include "cli/ranks.hpp"
 #include "cli/usage.hpp"
+#include "core/hdf5.hpp"
 
 namespace mixden::cli {
 namespace {
@@ -23,11 +27,21 @@ int run(int argc, char** argv, std::unique_ptr<Cluster>& cluster) {
   return status;
 }
 
+/// Otherwise the next file to be opened would take a closed stream's place, and get what is printed. Each is opened the
+/// wrong way round, so that using it still fails.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 }  // namespace
 }  // namespace mixden::cli
 
 int main(int argc, char** argv) {
   using namespace mixden::cli;
+  occupy_closed_streams();
+  mixden::detail::hdf5::skip_closing_at_exit();
   // A write past the file size limit should fail with a message, not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
   // It outlives the message, since mpirun ends every rank once one has exited. Rank 0 hears of any rank's failure.
@@ -40,6 +54,10 @@ int main(int argc, char** argv) {
   } catch (const UsageError& error) {
     complain(fmt::format("{}\nRun with --help for more information.", error.what()));
     return bad_usage;
+  } catch (const Interruption& interruption) {
+    if (cluster && cluster->rank() != 0) return 0;
+    tell(interruption.what());
+    return interruption.status;
   } catch (const std::bad_alloc&) {
     complain("there is not enough memory");
   } catch (const std::exception& error) {

@@ -15,7 +15,7 @@ namespace mixden::cli {
 
 void print(std::string_view text) { detail::File(dup(STDOUT_FILENO), "standard output").write(text); }
 
-void tell(const std::string& line) { std::fputs((line + "\n").c_str(), stderr); }
+void tell(const std::string& line) { std::fputs((detail::without_controls(line, "\n") + "\n").c_str(), stderr); }
 
 void tell_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) tell(fmt::format("note: {}", note));

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <numeric>
+
 #include "cli/output.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -34,9 +37,11 @@ Json target_json(const TargetScores& scores) {
   for (const auto& [probability, pinball] : scores.quantiles)
     json["quantiles"].push_back({{"probability", probability}, {"pinball", number_to_json(pinball)}});
   if (!scores.intervals.empty()) json["intervals"] = intervals_json(scores.intervals);
-  std::vector<std::size_t> histogram(20);
-  for (std::size_t k = 0; k < scores.pit.histogram.size(); ++k)
-    histogram[k * histogram.size() / scores.pit.histogram.size()] += static_cast<std::size_t>(scores.pit.histogram[k]);
+  Json histogram = Json::array();
+  const std::vector<double>& fine = scores.pit.histogram;
+  const auto step = std::ssize(fine) / 20;
+  for (auto first = fine.begin(); first != fine.end(); first += step)
+    histogram.push_back(std::llround(std::accumulate(first, first + step, 0.0)));
   json["pit"] = {{"histogram", histogram}, {"distance", scores.pit.distance}, {"p_value", scores.pit.p_value}};
   return json;
 }

@@ -4,13 +4,15 @@
 
 #include <utility>
 
+#include "core/text.hpp"
 #include "mixden/error.hpp"
 
 namespace mixden::detail {
 
 template <class E, class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... arguments) {
-  throw E(fmt::format(message, std::forward<Args>(arguments)...));
+  // Messages quote files and names that a stranger may have chosen, and end up on terminals.
+  throw E(without_controls(fmt::format(message, std::forward<Args>(arguments)...), "\n"));
 }
 
 /// Checks an option or argument: "epochs is -1; it must be positive".

@@ -21,12 +21,38 @@ namespace fs = std::filesystem;
   fail<FileError>("cannot {} {}: {}", action, path.string(), std::generic_category().message(error));
 }
 
-/// A link stays, and the file that it points to is replaced.
+/// A link stays, and the file that it points to is replaced, or made.
 fs::path followed(const fs::path& path) {
   std::error_code error;
-  const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+  fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+  // weakly_canonical stops at a link whose target does not exist yet, and refuses a circle of links.
+  for (std::error_code absent; !error && fs::is_symlink(target, absent);)
+    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), error);
   if (error) cannot("write", path, error.value());
   return target;
+}
+
+/// Only root may give a file away. If even the group cannot be kept, its rights must not pass to another group.
+void copy_rights(const struct stat& old, int descriptor) {
+  const bool keeps_group =
+      fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
+  const mode_t others_as_group = (old.st_mode & 0007U) << 3U;
+  fchmod(descriptor, old.st_mode & (keeps_group ? 0777U : 0707U | others_as_group));
+}
+
+/// Why a file that exists cannot be replaced by renaming another onto it, or nothing.
+std::string_view obstacle(const fs::path& target) {
+  struct statx old{};
+  struct stat folder{};
+  if (statx(AT_FDCWD, target.c_str(), 0, STATX_BASIC_STATS, &old) != 0) return "";
+  if (!S_ISREG(old.stx_mode)) return "it is not a regular file";
+  // The mode is looked at too, since nothing stops root.
+  if ((old.stx_mode & 0222U) == 0 || access(target.c_str(), W_OK) != 0) return "it is read-only";
+  if ((old.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) return "it is a mount point; mount its folder instead";
+  const bool is_sticky = stat(target.parent_path().c_str(), &folder) == 0 && (folder.st_mode & S_ISVTX) != 0;
+  if (const uid_t user = geteuid(); is_sticky && user != 0 && user != old.stx_uid && user != folder.st_uid)
+    return "it is another user's, in a folder where only its owner may replace it";
+  return "";
 }
 
 /// A new file beside the target. Where the system allows, it has no name until it is whole, so that a process which
@@ -47,7 +73,7 @@ class Temporary {
       is_named_ = true;
     }
     file_ = File(descriptor, shown);
-    if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(descriptor, old.st_mode & 0777U);
+    if (struct stat old{}; stat(target.c_str(), &old) == 0) copy_rights(old, descriptor);
   }
 
   ~Temporary() {
@@ -116,9 +142,8 @@ std::string read_all(const fs::path& path) {
 void check_replaceable(const fs::path& path) {
   if (path.empty()) fail<FileError>("cannot write a file with an empty name");
   const fs::path target = followed(path);
-  if (struct stat old{}; stat(target.c_str(), &old) == 0 && !S_ISREG(old.st_mode)) {
-    fail<FileError>("cannot write {}: it is not a regular file", path.string());
-  }
+  if (const std::string_view reason = obstacle(target); !reason.empty())
+    fail<FileError>("cannot write {}: {}", path.string(), reason);
   if (access((target.parent_path() / "").c_str(), W_OK | X_OK) != 0) cannot("write", path);
 }
 
@@ -132,7 +157,15 @@ void replace_file(const fs::path& path, std::string_view content) {
   temporary.file().write(content);
   temporary.file().sync();
   temporary.move_to(target);
-  File(target.parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  // A folder that cannot be read cannot be synced, but the file is in it.
+  if (access(target.parent_path().c_str(), R_OK) == 0) File(target.parent_path(), O_RDONLY | O_DIRECTORY).sync();
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) cannot("create the folder", path, error.value());
+  if (access(path.c_str(), W_OK | X_OK) != 0) cannot("write to the folder", path);
 }
 
 }  // namespace mixden::detail

@@ -35,7 +35,11 @@ std::string read_all(const std::filesystem::path& path);
 /// Whatever happens, the path holds the old content or the new, whole. On return the new one is on the disk.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
-/// Throws if `replace_file` plainly could not work, so that a long job can fail before it starts.
+/// Throws if `replace_file` plainly could not work or the file is read-only, so that a long job can fail before it
+/// starts.
 void check_replaceable(const std::filesystem::path& path);
+
+/// With the folders above it. Throws also if it exists but cannot be written to.
+void make_folder(const std::filesystem::path& path);
 
 }  // namespace mixden::detail

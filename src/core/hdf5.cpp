@@ -1,5 +1,6 @@
 #include "core/hdf5.hpp"
 
+#include <atomic>
 #include <cstdlib>
 #include <string>
 
@@ -13,6 +14,8 @@ std::mutex& library_mutex() {
   static std::mutex mutex;
   return mutex;
 }
+
+constinit std::atomic<unsigned> session_ticks = 0;
 
 herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* reason) {
   if (depth == 0 && error->desc) *static_cast<std::string*>(reason) = error->desc;
@@ -31,11 +34,19 @@ void failed(std::string_view what) {
 }
 
 Session::Session() : lock_(library_mutex()) {
+  ++session_ticks;
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Session::~Session() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+Session::~Session() {
+  H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+  ++session_ticks;
+}
+
+unsigned session_clock() { return session_ticks; }
+
+void skip_closing_at_exit() { H5dont_atexit(); }
 
 Id properties(hid_t list_class) { return {H5Pcreate(list_class), "cannot make a property list"}; }
 

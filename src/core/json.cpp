@@ -85,7 +85,13 @@ Json parse_json(std::string_view text, std::string_view what) {
 }
 
 std::string dump_json(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  std::string text = json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  // JSON lets the controls from U+0080 to U+009F stand as they are, and a terminal would obey them.
+  for (std::size_t at = text.find('\xC2'); at != std::string::npos; at = text.find('\xC2', at + 1)) {
+    if (const auto next = static_cast<unsigned char>(text[at + 1]); next < 0xA0)
+      text.replace(at, 2, fmt::format("\\u{:04x}", next));
+  }
+  return text;
 }
 
 Json number_to_json(double value) {

@@ -14,14 +14,25 @@ std::string list_names(const std::vector<std::string>& names, std::size_t most) 
   return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
 }
 
+std::string without_controls(std::string_view text, std::string_view kept) {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    // In UTF-8 the controls from U+0080 to U+009F are 0xC2 and then their number.
+    const bool is_high = text[at] == '\xC2' && at + 1 < text.size() && (text[at + 1] & 0xE0) == 0x80;
+    const auto byte = static_cast<unsigned char>(text[is_high ? ++at : at]);
+    const bool is_control = is_high || ((byte < 0x20 || byte == 0x7F) && kept.find(text[at]) == std::string_view::npos);
+    if (is_control) {
+      shown += fmt::format("\\x{:02X}", byte);
+    } else {
+      shown += text[at];
+    }
+  }
+  return shown;
+}
+
 std::string printable(std::string_view text) {
   constexpr std::size_t longest = 200;
-  std::string shown;
-  for (const char c : text.substr(0, longest)) {
-    const auto byte = static_cast<unsigned char>(c);
-    shown += byte < 0x20 || byte == 0x7F ? fmt::format("\\x{:02X}", byte) : std::string(1, c);
-  }
-  return text.size() > longest ? shown + "…" : shown;
+  return without_controls(text.substr(0, longest)) + (text.size() > longest ? "…" : "");
 }
 
 std::string aligned(const std::vector<std::vector<std::string>>& lines) {
@@ -45,12 +56,13 @@ std::string aligned(const std::vector<std::vector<std::string>>& lines) {
   return text;
 }
 
-std::string csv_field(std::string_view text) {
-  // A spreadsheet may drop the spaces before a formula.
+std::string csv_field(std::string_view cell) {
+  const std::string text = without_controls(cell, "\t\r\n");
+  // A spreadsheet may drop the spaces before a formula. Signs alone, as grades and strands have them, are no formula.
   const bool is_formula = text.find_first_of("=+-@\t\r") == text.find_first_not_of(" \n") &&
-                          text.find_first_not_of(" \n") != std::string_view::npos;
+                          text.find_first_not_of(" \n+-") != std::string::npos;
   std::string field = is_formula ? "'" : "";
-  if (text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return field += text;
+  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return field += text;
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
   return '"' + field + '"';
 }

@@ -16,13 +16,16 @@ std::string list_keys(const Map& map) {
   return list_names(names);
 }
 
-/// Text from a user or a file, made safe for a terminal: control characters are spelt out and the length is bounded.
+/// Spells out the control characters, which a terminal would obey, except those that are `kept`.
+std::string without_controls(std::string_view text, std::string_view kept = "");
+
+/// Text from a user or a file, for a message: without controls, and of bounded length.
 std::string printable(std::string_view text);
 
 /// In aligned columns, safe for a terminal.
 std::string aligned(const std::vector<std::vector<std::string>>& lines);
 
-/// A field of a CSV file. It is quoted if need be, and cannot run as a spreadsheet formula.
-std::string csv_field(std::string_view text);
+/// A field of a CSV file. It is quoted if need be, and cannot run as a spreadsheet formula or steer a terminal.
+std::string csv_field(std::string_view cell);
 
 }  // namespace mixden::detail

@@ -1,6 +1,7 @@
 #include "mixden/cross_validation.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
@@ -28,10 +29,12 @@ CrossValidation cross_validate(const EstimatorOptions& estimator_options, const 
     fail<DataError>("{} has {} row(s) with a target, too few for {} folds", table.source(), rows.rows(), options.folds);
 
   CrossValidation result;
+  std::map<std::string, std::string> left_out;
   Scorer scorer(options.evaluation, table.rows() - rows.rows());
   const EstimatorRun run{.progress = false, .threads = options.threads};
   for (std::size_t piece = skipped; piece < pieces; ++piece) {
-    if (options.progress) fmt::print(stderr, "Fitting fold {} of {}\n", result.fold_nlls.size() + 1, options.folds);
+    if (options.progress)
+      std::fputs(fmt::format("Fitting fold {} of {}\n", result.fold_nlls.size() + 1, options.folds).c_str(), stderr);
     Fold fold =
         fold_of(rows.rows(), pieces, piece, estimator_options.validate_on_tail, mix(estimator_options.seed, "folds"));
     std::ranges::sort(fold.kept);
@@ -40,9 +43,13 @@ CrossValidation cross_validate(const EstimatorOptions& estimator_options, const 
     HeldTable source(kept);
     TrainingTable training(source, estimator_options, run, {.scored = &held});
     const Model model = fit_afresh(training, run);
-    result.fold_nlls.push_back(-mean_of(scorer.add(model, training.schema(), held).value().log_prob.values()));
+    const std::optional<ScoredRows> scored = scorer.add(model, training.schema(), held);
+    result.fold_nlls.push_back(scored ? -weighted_mean_of(scored->log_prob.values(), scored->weights) : NAN);
+    for (const auto& [name, reason] : training.schema().encoder().left_out)
+      left_out.try_emplace(name, fmt::format("left out \"{}\": {}", printable(name), printable(reason)));
   }
   result.scores = scorer.result(estimator_options);
+  for (const auto& [name, note] : left_out) result.scores.notes.push_back(note);
   return result;
 }
 

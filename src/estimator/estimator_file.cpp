@@ -1,3 +1,7 @@
+#include "estimator/estimator_file.hpp"
+
+#include <algorithm>
+
 #include "checkpoint/archive_file.hpp"
 #include "estimator/options.hpp"
 #include "layers/model_archive.hpp"
@@ -21,7 +25,7 @@ struct CallbackList final : Module {
   std::vector<AnyCallback> callbacks;
 };
 
-/// Stands in for a callback whose code the program lacks, so that saving again loses nothing.
+/// Stands in for a callback that the file alone cannot rebuild, so that saving again loses nothing.
 struct CarriedCallback final : Callback {
   CarriedCallback(std::string label, Entries state) : kind(std::move(label)), entries(std::move(state)) {}
 
@@ -34,12 +38,10 @@ struct CarriedCallback final : Callback {
   Entries entries;
 };
 
+/// Not the callbacks that write files: only the caller may say where those go.
 std::optional<AnyCallback> built_in(const std::string& kind) {
-  if (kind == "checkpoint") return Checkpoint("");
-  if (kind == "csv_logger") return CsvLogger("");
   if (kind == "early_stopping") return EarlyStopping();
   if (kind == "reduce_on_plateau") return ReduceOnPlateau();
-  if (kind == "tensorboard") return TensorBoard("");
   return std::nullopt;
 }
 
@@ -61,13 +63,32 @@ std::vector<AnyCallback> read_callbacks(const Archive& archive) {
 
 }  // namespace
 
+std::vector<std::string> detail::idle_callback_warnings(const std::vector<AnyCallback>& own,
+                                                        const std::vector<AnyCallback>& of_the_run) {
+  const auto is_given = [&]<class Kind>(std::type_identity<Kind>) {
+    return std::ranges::any_of(of_the_run, [](const AnyCallback& each) { return dynamic_cast<Kind*>(&*each); });
+  };
+  std::vector<std::string> lines;
+  for (const AnyCallback& callback : own) {
+    const auto* carried = dynamic_cast<const CarriedCallback*>(&*callback);
+    if (!carried) continue;
+    if ((carried->kind == "checkpoint" && !is_given(std::type_identity<Checkpoint>())) ||
+        (carried->kind == "csv_logger" && !is_given(std::type_identity<CsvLogger>())) ||
+        (carried->kind == "tensorboard" && !is_given(std::type_identity<TensorBoard>()))) {
+      lines.push_back(fmt::format(
+          "the saved {} wrote nothing, since a model's file holds no paths; name its place again", carried->kind));
+    }
+  }
+  return lines;
+}
+
 void Estimator::save(const std::filesystem::path& path) const {
   const CallbackList list(callbacks_);
   mixden::save(path, {{"model", model()}, {"callbacks", list}});
 }
 
 Estimator Estimator::load(const std::filesystem::path& path) {
-  const Archive archive = read_archive(path);
+  const Archive archive = read_migrated(path);
   try {
     const Model model = unpack_model(archive, "model");
     const std::optional<EstimatorOptions> options = attached_options(model);

@@ -1,6 +1,7 @@
 #include "estimator/fitting.hpp"
 
 #include "core/fail.hpp"
+#include "core/memory.hpp"
 #include "estimator/network.hpp"
 #include "estimator/options.hpp"
 #include "estimator/recipe.hpp"
@@ -37,6 +38,19 @@ Choices saved_choices(const EstimatorOptions& options, const std::filesystem::pa
   return *choices;
 }
 
+/// Before any work, since the system may end a process that outgrows the memory without a word.
+void check_memory(const TrainingTable& table) {
+  const EstimatorOptions options = sized_for(table.options(), table.rows());
+  const Candidate settings = first_candidate(options, table.sample().facts, table.rows());
+  const double needed = options.ensemble * network_bytes(options, settings, table.sample());
+  if (needed <= memory_limit()) return;
+  fail<ArgumentError>(
+      "there is not enough memory: training this model takes at least {:.1f} GB, and the limit here is {:.1f} GB; "
+      "choose "
+      "narrower hidden layers, fewer components or a smaller ensemble",
+      needed / 1e9, memory_limit() / 1e9);
+}
+
 Model start_model(const TrainingTable& table, const Choices& choices) {
   Model model = build_model(sized_for(table.options(), table.rows()), choices.chosen, table.training_sample());
   table.schema().attach_to(model);
@@ -49,6 +63,7 @@ Model start_model(const TrainingTable& table, const Choices& choices) {
 Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
   const EstimatorOptions& options = table.options();
   const std::size_t rows = table.rows();
+  check_memory(table);
   Choices choices =
       run.resume_from.empty() ? search(options, table.sample(), rows, run) : saved_choices(options, run.resume_from);
 
@@ -75,6 +90,7 @@ Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
 Model fit_further(const std::optional<Model>& model, TrainingTable& table, int epochs, const EstimatorRun& run) {
   EstimatorOptions sized = sized_for(table.options(), table.rows());
   sized.epochs = epochs;
+  if (!model) check_memory(table);
   Model trained = model ? *model : start_model(table, {first_candidate(sized, table.sample().facts, table.rows())});
   FitOptions plan{.epochs = epochs, .batch_size = sized.batch_size, .seed = sized.seed};
   if (!optimizer_of(trained)) plan.optimizer = steady_optimizer(sized);

@@ -109,6 +109,22 @@ Model build_network(const EstimatorOptions& options, const Candidate& settings, 
 
 }  // namespace
 
+double network_bytes(EstimatorOptions options, const Candidate& settings, const Examples& training) {
+  options.family = settings.family;
+  const Tensor features = Input(training.x.size(), float64);
+  const Head head = component_head(options, features, training, [](const Head& own, int, int) { return own; });
+  std::vector<double> widths(options.hidden.begin(), options.hidden.end());
+  widths.push_back(settings.components * (head.width + 1.0));
+  // A weight comes with its gradients, Adam's two averages and their copies in the file; a unit with four lines of a
+  // tile.
+  constexpr double per_weight = 40;
+  constexpr double per_unit = 1024;
+  double bytes = 0;
+  double inputs = training.x.size();
+  for (const double width : widths) bytes += (per_weight * std::exchange(inputs, width) + per_unit) * width;
+  return bytes;
+}
+
 Model build_model(const EstimatorOptions& options, const Candidate& settings, const Examples& training) {
   const Units units(training);
   if (options.ensemble == 1) return build_network(options, settings, training, units, options.seed);

@@ -9,4 +9,7 @@ namespace mixden::detail {
 /// standardisation and the scale floors come from `training`.
 Model build_model(const EstimatorOptions& options, const Candidate& settings, const Examples& training);
 
+/// The least memory that training and saving one such network takes, in bytes.
+double network_bytes(EstimatorOptions options, const Candidate& settings, const Examples& training);
+
 }  // namespace mixden::detail

@@ -4,7 +4,7 @@
 
 namespace mixden::detail {
 
-/// The rows of a block that have a target, with what a model made of them.
+/// The rows of a block that have a target and a weight above 0, with what a model made of them.
 struct ScoredRows {
   /// Cells that hold a mark are missing.
   Table table;
@@ -12,7 +12,11 @@ struct ScoredRows {
   /// NaN where a target is missing or censored.
   Tensor y;
   Tensor log_prob;
+  std::vector<double> weights;
 };
+
+/// Each row's weight in a score: 1, unless the model has a column of weights and the table has it too.
+std::vector<double> scoring_weights(const Schema& schema, const Table& table);
 
 /// Scores the rows of tables, block by block, and says what the scores leave out.
 class Scorer {
@@ -29,7 +33,9 @@ class Scorer {
  private:
   Evaluator evaluator_;
   std::size_t left_out_;
+  std::size_t weightless_ = 0;
   std::size_t scored_ = 0;
+  bool is_weighted_ = false;
   std::string source_ = Table().source();
 };
 

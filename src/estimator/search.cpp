@@ -75,7 +75,7 @@ class Search {
 
   /// Members that disagree already widen their mixture, so an ensemble needs a factor of its own.
   double widening_for(int members) {
-    if (shows_progress_) fmt::print(stderr, "Trying the chosen settings as an ensemble\n");
+    if (shows_progress_) std::fputs("Trying the chosen settings as an ensemble\n", stderr);
     return fits_.run({best_.settings}, members)[0].settings.widening;
   }
 
@@ -102,9 +102,9 @@ class Search {
       if (find(candidate) == tried_.end() && std::ranges::none_of(fresh, std::bind_front(is_same, candidate)))
         fresh.push_back(candidate);
     }
-    if (shows_progress_ && !fresh.empty())
-      fmt::print(stderr, "Trying {} {}setting{}\n", fresh.size(), tried_.empty() ? "" : "more ",
-                 fresh.size() > 1 ? "s" : "");
+    const std::string task = fmt::format("Trying {} {}setting{}\n", fresh.size(), tried_.empty() ? "" : "more ",
+                                         fresh.size() > 1 ? "s" : "");
+    if (shows_progress_ && !fresh.empty()) std::fputs(task.c_str(), stderr);
     for (Tried& result : fits_.run(fresh)) tried_.push_back(std::move(result));
     std::vector<Tried> results(candidates.size());
     std::ranges::transform(candidates, results.begin(), [&](const Candidate& each) { return *find(each); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/hash.hpp"
+#include "core/memory.hpp"
 #include "estimator/folds.hpp"
 #include "estimator/network.hpp"
 #include "estimator/recipe.hpp"
@@ -42,9 +43,13 @@ std::vector<Tried> TrialFits::run(const std::vector<Candidate>& candidates, int 
   const std::size_t jobs = candidates.size() * folds_.size();
   std::vector<WideningScores> scores(jobs);
   std::vector<std::string> failures(jobs);
-  Threads threads(threads_);
-  const Execution each{.threads = std::max(1, threads.count() / static_cast<int>(std::max<std::size_t>(jobs, 1)))};
-  threads.for_each(jobs, [&](std::size_t job, int) {
+  if (jobs == 0) return {};
+  // Only so many run side by side as half the memory holds.
+  const double room = memory_limit() / 2 / (members * network_bytes(options_, candidates.back(), folds_[0].kept));
+  const int cores = Threads(threads_).count();
+  const auto side_by_side = static_cast<int>(std::clamp<double>(room, 1, std::min<std::size_t>(cores, jobs)));
+  const Execution each{.threads = cores / side_by_side};
+  Threads(side_by_side).for_each(jobs, [&](std::size_t job, int) {
     const Candidate& settings = candidates[job / folds_.size()];
     const auto& [kept, held] = folds_[job % folds_.size()];
     EstimatorOptions options = options_;

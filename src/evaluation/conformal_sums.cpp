@@ -5,18 +5,22 @@
 namespace mixden::detail {
 
 ConformalSums::ConformalSums(const Model& model, std::vector<double> levels, std::size_t targets)
-    : calibration_(model), levels_(std::move(levels)), sums_(targets, std::vector<IntervalScore>(levels_.size())) {}
+    : calibration_(model),
+      levels_(std::move(levels)),
+      sums_(targets, std::vector<IntervalScore>(levels_.size())),
+      weights_(targets) {}
 
-void ConformalSums::add(const Distribution& prediction, const Rows& y) {
+void ConformalSums::add(const Distribution& prediction, const Rows& y, const std::vector<double>& weights) {
   for (std::size_t level = 0; level < levels_.size(); ++level) {
     const Bounds bounds = calibration_.interval(prediction, y.rows(), levels_[level]);
     const Rows low(bounds.low);
     const Rows high(bounds.high);
     for (std::size_t row = 0; row < y.rows(); ++row) {
       for (int k = 0; k < y.width(); ++k) {
-        if (std::isnan(y(row, k))) continue;
-        sums_[k][level].coverage += y(row, k) >= low(row, k) && y(row, k) <= high(row, k) ? 1 : 0;
-        sums_[k][level].width += high(row, k) - low(row, k);
+        if (std::isnan(y(row, k)) || weights[row] == 0) continue;
+        if (level == 0) weights_[k] += weights[row];
+        sums_[k][level].coverage += y(row, k) >= low(row, k) && y(row, k) <= high(row, k) ? weights[row] : 0;
+        sums_[k][level].width += weights[row] * (high(row, k) - low(row, k));
       }
     }
   }
@@ -24,10 +28,9 @@ void ConformalSums::add(const Distribution& prediction, const Rows& y) {
 
 Evaluation ConformalSums::in(Evaluation scores) const {
   for (std::size_t k = 0; k < scores.targets.size(); ++k) {
-    const auto rows = static_cast<double>(scores.targets[k].rows);
     std::vector<IntervalScore>& intervals = scores.targets[k].intervals;
     for (std::size_t level = 0; level < intervals.size(); ++level)
-      intervals[level] = {levels_[level], sums_[k][level].coverage / rows, sums_[k][level].width / rows};
+      intervals[level] = {levels_[level], sums_[k][level].coverage / weights_[k], sums_[k][level].width / weights_[k]};
   }
   return scores;
 }

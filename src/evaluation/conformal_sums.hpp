@@ -10,7 +10,8 @@ class ConformalSums {
  public:
   ConformalSums(const Model& model, std::vector<double> levels, std::size_t targets);
 
-  void add(const Distribution& prediction, const Rows& y);
+  /// `weights` has one for each row.
+  void add(const Distribution& prediction, const Rows& y, const std::vector<double>& weights);
   /// The scores of the same rows, with these intervals in place of the model's own.
   Evaluation in(Evaluation scores) const;
 
@@ -19,6 +20,8 @@ class ConformalSums {
   std::vector<double> levels_;
   /// By target and level.
   std::vector<std::vector<IntervalScore>> sums_;
+  /// By target.
+  std::vector<double> weights_;
 };
 
 }  // namespace mixden::detail

@@ -20,21 +20,58 @@ double distance(const Rows& a, std::size_t i, const Rows& b, std::size_t j) {
   return std::sqrt(squares);
 }
 
+/// One for each row; all 1 if none are given.
+std::vector<double> checked_weights(const Rows& weights, std::size_t rows) {
+  std::vector<double> values(rows, 1);
+  if (weights.width() == 0) return values;
+  if (weights.width() != 1 || weights.rows() != rows)
+    fail<ShapeError>("the weights must be one number for each of the {} rows", rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    values[row] = weights(row, 0);
+    if (!(values[row] >= 0 && std::isfinite(values[row])))
+      fail<DataError>("the weight of row {} is {}; it must be finite and at least 0", row, values[row]);
+  }
+  return values;
+}
+
+/// A weighted mean of independent values, with its standard error.
+class WeightedMean {
+ public:
+  void add(double value, double weight) {
+    ++count_;
+    weight_ += weight;
+    total_ += weight * value;
+    // Welford's update, as a sum of squares would cancel. The error needs the spread under the squared weights.
+    const double step = value - centre_;
+    squared_weight_ += weight * weight;
+    centre_ += step * (weight * weight) / squared_weight_;
+    squares_ += weight * weight * step * (value - centre_);
+  }
+
+  std::size_t count() const { return count_; }
+  double mean() const { return total_ / weight_; }
+
+  double error() const {
+    const double effective = weight_ * weight_ / squared_weight_;
+    if (!(effective > 1 && std::isfinite(total_))) return INFINITY;
+    const double squares = squares_ + squared_weight_ * std::pow(centre_ - mean(), 2);
+    return std::sqrt(squares * effective / (effective - 1)) / weight_;
+  }
+
+ private:
+  std::size_t count_ = 0;
+  double weight_ = 0;
+  double total_ = 0;
+  double squared_weight_ = 0;
+  double centre_ = 0;
+  double squares_ = 0;
+};
+
 }  // namespace
 
 struct Evaluator::Sums {
-  void add_log_prob(const std::vector<double>& values) {
-    // Welford's update, as a sum of squares would cancel.
-    for (const double value : values) {
-      const double step = value - mean;
-      mean += step / static_cast<double>(++rows);
-      squares += step * (value - mean);
-      total += value;
-    }
-  }
-
   /// Each draw is paired with the next, which is unbiased and costs no more than the draws.
-  void add_energy(const Distribution& prediction, const Rows& y) {
+  void add_energy(const Distribution& prediction, const Rows& y, const std::vector<double>& weights) {
     constexpr std::size_t draws_at_once = 1U << 17U;
     const std::size_t draws = std::clamp<std::size_t>(draws_at_once / y.rows(), 32, 4096);
     for (std::size_t first = 0; first < y.rows(); first += draws_at_once / draws) {
@@ -42,25 +79,21 @@ struct Evaluator::Sums {
       const Tensor sample = draw_for_rows(prediction, first, count, draws, generator);
       const Rows points(sample);
       for (std::size_t row = 0; row < count; ++row) {
-        if (!is_complete(y, first + row)) continue;
+        if (!is_complete(y, first + row) || weights[first + row] == 0) continue;
+        double total = 0;
         for (std::size_t k = 0, start = row * draws; k < draws; ++k) {
-          energy += (distance(points, start + k, y, first + row) -
-                     distance(points, start + k, points, start + (k + 1) % draws) / 2) /
-                    static_cast<double>(draws);
+          total += distance(points, start + k, y, first + row) -
+                   distance(points, start + k, points, start + (k + 1) % draws) / 2;
         }
-        ++energy_rows;
+        energy.add(total / static_cast<double>(draws), weights[first + row]);
       }
     }
   }
 
   EvaluationOptions options;
   Generator generator{mix(options.seed, "energy")};
-  std::size_t rows = 0;
-  double total = 0;
-  double mean = 0;
-  double squares = 0;
-  double energy = 0;
-  std::size_t energy_rows = 0;
+  WeightedMean log_prob{};
+  WeightedMean energy{};
   std::vector<TargetSums> targets{};
   /// Why the coordinates cannot be scored one by one, as in a dependent joint.
   std::string refusal{};
@@ -76,50 +109,52 @@ Evaluator::Evaluator(Evaluator&&) noexcept = default;
 Evaluator& Evaluator::operator=(Evaluator&&) noexcept = default;
 Evaluator::~Evaluator() = default;
 
-void Evaluator::add(const Distribution& prediction, const Rows& y, const Tensor& log_prob) {
+void Evaluator::add(const Distribution& prediction, const Rows& y, const Tensor& log_prob, const Rows& weights) {
   check_observations(prediction, y);
   Sums& sums = *sums_;
-  if (sums.rows > 0 && std::ssize(sums.targets) != y.width())
+  if (!sums.targets.empty() && std::ssize(sums.targets) != y.width())
     fail<ShapeError>("these targets have {} column(s), but the earlier ones had {}", y.width(), sums.targets.size());
   if (log_prob.defined() && (log_prob.rows() != y.rows() || log_prob.size() != 1))
     fail<ShapeError>("log_prob must hold one number for each of the {} rows", y.rows());
+  const std::vector<double> shares = checked_weights(weights, y.rows());
   if (y.rows() == 0) return;
 
   bool all_observed = true;
   for (std::size_t row = 0; row < y.rows(); ++row) all_observed &= is_complete(y, row);
   const Tensor values = Tensor::per_row(y, prediction.event_shape());
-  sums.add_log_prob((log_prob.defined() ? log_prob
-                     : all_observed     ? prediction.log_prob(values)
-                                        : prediction.log_prob_observed(values))
-                        .values());
+  const Tensor log_probs = log_prob.defined() ? log_prob
+                           : all_observed     ? prediction.log_prob(values)
+                                              : prediction.log_prob_observed(values);
+  for (std::size_t row = 0; const double value : log_probs.values()) {
+    if (const double weight = shares[row++]; weight > 0) sums.log_prob.add(value, weight);
+  }
 
   while (std::ssize(sums.targets) < y.width())
     sums.targets.emplace_back(sums.options.levels, mix(sums.options.seed, sums.targets.size()));
   bool all_numbers = true;
   std::vector<double> column(y.rows());
   for (int k = 0; k < y.width() && sums.refusal.empty(); ++k) {
-    for (std::size_t row = 0; row < y.rows(); ++row) column[row] = y(row, k);
+    for (std::size_t row = 0; row < y.rows(); ++row) column[row] = shares[row] > 0 ? y(row, k) : NAN;
     try {
       const Marginal marginal(prediction, k);
       all_numbers &= marginal.kind() == ValueKind::number;
-      sums.targets[k].add(marginal, column);
+      sums.targets[k].add(marginal, column, shares);
     } catch (const ArgumentError& error) {
       sums.refusal = error.what();
     }
   }
-  if (y.width() > 1 && all_numbers) sums.add_energy(prediction, y);
+  if (y.width() > 1 && all_numbers) sums.add_energy(prediction, y, shares);
 }
 
 Evaluation Evaluator::result() const {
   const Sums& sums = *sums_;
-  if (sums.rows == 0) fail<DataError>("there are no rows to evaluate");
-  const auto rows = static_cast<double>(sums.rows);
+  if (sums.log_prob.count() == 0)
+    fail<DataError>("there are no rows to evaluate{}", sums.targets.empty() ? "" : " whose weight is above 0");
   Evaluation result;
-  result.rows = sums.rows;
-  result.nll = -sums.total / rows;
-  result.nll_error =
-      sums.rows > 1 && std::isfinite(sums.total) ? std::sqrt(sums.squares / (rows - 1) / rows) : INFINITY;
-  if (sums.energy_rows > 0) result.energy_score = sums.energy / static_cast<double>(sums.energy_rows);
+  result.rows = sums.log_prob.count();
+  result.nll = -sums.log_prob.mean();
+  result.nll_error = sums.log_prob.error();
+  if (sums.energy.count() > 0) result.energy_score = sums.energy.mean();
   if (!sums.refusal.empty()) {
     result.notes.push_back(fmt::format("the targets have no scores of their own: {}", sums.refusal));
     return result;

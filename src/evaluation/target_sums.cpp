@@ -46,14 +46,6 @@ bool is_likeliest(const Law& law, const double* p, double value) {
   return std::ranges::max(atoms_of(law, p), {}, &Atom::log_mass).value == value;
 }
 
-/// The sum over the rows whose value is not missing.
-template <class Term>
-double sum_observed(const std::vector<double>& y, Term term) {
-  double total = 0;
-  for (std::size_t row = 0; row < y.size(); ++row) total += std::isnan(y[row]) ? 0 : term(row);
-  return total;
-}
-
 /// The unbiased estimate of E|Y − value| − ½ E|Y − Y′| from draws.
 double crps_of_draws(std::span<double> draws, double value) {
   std::ranges::sort(draws);
@@ -75,14 +67,15 @@ TargetSums::TargetSums(const std::vector<double>& levels, std::uint64_t key) : k
   for (const double probability : probabilities) sums_.quantiles.push_back({probability, 0});
 }
 
-void TargetSums::add(const Marginal& marginal, const std::vector<double>& y) {
+void TargetSums::add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights) {
   kind_ = marginal.kind();
-  add_places(marginal, y);
-  if (kind_ == ValueKind::number) add_distances(marginal.distribution(), y);
+  add_places(marginal, y, weights);
+  if (kind_ == ValueKind::number) add_distances(marginal.distribution(), y, weights);
   rows_seen_ += y.size();
 }
 
-void TargetSums::add_places(const Marginal& marginal, const std::vector<double>& y) {
+void TargetSums::add_places(const Marginal& marginal, const std::vector<double>& y,
+                            const std::vector<double>& weights) {
   struct Row {
     double log_prob;
     double place;
@@ -98,36 +91,43 @@ void TargetSums::add_places(const Marginal& marginal, const std::vector<double>&
   for (std::size_t row = 0; row < y.size(); ++row) {
     if (std::isnan(y[row])) continue;
     ++sums_.rows;
-    sums_.nll -= rows[row].log_prob;
-    hits_ += rows[row].is_hit ? 1 : 0;
-    places_.add(rows[row].place);
+    weight_ += weights[row];
+    sums_.nll -= weights[row] * rows[row].log_prob;
+    hits_ += rows[row].is_hit ? weights[row] : 0;
+    places_.add(rows[row].place, weights[row]);
   }
 }
 
-void TargetSums::add_distances(const Distribution& marginal, const std::vector<double>& y) {
+void TargetSums::add_distances(const Distribution& marginal, const std::vector<double>& y,
+                               const std::vector<double>& weights) {
+  const auto sum_observed = [&](const auto& term) {
+    double total = 0;
+    for (std::size_t row = 0; row < y.size(); ++row) total += std::isnan(y[row]) ? 0 : weights[row] * term(row);
+    return total;
+  };
   try {
     const std::vector<double> mean = for_rows(marginal.mean(), y.size());
-    squares_ += sum_observed(y, [&](std::size_t row) { return std::pow(y[row] - mean[row], 2); });
+    squares_ += sum_observed([&](std::size_t row) { return std::pow(y[row] - mean[row], 2); });
   } catch (const NumericError& error) {
     why_no_mean_ = error.what();
   }
   std::map<double, std::vector<double>> quantiles;
   for (auto& [probability, pinball] : sums_.quantiles) {
     const auto& quantile = quantiles[probability] = for_rows(marginal.quantile(probability), y.size());
-    pinball += sum_observed(y, [&, tau = probability](std::size_t row) {
+    pinball += sum_observed([&, tau = probability](std::size_t row) {
       return (y[row] - quantile[row]) * (y[row] < quantile[row] ? tau - 1 : tau);
     });
   }
   for (IntervalScore& interval : sums_.intervals) {
     const std::vector<double>& low = quantiles.at(lower_end(interval.level));
     const std::vector<double>& high = quantiles.at(upper_end(interval.level));
-    interval.coverage += sum_observed(y, [&](std::size_t row) { return y[row] >= low[row] && y[row] <= high[row]; });
-    interval.width += sum_observed(y, [&](std::size_t row) { return high[row] - low[row]; });
+    interval.coverage += sum_observed([&](std::size_t row) { return y[row] >= low[row] && y[row] <= high[row]; });
+    interval.width += sum_observed([&](std::size_t row) { return high[row] - low[row]; });
   }
   std::vector<double> filled = y;
   for (std::size_t row = 0; row < y.size(); ++row) filled[row] = std::isnan(y[row]) ? quantiles[0.5][row] : y[row];
   const std::vector<double> scores = crps_of_rows(marginal, filled);
-  crps_ += sum_observed(y, [&](std::size_t row) { return scores[row]; });
+  crps_ += sum_observed([&](std::size_t row) { return scores[row]; });
 }
 
 // Quadrature takes milliseconds a row. Past the first rows, the mean of many estimates is good enough.
@@ -161,27 +161,26 @@ std::vector<double> TargetSums::crps_of_rows(const Distribution& marginal, const
 TargetScores TargetSums::result(std::vector<std::string>& notes) const {
   TargetScores scores = sums_;
   scores.pit = places_.result();
-  const auto rows = static_cast<double>(scores.rows);
   if (scores.rows == 0 || kind_ != ValueKind::number) {
     scores.quantiles.clear();
     scores.intervals.clear();
   }
   if (scores.rows == 0) return scores;
-  scores.nll /= rows;
-  if (kind_ == ValueKind::category) scores.accuracy = hits_ / rows;
+  scores.nll /= weight_;
+  if (kind_ == ValueKind::category) scores.accuracy = hits_ / weight_;
   if (kind_ != ValueKind::number) return scores;
 
   scores.pinball = 0;
   for (QuantileScore& quantile : scores.quantiles) {
-    quantile.pinball /= rows;
+    quantile.pinball /= weight_;
     *scores.pinball += quantile.pinball / static_cast<double>(scores.quantiles.size());
   }
   for (IntervalScore& interval : scores.intervals)
-    interval = {interval.level, interval.coverage / rows, interval.width / rows};
-  scores.crps = crps_ / rows;
+    interval = {interval.level, interval.coverage / weight_, interval.width / weight_};
+  scores.crps = crps_ / weight_;
   scores.is_crps_estimated = is_crps_estimated_;
   if (why_no_mean_.empty()) {
-    scores.rmse = std::sqrt(squares_ / rows);
+    scores.rmse = std::sqrt(squares_ / weight_);
   } else {
     notes.push_back(fmt::format("there is no RMSE: {}", why_no_mean_));
   }

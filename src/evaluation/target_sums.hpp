@@ -12,13 +12,13 @@ class TargetSums {
   TargetSums(const std::vector<double>& levels, std::uint64_t key);
 
   /// `y` has one value for each row, NaN where it is missing.
-  void add(const Marginal& marginal, const std::vector<double>& y);
+  void add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
   /// Adds to `notes` the reason for each score that could not be computed.
   TargetScores result(std::vector<std::string>& notes) const;
 
  private:
-  void add_places(const Marginal& marginal, const std::vector<double>& y);
-  void add_distances(const Distribution& marginal, const std::vector<double>& y);
+  void add_places(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
+  void add_distances(const Distribution& marginal, const std::vector<double>& y, const std::vector<double>& weights);
   std::vector<double> crps_of_rows(const Distribution& marginal, const std::vector<double>& y);
 
   std::uint64_t key_;
@@ -27,6 +27,7 @@ class TargetSums {
   std::size_t rows_seen_ = 0;
   /// Here its means are still sums.
   TargetScores sums_;
+  double weight_ = 0;
   double hits_ = 0;
   double squares_ = 0;
   std::string why_no_mean_;

@@ -34,7 +34,14 @@ MpiCluster::MpiCluster() : world_(std::make_unique<World>()) {
   MPI_Finalized(&has_ended);
   if (has_ended != 0) throw ArgumentError("MPI has ended and cannot start again; keep one MpiCluster for the program");
   world_->started_mpi = has_started == 0;
-  if (int level = 0; world_->started_mpi) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+  if (world_->started_mpi) {
+    int level = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+    if (level < MPI_THREAD_FUNNELED) {
+      MPI_Finalize();
+      throw ArgumentError("this MPI was built without support for threads (MPI_THREAD_FUNNELED), which training uses");
+    }
+  }
   MPI_Comm_dup(MPI_COMM_WORLD, &world_->ranks);
   MPI_Comm_set_errhandler(world_->ranks, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_rank(world_->ranks, &world_->rank);

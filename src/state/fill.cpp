@@ -14,6 +14,21 @@ class Filling {
  public:
   Filling(const Archive& archive, const RestoreOptions& options) : archive_(archive), options_(options) {}
 
+  /// Must come before `add`.
+  void compare(const std::string& path, const Tree::Member& setting) {
+    const auto found = archive_.entries.find(source_of(path));
+    if (found == archive_.entries.end() || describe(found->second) != describe({setting.field.value})) return;
+    const std::string reason = setting.conflict(*found->second.datum());
+    if (reason.empty()) return;
+    const std::string& module = refused_.emplace_back(parent_path(path));
+    report_.mismatched.push_back(fmt::format("{}: {}", module, reason));
+    for (const auto& item : below(archive_.entries, source_of(module))) used_.emplace(item.first, module);
+  }
+
+  bool has_refused(const std::string& path) const {
+    return std::ranges::any_of(refused_, [&](const std::string& module) { return is_within(path, module); });
+  }
+
   void add(const std::string& path, const Parameter& parameter) {
     const Entry* entry = find(path, {parameter});
     if (!entry) return;
@@ -95,6 +110,7 @@ class Filling {
   const RestoreOptions& options_;
   /// For each entry of the archive that has a place, that place.
   std::unordered_map<std::string, std::string> used_;
+  std::vector<std::string> refused_;
   std::vector<std::function<void()>> changes_;
   RestoreReport report_;
 };
@@ -118,10 +134,14 @@ RestoreReport fill(const Tree& tree, const std::vector<std::string>& roots, cons
       fail<ArgumentError>("cannot rename to \"{}\": the program has no such path", to);
     }
   }
-  const auto is_wanted = [&](const std::string& path) {
-    return std::ranges::any_of(roots, [&](const std::string& root) { return is_within(path, root); });
-  };
   Filling filling(archive, options);
+  const auto is_wanted = [&](const std::string& path) {
+    return std::ranges::any_of(roots, [&](const std::string& root) { return is_within(path, root); }) &&
+           !filling.has_refused(path);
+  };
+  for (const auto& [path, member] : tree.fields) {
+    if (member.conflict && is_wanted(path)) filling.compare(path, member);
+  }
   for (const auto& [path, parameter] : tree.parameters) {
     if (is_wanted(path)) filling.add(path, parameter);
   }

@@ -25,6 +25,8 @@ struct Tree {
     bool is_setting;
     /// If so, it keeps its value when a file has none for it.
     bool is_optional = false;
+    /// For a setting that the module's state depends on: given the saved value, why that state cannot serve, or "".
+    std::function<std::string(const Datum& saved)> conflict{};
   };
   struct Branch {
     Module* module;
@@ -95,6 +97,15 @@ template <class T>
 void track_optional(Tracker& tracker, std::string_view name, T& member) {
   tracker(name, member);
   tracker.walker().tree().fields.at(join_path(tracker.prefix(), spell(name))).is_optional = true;
+}
+
+/// Tracks a setting that decides what the module's state means. Where `conflict` objects to a file's value, none of the
+/// module is restored.
+template <class T>
+void track_decisive(Tracker& tracker, std::string_view name, T& member,
+                    std::function<std::string(const Datum& saved)> conflict) {
+  tracker.setting(name, member);
+  tracker.walker().tree().fields.at(join_path(tracker.prefix(), spell(name))).conflict = std::move(conflict);
 }
 
 /// Runs the initializers that have not run yet.

@@ -39,9 +39,6 @@ void CsvLogger::rewrite(const History& history) {
   columns_ = history.series.size();
 }
 
-void CsvLogger::track(Tracker& tracker) {
-  tracker.label("csv_logger");
-  tracker.setting("path", path_);
-}
+void CsvLogger::track(Tracker& tracker) { tracker.label("csv_logger"); }
 
 }  // namespace mixden

@@ -58,9 +58,8 @@ void write_event(const File& file, std::int64_t step, const std::string& content
 
 File open_event_file(const std::filesystem::path& folder, std::int64_t first_step) {
   constexpr std::string_view stem = "events.out.tfevents.";
+  make_folder(folder);
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) fail<FileError>("cannot create the log folder {}: {}", folder.string(), error.message());
   auto stamp = static_cast<std::uint64_t>(seconds_now());
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();

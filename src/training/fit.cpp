@@ -22,15 +22,14 @@ class Run final : public Training {
         problem_(problem),
         cluster_(options.cluster),
         state_(model, problem, options),
-        at_(state_.position),
-        last_epoch_(at_.first_epoch + options.epochs) {
+        at_(state_.position) {
     if (cluster_) {
       const auto& [data, loss, settings] = problem.identity();
       expect_same_start(*cluster_, model,
-                        fmt::format("loss {}, step {}, last epoch {}, {}", loss, at_.step, last_epoch_, settings));
+                        fmt::format("loss {}, step {}, last epoch {}, {}", loss, at_.step, at_.last_epoch, settings));
     }
     if (rank() == 0 && options.progress.value_or(ProgressBar::has_terminal()))
-      bar_.emplace(*this, at_.first_epoch, last_epoch_);
+      bar_.emplace(*this, at_.first_epoch, at_.last_epoch);
   }
 
   void train() {
@@ -62,7 +61,7 @@ class Run final : public Training {
   int rank() const override { return cluster_ ? cluster_->rank() : 0; }
   void stop() override { is_stopped_ = true; }
   void finish() override { at_.finished = true; }
-  bool is_complete() const override { return at_.finished || at_.epoch >= last_epoch_; }
+  bool is_complete() const override { return at_.finished || at_.epoch >= at_.last_epoch; }
 
  private:
   void loop() {
@@ -141,7 +140,6 @@ class Run final : public Training {
   Cluster* cluster_;
   RunState state_;
   Position& at_;
-  std::int64_t last_epoch_;
   /// The epoch's sums with the present batch, which count only once its step is taken.
   std::vector<double> sums_;
   bool is_stopped_ = false;

@@ -174,7 +174,10 @@ const Optimizer& Optimizer::part(const std::string& name) const {
 
 void Optimizer::track(Tracker& tracker) {
   tracker.label("optimizer");
-  tracker.setting("config", state_->config);
+  track_decisive(tracker, "config", state_->config, [this](const Datum& saved) {
+    const std::string theirs = kinds_of(read_config(std::get<std::string>(saved)));
+    return theirs == kinds_of(*this) ? "" : fmt::format("{} in the file, {} in the program", theirs, kinds_of(*this));
+  });
   tracker("steps", state_->steps);
   for (MultiOptimizer::Part& each : state_->parts) tracker(std::pair("parts", each.name), each.optimizer);
   if (!state_->parts.empty()) return;

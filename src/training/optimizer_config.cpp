@@ -107,6 +107,13 @@ void check(const UpdateRule& rule) {
   at_least_zero("clip.value", rule.clip.value);
 }
 
+std::string kinds_of(const Optimizer& optimizer) {
+  std::string kinds = optimizer.state().rule.kind;
+  for (const MultiOptimizer::Part& part : optimizer.state().parts)
+    kinds += fmt::format(" {}", kinds_of(part.optimizer));
+  return kinds;
+}
+
 std::string write_config(const OptimizerState& state) { return dump_json(to_json(state)); }
 
 Optimizer read_config(const std::string& text) { return from_json(parse_json(text, "the optimizer's configuration")); }

@@ -68,6 +68,9 @@ void check(const UpdateRule& rule);
 std::string write_config(const OptimizerState& state);
 Optimizer read_config(const std::string& text);
 
+/// Such as "adam", or "multi sgd adam". Optimizers that agree in this can take over each other's state.
+std::string kinds_of(const Optimizer& optimizer);
+
 /// Turns claims of layers into claims of paths, which a file can hold.
 void name_claims(OptimizerState& state, const Module& module);
 

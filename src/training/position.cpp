@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
+#include "state/walk.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -48,6 +49,7 @@ void Position::track(Tracker& tracker) {
   tracker("step", step);
   tracker("batch", batch);
   tracker("first_epoch", first_epoch);
+  track_optional(tracker, "last_epoch", last_epoch);
   tracker("sums", sums);
   tracker("batch_loss", batch_loss);
   tracker("event", event);

@@ -31,8 +31,9 @@ struct Position final : Module {
   std::int64_t step = 0;
   /// Within the epoch.
   std::int64_t batch = 0;
-  /// The epoch at which this run began.
+  /// The epoch at which this run began, and the one at which it is to end. Release 1.0.0 did not save the second.
   std::int64_t first_epoch = 0;
+  std::int64_t last_epoch = 0;
   /// Of each series, over the epoch's rows so far.
   std::vector<double> sums;
   double batch_loss = 0;

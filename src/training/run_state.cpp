@@ -31,13 +31,6 @@ Optimizer choose_optimizer(const Model& model, const FitOptions& options) {
   return kept ? std::move(*kept) : Adam();
 }
 
-std::string kinds_of(const Optimizer& optimizer) {
-  std::string kinds = optimizer.state().rule.kind;
-  for (const MultiOptimizer::Part& part : optimizer.state().parts)
-    kinds += fmt::format(" {}", kinds_of(part.optimizer));
-  return kinds;
-}
-
 }  // namespace
 
 RunState::RunState(const Model& model, const Problem& problem, const FitOptions& options)
@@ -76,6 +69,7 @@ RunState::RunState(const Model& model, const Problem& problem, const FitOptions&
       position.sums.size() != problem.series().size()) {
     fail<FileError>("the model's training position is damaged");
   }
+  position.last_epoch = position.first_epoch + options.epochs;
 }
 
 void RunState::resume(const Problem& problem) {
@@ -113,6 +107,21 @@ Entries RunState::snapshot() {
   Entries entries = entries_below(walk_after_model(Stores::entered).tree(), "training");
   for (const auto& [name, values] : history.series) entries.emplace(join_path("history", spell(name)), Entry{values});
   return entries;
+}
+
+bool has_unfinished_run(const Model& model) {
+  const Entries kept = kept_below(model, "position");
+  if (kept.empty()) return false;
+  Position position;
+  fill(position, kept, Settings::kept, "the model's training position is damaged");
+  if (position.finished) return false;
+  if (position.last_epoch > 0) return position.epoch < position.last_epoch;
+  // In a file of release 1.0.0, an estimator's schedule spans its run, or through rounding one step more an epoch.
+  const std::optional<Optimizer> optimizer = kept_optimizer(model);
+  const Schedule rate = optimizer ? optimizer->state().rule.rate : Schedule();
+  const std::int64_t steps_left = rate.decay_steps - position.step + rate.warm_up_steps;
+  return position.batch > 0 ||
+         (rate.decay == Schedule::Decay::cosine && steps_left > 0 && steps_left != position.epoch);
 }
 
 void check_weights(const Model& model) {

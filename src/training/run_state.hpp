@@ -34,6 +34,9 @@ class RunState final : public Module {
   const Model& model_;
 };
 
+/// Whether its training was interrupted, and could be resumed.
+bool has_unfinished_run(const Model& model);
+
 /// Throws NumericError if a trainable parameter is not finite.
 void check_weights(const Model& model);
 

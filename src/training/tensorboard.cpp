@@ -63,7 +63,6 @@ void TensorBoard::log(std::int64_t step, const std::string& tag, double value) {
 
 void TensorBoard::track(Tracker& tracker) {
   tracker.label("tensorboard");
-  tracker.setting("folder", folder_);
   tracker.setting("every_steps", every_steps_);
   tracker("last_step", last_step_);
   tracker("last_tags", last_tags_);

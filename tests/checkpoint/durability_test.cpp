@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <hdf5.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -171,6 +172,36 @@ TEST_F(Durability, ANamedTemporaryFileServesAsWell) {
   save(file, second);
   EXPECT_EQ(files, (std::vector<std::ptrdiff_t>{2, 1}));
   EXPECT_TRUE(read_file(file) == new_bytes);
+}
+
+TEST_F(Durability, ALinkToAFileThatDoesNotExistYetStaysALink) {
+  fs::create_symlink("new.h5", folder / "latest.h5");
+  save(folder / "latest.h5", second);
+  EXPECT_TRUE(fs::is_symlink(folder / "latest.h5"));
+  EXPECT_TRUE(read_file(folder / "new.h5") == new_bytes);
+  fs::create_symlink("loop.h5", folder / "loop.h5");
+  EXPECT_TRUE(throws<FileError>([&] { save(folder / "loop.h5", second); }, {"loop.h5", "symbolic links"}));
+}
+
+TEST_F(Durability, AReadOnlyFileIsNotReplaced) {
+  fs::permissions(file, fs::perms::owner_read | fs::perms::others_read);
+  EXPECT_TRUE(throws<FileError>([&] { save(file, second); }, {file, "read-only"}));
+  expect_only_the_old_file();
+}
+
+TEST_F(Durability, TheOwnerAndGroupSurvive) {
+  if (chown(file.c_str(), 1234, 5678) != 0) GTEST_SKIP() << "only root may give a file away";
+  save(file, second);
+  struct stat status{};
+  ASSERT_EQ(stat(file.c_str(), &status), 0);
+  EXPECT_EQ(std::pair(status.st_uid, status.st_gid), std::pair(1234U, 5678U));
+}
+
+TEST_F(Durability, AFileThatTheProgramHasOpenInHdf5Loads) {
+  const hid_t own = H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  ASSERT_GE(own, 0);
+  EXPECT_EQ(weights_of(load(file)), weights_of(first));
+  H5Fclose(own);
 }
 
 }  // namespace

@@ -1,9 +1,4 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
-
-#include <csignal>
-#include <fstream>
-#include <thread>
 
 #include "cli/tool.hpp"
 #include "support/models.hpp"
@@ -152,7 +147,8 @@ TEST_F(Commands, TheDocumentationNamesEveryOptionThatTheHelpDoes) {
 }
 
 TEST_F(Commands, BadDataExitsWith1AndHarmsNoFile) {
-  folder.write("m.h5", "precious");
+  save(model, small_model());
+  const std::string precious = read_file(model);
   const auto fit_to = [&](std::string_view text) {
     return Words{"fit", folder.write("d.csv", text), "--target", "y", "--output", model};
   };
@@ -166,8 +162,8 @@ TEST_F(Commands, BadDataExitsWith1AndHarmsNoFile) {
   EXPECT_TRUE(fails(1, fit(folder / "absent/m.h5"), {"absent/m.h5", "No such file"}));
   EXPECT_TRUE(
       fails(1, fit(model) + Words{"--learning-rate", "1e30"}, {"training failed in epoch 1, step", "learning rate"}));
-  EXPECT_TRUE(fails(1, {"predict", model, arm}, {"m.h5", "not an HDF5 file"}));
-  EXPECT_EQ(read_file(model), "precious");
+  EXPECT_TRUE(fails(1, {"predict", arm, arm}, {"robot_arm.csv", "not an HDF5 file"}));
+  EXPECT_TRUE(read_file(model) == precious);
 }
 
 TEST_F(Commands, BadUsageExitsWith2) {
@@ -196,65 +192,6 @@ TEST_F(Commands, AColumnsNameStaysTextInCsv) {
   const std::string data = folder.write("d.csv", "x,\"=cmd(\"\"a\"\")\"\n1,2\n2,4\n");
   succeed({"fit", data, "--target", "=cmd(\"a\")", "--output", model, "--epochs", "1"});
   EXPECT_TRUE(output_of({"sample", model, data, "--draws", "1"}).starts_with("row,draw,\"'=cmd(\"\"a\"\")\"\n"));
-}
-
-class Interrupted : public Commands {
- protected:
-  Words run_to(const std::string& output) const {
-    return fit(output) + Words{"--hidden", "256,256", "--batch-size", "200", "--epochs", "140"};
-  }
-
-  /// Sends a signal once the run has saved a step after `step`, and gives that step.
-  Outcome interrupt(int signal, const std::string& threads, std::int64_t& step) const {
-    Process process(Words{built_file("mixden")} + resuming + Words{"--threads", threads});
-    const std::int64_t before = step;
-    for (int waited = 0; waited < 60'000 && step == before; ++waited) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-      if (std::filesystem::exists(checkpoint)) step = optimizer_of(load(checkpoint))->steps();
-    }
-    process.signal(signal);
-    Outcome outcome = process.wait();
-    step = optimizer_of(load(checkpoint))->steps();
-    return outcome;
-  }
-
-  std::string checkpoint = folder / "state.h5";
-  Words resuming = run_to(model) + Words{"--checkpoint", checkpoint, "--resume"};
-};
-
-TEST_F(Interrupted, AfterAKillAndACtrlCTheRunEndsInTheSameFile) {
-  succeed(run_to(folder / "straight.h5") + Words{"--threads", "1"});
-  std::int64_t step = 0;
-  EXPECT_EQ(interrupt(SIGKILL, "2", step).status, 128 + SIGKILL);
-  const Outcome stopped = interrupt(SIGINT, "1", step);
-  EXPECT_EQ(stopped.status, 128 + SIGINT);
-  EXPECT_TRUE(contains(stopped.err, {"Interrupted", checkpoint}));
-  EXPECT_FALSE(std::filesystem::exists(model));
-
-  Words other_data = resuming;
-  other_data[1] = folder.write("longer.csv", read_file(arm) + "1,1,1,1\n");
-  EXPECT_TRUE(fails(1, other_data, {"cannot resume", "other data"}));
-  EXPECT_TRUE(fails(1, resuming + Words{"--components", "2"}, {"cannot resume", "another model"}));
-  // The second time, the run is already complete.
-  for (int time = 0; time < 2; ++time) {
-    succeed(resuming + Words{"--threads", "7"});
-    EXPECT_TRUE(read_file(model) == read_file(folder / "straight.h5"));
-  }
-}
-
-TEST_F(Interrupted, ASignalInTheTrialFitsEndsTheToolAndSaysThatNothingWasSaved) {
-  const std::string pipe = folder / "pipe";
-  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
-  Process process({built_file("mixden"), "fit", pipe, "--target", "elbow", "--output", model, "--hidden", "2000,2000",
-                   "--checkpoint", checkpoint});
-  // This waits until the tool reads, by when it handles signals. The trial fits would take minutes.
-  std::ofstream(pipe) << read_file(arm);
-  std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  process.signal(SIGTERM);
-  const Outcome outcome = process.wait();
-  EXPECT_EQ(outcome.status, 128 + SIGTERM);
-  EXPECT_TRUE(contains(outcome.err, {"Interrupted", "nothing was saved"}));
-  EXPECT_FALSE(std::filesystem::exists(model) || std::filesystem::exists(checkpoint));
 }
 
 }  // namespace

@@ -362,5 +362,33 @@ TEST(SavedForms, ThatAreMalformedAreErrors) {
   }
 }
 
+// The expected values are mpmath's integrals of the densities.
+TEST(Tails, StayAccurateWhereShapesAreHuge) {
+  const std::vector<std::tuple<Distribution, double, double>> cases{
+      {Gamma(1e11, 1.0), 1e11, 0.500000420522087},
+      {Gamma(1e14, 1.0), 100000010000000.0, 0.8413447460685434},
+      {Gamma(1e16, 1.0), 1.000000039e16, 0.9999519036465727},
+      {Beta(1e12, 3e12), 0.2499991556252313, 4.809580075434325e-05},
+      {Beta(1e16, 3e16), 0.25, 0.5000000007677647},
+      {Beta(3e9, 1e8), 0.967741935483871, 0.4999873542319677}};
+  for (const auto& [distribution, at, expected] : cases)
+    EXPECT_NEAR(distribution.cdf(at).item() / expected, 1, 1e-9) << to_string(distribution);
+}
+
+TEST(Crps, OfManyNormalsIsThatOfTheFewThatTheyRepeat) {
+  const Parameter own(Tensor::shared({9}, {0.3, -0.4, 0, -1, 0.5, 2, 0.7, 1.5, 0.2}), float64);
+  const auto crps = [&](int count) {
+    const auto repeated = [&](int first) {
+      std::vector<int> indices(count);
+      for (int k = 0; k < count; ++k) indices[k] = first + k % 3;
+      return gather(own, indices);
+    };
+    return MixtureSameFamily(Categorical::from_logits(repeated(0)), Normal(repeated(3), repeated(6)))
+        .crps(detail::defer(column({0.8})));
+  };
+  EXPECT_TRUE(all_near(detail::compute({crps(300)})[0].values(), detail::compute({crps(3)})[0].values(), 1e-12));
+  EXPECT_TRUE(all_near(gradient(crps(300), own), gradient(crps(3), own), 1e-12));
+}
+
 }  // namespace
 }  // namespace mixden

@@ -116,7 +116,8 @@ TEST(Estimator, ACopyALoadedOneAndTheOriginalGoOnAlikeAndApart) {
   const std::string log = read_file(folder / "log.csv");
   for (Estimator* other : {&copy, &loaded}) {
     std::filesystem::remove(folder / "log.csv");
-    other->partial_fit(table, 3);
+    other->partial_fit(table, 3,
+                       other == &loaded ? EstimatorRun{.callbacks = {CsvLogger(folder / "log.csv")}} : EstimatorRun());
     EXPECT_EQ(weights_of(other->model()), weights_of(original.model()));
     EXPECT_EQ(read_file(folder / "log.csv"), log);
   }
@@ -135,6 +136,54 @@ TEST(Estimator, AUsersCallbackIsCarriedAlongAndComesAliveThroughRestore) {
   rebuilt.restore(folder / "again.h5");
   EXPECT_EQ(rebuilt.partial_fit(table).epochs(), 4);
   EXPECT_EQ(count_of(rebuilt), 4);
+}
+
+std::vector<AnyCallback> writers(const std::filesystem::path& place) {
+  return {CsvLogger(place / "log.csv"), TensorBoard(place / "board"), Checkpoint(place / "run.h5", {.keep_last = 2})};
+}
+
+TEST(Estimator, ALoadedOneWritesOnlyWhereTheCallerSays) {
+  const Folder folder;
+  const Folder first;
+  const Table table = table_of(Forked(10));
+  Estimator original({.targets = {"y"}}, writers(first.path()));
+  original.partial_fit(table, 3);
+  original.save(folder / "m.h5");
+  EXPECT_EQ(read_file(folder / "m.h5").find(first.path().filename()), std::string::npos);
+
+  std::filesystem::remove_all(first.path());
+  Estimator loaded = Estimator::load(folder / "m.h5");
+  loaded.partial_fit(table);
+  EXPECT_FALSE(std::filesystem::exists(first.path()));
+  ASSERT_EQ(loaded.warnings().size(), 3);
+  EXPECT_TRUE(contains(loaded.warnings()[2], {"checkpoint wrote nothing"}));
+
+  // The checkpoint still knows which of its files is the oldest.
+  loaded.save(folder / "m.h5");
+  const Folder second;
+  const std::string oldest = second.write("run-00000002.h5", "");
+  Estimator rebuilt({.targets = {"y"}}, writers(second.path()));
+  rebuilt.restore(folder / "m.h5");
+  rebuilt.partial_fit(table);
+  EXPECT_TRUE(rebuilt.warnings().empty());
+  EXPECT_EQ(std::ranges::count(read_file(second / "log.csv"), '\n'), 1 + 5);
+  EXPECT_TRUE(std::filesystem::exists(second / "run-00000005.h5"));
+  EXPECT_FALSE(std::filesystem::exists(oldest));
+}
+
+TEST(Estimator, ThePathsInAFileOfTheFirstReleaseAreNotPassedOn) {
+  const Folder folder;
+  const std::string old = source_file("tests/frozen/format_1/estimator.h5");
+  ASSERT_NE(read_file(old).find("logs/"), std::string::npos);
+  Estimator::load(old).save(folder / "estimator.h5");
+  save(folder / "model.h5", load(old));
+  for (const char* name : {"estimator.h5", "model.h5"})
+    EXPECT_EQ(read_file(folder / name).find("logs/"), std::string::npos) << name;
+}
+
+TEST(Estimator, ANetworkThatNoMemoryHoldsIsRefusedBeforeItIsBuilt) {
+  Estimator huge({.targets = {"y"}, .hidden = std::vector(20, 16'384), .ensemble = 100});
+  EXPECT_TRUE(throws<ArgumentError>([&] { huge.fit(table_of(Forked(60))); }, {"not enough memory", "GB", "ensemble"}));
 }
 
 }  // namespace

@@ -121,5 +121,34 @@ TEST(Evaluation, NamesWhatDoesNotFit) {
   EXPECT_TRUE(throws([] { Evaluator().result(); }, {"no rows"}));
 }
 
+TEST(Evaluation, AWeightCountsAsSoManyCopiesOfItsRow) {
+  const Evaluation copied =
+      evaluate(Normal(column({0, 0, 0, 0.5, 1.5, 1.5}), 2.0), Values{-1.3, -1.3, -1.3, 0.2, 7, 7});
+  Evaluator evaluator;
+  evaluator.add(Normal(column({0, 0.5, 1, 1.5}), 2.0), Values{-1.3, 0.2, 1e300, 7}, {}, Values{0.3, 0.1, 0, 0.2});
+  const Evaluation weighted = evaluator.result();
+  const auto figures = [](const Evaluation& scores) {
+    const TargetScores& own = scores.targets.at(0);
+    return Values{scores.nll, own.nll, *own.rmse, *own.crps, *own.pinball, own.intervals[2].coverage, own.pit.distance};
+  };
+  EXPECT_TRUE(all_near(figures(weighted), figures(copied), 1e-12));
+  EXPECT_EQ(weighted.rows, 3);
+  EXPECT_NEAR(weighted.targets[0].pit.effective_rows, 36.0 / 14, 1e-12);
+  // The losses differ from a constant by z² / 2, which is 0.21125, 0.01125 and 3.78125.
+  const double mean = (3 * 0.21125 + 0.01125 + 2 * 3.78125) / 6;
+  const double spread = std::hypot(3 * (0.21125 - mean), 0.01125 - mean, 2 * (3.78125 - mean)) / 6;
+  EXPECT_NEAR(weighted.nll_error, spread * std::sqrt(36.0 / (36 - 14)), 1e-12);
+  EXPECT_TRUE(throws<DataError>([&] { evaluator.add(Normal(0.0, 1.0), Values{1}, {}, Values{-1}); }, {"weight", "-1"}));
+}
+
+TEST(Evaluation, AMixtureOfScaledNormalsHasAnExactCrps) {
+  const Distribution scaled = Mixture(Categorical::from_probs({0.5, 0.5}),
+                                      {Affine(Normal(0.5, 0.5), 1.0, 2.0), Affine(Normal(-1.0, 0.25), 6.0, 4.0)});
+  const TargetScores scores = evaluate(scaled, Values(600, 2.0)).targets[0];
+  EXPECT_FALSE(scores.is_crps_estimated);
+  // Both components are N(2, 1).
+  EXPECT_NEAR(*scores.crps, (std::numbers::sqrt2 - 1) * std::numbers::inv_sqrtpi, 1e-12);
+}
+
 }  // namespace
 }  // namespace mixden::test

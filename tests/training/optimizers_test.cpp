@@ -178,5 +178,28 @@ TEST_F(Multi, EveryParameterIsClaimedExactlyOnce) {
   EXPECT_EQ(weights_of(model), before);
 }
 
+TEST(Optimizers, TheStateOfAnotherKindIsNotRestored) {
+  const Folder folder;
+  const Forked data(20);
+  Model model = small_model();
+  fit(model, data.x, data.y, {.epochs = 3, .optimizer = RMSprop()});
+  const Optimizer saved = optimizer_of(model).value();
+  save(folder / "run.h5", {{"model", model}, {"optimizer", saved}});
+
+  Model fresh = small_model();
+  Adam adam;
+  const MutableRoots roots{{"model", fresh}, {"optimizer", adam}};
+  EXPECT_TRUE(throws<FileError>([&] { restore(folder / "run.h5", roots); },
+                                {"optimizer: rmsprop in the file, adam in the program"}));
+  EXPECT_EQ(weights_of(fresh), weights_of(small_model()));
+  EXPECT_EQ(restore(folder / "run.h5", roots, {.partial = true}).mismatched.size(), 1);
+  EXPECT_EQ(weights_of(fresh), weights_of(model));
+  EXPECT_EQ(adam.steps(), 0);
+
+  RMSprop slower(1e-5);
+  restore(folder / "run.h5", {{"optimizer", slower}});
+  EXPECT_EQ(slower.steps(), 3);
+}
+
 }  // namespace
 }  // namespace mixden::test

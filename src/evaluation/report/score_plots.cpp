@@ -7,8 +7,9 @@
 namespace mixden::detail {
 namespace {
 
-/// Where the share of `rows` trials that succeed lies 19 times in 20.
-Interval chance_range(double rows, double probability) {
+/// Where the share of the rows lies 19 times in 20, if each counts with this probability.
+Interval chance_range(const Pit& pit, double probability) {
+  const double rows = std::round(pit.effective_rows);
   if (probability <= 0 || probability >= 1) return {probability, probability};
   const boost::math::binomial count(rows, probability);
   return {quantile(count, 0.025) / rows, quantile(count, 0.975) / rows};
@@ -37,7 +38,7 @@ Plot pit_plot(const TargetScores& scores) {
   std::vector<double> heights(bins);
   const std::vector<double>& counts = scores.pit.histogram;
   for (std::size_t k = 0; k < counts.size(); ++k) heights[k * bins / counts.size()] += counts[k] / rows * bins;
-  const Interval chance = chance_range(rows, 1.0 / bins);
+  const Interval chance = chance_range(scores.pit, 1.0 / bins);
 
   Plot plot({"predicted cdf at the observed value", {0, 1}},
             {"relative frequency", {0, 1.1 * std::max({1.3, std::ranges::max(heights), chance.high * bins})}});
@@ -61,7 +62,7 @@ Plot coverage_plot(const TargetScores& scores) {
     // A central interval grows from the middle of the PIT.
     const double more = counts[steps - 1 - k] + counts[steps + k];
     levels.push_back(static_cast<double>(k + 1) / static_cast<double>(steps));
-    chance.push_back(chance_range(rows, levels.back()));
+    chance.push_back(chance_range(scores.pit, levels.back()));
     shares.push_back(shares.back() + more / rows);
   }
   plot.band(levels, chance, colours::band);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <ctime>
+#include <memory>
+#include <string>
+
+#include "mixden/table.hpp"
+
+namespace mixden::cli {
+
+/// Other programs' HDF5 files have no checksums, and a damaged one can crash the HDF5 library or keep it in a loop.
+/// While this lives, either ends the tool with an error that names the file. It serves the main thread.
+class Hdf5Watch {
+ public:
+  explicit Hdf5Watch(const std::string& path);
+  Hdf5Watch(const Hdf5Watch&) = delete;
+  Hdf5Watch& operator=(const Hdf5Watch&) = delete;
+  ~Hdf5Watch();
+
+ private:
+  timer_t timer_{};
+  bool has_timer_ = false;
+};
+
+/// `open_table`, with every read under a watch.
+std::unique_ptr<TableSource> open_watched_table(const std::string& path, const ReadOptions& options);
+
+}  // namespace mixden::cli

@@ -1,0 +1,26 @@
+#include "core/memory.hpp"
+
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+namespace mixden::detail {
+
+double memory_limit() {
+  double least = INFINITY;
+  if (struct sysinfo machine{}; sysinfo(&machine) == 0)
+    least = static_cast<double>(machine.totalram + machine.totalswap) * machine.mem_unit;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) least = std::min(least, static_cast<double>(limit.rlim_cur));
+  }
+  // Control groups, versions 2 and 1. Without a limit, the first holds "max".
+  for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (double bytes = 0; std::ifstream(path) >> bytes) least = std::min(least, bytes);
+  }
+  return least;
+}
+
+}  // namespace mixden::detail
