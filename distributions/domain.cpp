@@ -8,7 +8,7 @@
 
 namespace mixden::detail {
 
-bool is_checkable(const Tensor& tensor) { return tensor.node().op == Op::constant && !tensor.is_traced(); }
+bool is_checkable(const Tensor& tensor) { return tensor.node().values && !tensor.is_traced(); }
 
 void check_domain(const Tensor& tensor, const Domain& domain, std::string_view what) {
   if (!is_checkable(tensor)) return;

@@ -84,8 +84,7 @@ Distribution replace(const Distribution& distribution, const std::vector<Tensor>
 
 bool depends_on(const Distribution& distribution, const std::vector<Tensor>& inputs) {
   return !inputs.empty() && std::ranges::any_of(sorted(all_tensors(distribution)), [&](const Tensor& tensor) {
-    return tensor.node().op == Op::input &&
-           std::ranges::any_of(inputs, [&](const Tensor& input) { return &input.node() == &tensor.node(); });
+    return std::ranges::any_of(inputs, [&](const Tensor& input) { return &input.node() == &tensor.node(); });
   });
 }
 

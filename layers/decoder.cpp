@@ -47,7 +47,7 @@ struct [[gnu::visibility("hidden")]] Decoder::Impl {
     // A head with no gradient still answers queries.
     try {
       const Tensor loss = simplify({with_rows(-sum_all(distribution.log_prob(target)))}, {})[0];
-      const Tensor slope = gradients(make_node(Op::sum_rows, {loss}), {outputs})[0];
+      const Tensor slope = gradients(sum_rows(loss), {outputs})[0];
       if (!slope.defined()) fail<ArgumentError>("the likelihood does not depend on the outputs");
       executor =
           Executor::create({outputs, target}, with_shared_work_done({cast(loss, float64), slope}), {.threads = 1});

@@ -4,22 +4,23 @@
 
 namespace mixden::detail {
 
-class DenseImpl : public LayerImpl {
+class DenseImpl : public LayerBase {
  public:
-  DenseImpl(std::string kind_name, int units, Activation activation, DenseOptions options);
+  DenseImpl(std::string kind, int units, Activation activation, DenseOptions options);
 
-  Outputs call(const std::vector<Tensor>& inputs) override;
-  void track(Tracker& tracker) override;
+  Outputs call(const std::vector<Tensor>& inputs) override {
+    const Tensor& x = only(inputs, 1);
+    return apply(x, {x.shape().back()});
+  }
+
+ protected:
+  /// The kernel has these axes for the inputs, which together are the last axis of `x`.
+  Tensor apply(const Tensor& x, const Shape& input_axes);
 
  private:
   int units_;
   Activation activation_;
   DenseOptions options_;
-  Parameter kernel_;
-  Parameter bias_;
 };
-
-/// The width of a layer's only input. Throws if it differs from `known`, where that is not 0.
-int input_width(const std::vector<Tensor>& inputs, int known);
 
 }  // namespace mixden::detail

@@ -3,7 +3,10 @@
 
 #include "layers/dense.hpp"
 #include "layers/standardize.hpp"
+#include "layers/target_units.hpp"
 #include "mixden/combinators.hpp"
+#include "state/units.hpp"
+#include "state/walk.hpp"
 
 namespace mixden {
 namespace {
@@ -34,11 +37,12 @@ class HeadImpl final : public detail::DenseImpl {
   HeadImpl(const Head& head, std::optional<detail::ScalingBuffers> units, DenseOptions options)
       : DenseImpl("distribution", head.width, linear, with_first_bias(std::move(options), head)),
         build_(head.build),
+        scaling_(head.scaling),
         units_(std::move(units)) {}
 
   Outputs call(const std::vector<Tensor>& inputs) override {
     const Distribution standard = build_(DenseImpl::call(inputs).tensor());
-    if (!units_) return standard;
+    if (!units_) return in_open_units(standard);
     const Shape& event = standard.event_shape();
     if (units_->mean.size() != size_of(event)) {
       detail::fail<ShapeError>("the scaling has {} column(s), but the head's event shape is {}", units_->mean.size(),
@@ -48,14 +52,34 @@ class HeadImpl final : public detail::DenseImpl {
   }
 
   void track(Tracker& tracker) override {
-    DenseImpl::track(tracker);
+    for (const auto& [name, buffer] : {std::pair(detail::shift_name, shift_), {detail::scale_name, scale_}}) {
+      if (buffer.defined()) tracker.walker().add_parameter(detail::join_path(tracker.prefix(), name), buffer);
+    }
     if (!units_) return;
     tracker("target_mean", units_->mean);
     tracker("target_stddev", units_->stddev);
   }
 
  private:
+  /// In units that change nothing until a first fit sets them.
+  Distribution in_open_units(const Distribution& standard) {
+    if (scaling_ == TargetScaling::none) return standard;
+    const auto buffer = [&](const Parameter& made, double value) {
+      return made.defined() ? made : Parameter::buffer(broadcast_to(value, standard.event_shape()), standard.dtype());
+    };
+    const Parameter shift = scaling_ == TargetScaling::shift_and_scale ? buffer(shift_, 0) : Parameter();
+    const Parameter scale = buffer(scale_, 1);
+    const Distribution moved = detail::in_units(standard, shift, scale);
+    if (!moved.defined()) return standard;
+    shift_ = shift;
+    scale_ = scale;
+    return moved;
+  }
+
   decltype(Head::build) build_;
+  TargetScaling scaling_;
+  Parameter shift_;
+  Parameter scale_;
   std::optional<detail::ScalingBuffers> units_;
 };
 

@@ -1,7 +1,9 @@
 #include "layers/layer.hpp"
 
 #include "distributions/structure.hpp"
-#include "graph/node.hpp"
+#include "graph/traversal.hpp"
+#include "layers/mark.hpp"
+#include "state/walk.hpp"
 
 namespace mixden {
 namespace detail {
@@ -33,6 +35,18 @@ Outputs rebuild(const Outputs& outputs, const std::vector<Tensor>& tensors, List
     next += std::ssize(own);
   }
   return Outputs(std::move(items));
+}
+
+/// The layers that `outer` tracks have their paths below it, so a model must not take them for its own.
+std::vector<Tensor> without_inner_marks(const Layer& outer, const std::vector<Tensor>& inputs,
+                                        const std::vector<Tensor>& outputs) {
+  const Tree tree = walk(outer);
+  if (tree.modules.size() == 1) return outputs;
+  const auto unmark = [&](const Tensor& old, const std::vector<Tensor>& sources) {
+    const Mark* mark = old.node().as<Mark>();
+    return mark && tree.paths.contains(mark->layer.identity()) ? sources[0] : Tensor();
+  };
+  return rewrite(outputs, unmark, inputs);
 }
 
 }  // namespace
@@ -68,18 +82,42 @@ std::string describe(const Outputs& outputs) {
 
 using namespace detail;
 
-const std::string& Layer::name() const { return impl_->name; }
-const std::string& Layer::kind() const { return impl_->kind; }
-void Layer::on_freeze(bool frozen) { impl_->frozen = frozen; }
+const Parameter& LayerBase::weight(const std::string& name, const Shape& shape, const Initializer& initializer,
+                                   DType dtype, Penalty penalty) {
+  if (!weights_.contains(name))
+    weights_.emplace(name, Parameter(shape, initializer, dtype, penalty)).first->second.freeze(is_frozen_);
+  const Parameter& made = weights_.at(name);
+  if (made.shape() != shape) {
+    fail<ShapeError>("this input needs \"{}\" to have shape {}, but the layer was built with {}", name,
+                     to_string(shape), to_string(made.shape()));
+  }
+  return made;
+}
+
+const Tensor& LayerBase::only(const std::vector<Tensor>& inputs, int least_rank) {
+  expect_inputs(inputs, 1);
+  if (inputs[0].rank() < least_rank) {
+    fail<ShapeError>("the input has shape {}; it needs at least {}", to_string(inputs[0].shape()),
+                     least_rank == 1 ? "one axis" : fmt::format("{} axes", least_rank));
+  }
+  return inputs[0];
+}
+
+Layer::Layer(std::shared_ptr<LayerBase> body) : impl_(std::move(body)) {
+  if (!impl_) fail<ArgumentError>("a layer's body is a null pointer");
+}
+
+const std::string& Layer::name() const { return impl_->name(); }
+const std::string& Layer::kind() const { return impl_->kind(); }
+void Layer::on_freeze(bool frozen) { impl_->is_frozen_ = frozen; }
 
 Outputs Layer::call(const std::vector<Tensor>& inputs) const {
   try {
     const Outputs outputs = impl_->call(inputs);
-    // The marks let a model find its layers from its outputs.
-    const Attributes mark{.name = describe(outputs), .layer = std::make_shared<Layer>(*this)};
-    std::vector<Tensor> tensors = tensors_of(outputs);
+    const auto mark = std::make_shared<Mark>(*this, describe(outputs));
+    std::vector<Tensor> tensors = without_inner_marks(*this, inputs, tensors_of(outputs));
     for (Tensor& tensor : tensors) {
-      if (tensor.node().op != Op::constant) tensor = make_node(Op::call, {tensor}, mark);
+      if (!tensor.node().values) tensor = make_node(mark, {tensor});
     }
     return with_tensors(outputs, tensors);
   } catch (const ShapeError& error) {
@@ -89,6 +127,7 @@ Outputs Layer::call(const std::vector<Tensor>& inputs) const {
 
 void Layer::track(Tracker& tracker) {
   tracker.label(kind());
+  for (auto& [name, parameter] : impl_->weights_) tracker(name, parameter);
   impl_->track(tracker);
 }
 

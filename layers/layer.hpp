@@ -6,22 +6,6 @@
 
 namespace mixden::detail {
 
-class LayerImpl {
- public:
-  LayerImpl(std::string kind_name, std::string own_name) : kind(std::move(kind_name)), name(std::move(own_name)) {}
-  LayerImpl(const LayerImpl&) = delete;
-  LayerImpl& operator=(const LayerImpl&) = delete;
-  virtual ~LayerImpl() = default;
-
-  virtual Outputs call(const std::vector<Tensor>& inputs) = 0;
-  virtual void track(Tracker&) {}
-
-  const std::string kind;
-  const std::string name;
-  /// Whether `freeze` came before the parameters did.
-  bool frozen = false;
-};
-
 /// Throws unless there are `count` inputs; 0 means at least one.
 void expect_inputs(const std::vector<Tensor>& inputs, std::size_t count);
 

@@ -5,7 +5,9 @@
 #include <unordered_set>
 
 #include "core/text.hpp"
+#include "graph/operations/input.hpp"
 #include "graph/traversal.hpp"
+#include "layers/mark.hpp"
 #include "layers/model_archive.hpp"
 
 namespace mixden {
@@ -47,25 +49,25 @@ std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tens
     namer.reserve(name);
     model->entries.emplace(spell(name), Entry{parameter});
   }
-  std::vector<const Attributes*> calls;
+  std::vector<const Mark*> calls;
   std::unordered_set<const void*> seen;
   // A layer's shared outputs can come at any point of the order, so they count only if it has no others.
   for (const bool traced : {true, false}) {
     for (const Tensor& tensor : graph) {
-      const Attributes& mark = tensor.node().attributes;
-      if (!mark.layer || tensor.is_traced() != traced || !seen.insert(mark.layer->identity()).second) continue;
-      if (!mark.layer->name().empty()) namer.reserve(mark.layer->name());
-      calls.push_back(&mark);
+      const Mark* mark = tensor.node().as<Mark>();
+      if (!mark || tensor.is_traced() != traced || !seen.insert(mark->layer.identity()).second) continue;
+      if (!mark->layer.name().empty()) namer.reserve(mark->layer.name());
+      calls.push_back(mark);
     }
   }
   const auto unmark = [](const Tensor& old, const std::vector<Tensor>& sources) {
-    return old.node().op == Op::call ? sources[0] : Tensor();
+    return old.node().as<Mark>() ? sources[0] : Tensor();
   };
   model->signature = {inputs, with_all_tensors_of(outputs, rewrite(results, unmark)), {}};
-  for (const Attributes* mark : calls) {
-    const std::string path = spell(mark->layer->name().empty() ? namer.next(mark->layer->kind()) : mark->layer->name());
-    model->children.emplace(path, *mark->layer);
-    model->signature->layers.emplace_back(path, mark->name);
+  for (const Mark* mark : calls) {
+    const std::string path = spell(mark->layer.name().empty() ? namer.next(mark->layer.kind()) : mark->layer.name());
+    model->children.emplace(path, mark->layer);
+    model->signature->layers.emplace_back(path, mark->output);
   }
 
   Tree tree = walk(Model(model));
@@ -108,18 +110,18 @@ void check_leaves(const std::vector<Tensor>& inputs, const std::vector<Tensor>& 
   if (inputs.empty()) fail<ArgumentError>("a model needs at least one input");
   std::unordered_set<const Node*> known;
   for (const Tensor& input : inputs) {
-    if (input.node().op != Op::input)
+    if (!input.node().as<ops::Input>())
       fail<ArgumentError>("input {} of the model was not made by Input()", known.size());
     if (!known.insert(&input.node()).second) fail<ArgumentError>("input {} of the model is given twice", known.size());
   }
   for (const Tensor& tensor : graph) {
     const Node& node = tensor.node();
-    if (node.op == Op::input && !known.contains(&node)) {
+    if (const auto* input = node.as<ops::Input>(); input && !known.contains(&node)) {
       fail<ArgumentError>("an output depends on an Input of shape {}{} that is not among the model's inputs",
                           to_string(node.shape),
-                          node.attributes.name.empty() ? "" : fmt::format(", \"{}\",", node.attributes.name));
+                          input->options.name.empty() ? "" : fmt::format(", \"{}\",", input->options.name));
     }
-    if (node.op == Op::constant && node.per_row)
+    if (node.values && node.per_row)
       fail<ArgumentError>("an output depends on rows of data; give them to the model as an Input");
   }
 }
@@ -131,7 +133,7 @@ const Signature& ModelImpl::function() const {
     const auto* model = dynamic_cast<const ModelImpl*>(child.impl().get());
     if (model && model->signature) callable.push_back(path);
   }
-  fail<ArgumentError>("this {} was not saved as a function; of its parts, part(name) can call: {}", kind,
+  fail<ArgumentError>("this {} was not saved as a function; of its parts, part(name) can call: {}", kind(),
                       list_names(callable));
 }
 
@@ -151,7 +153,7 @@ Outputs ModelImpl::call(const std::vector<Tensor>& inputs) {
 
 void ModelImpl::track(Tracker& tracker) {
   Walker& walker = tracker.walker();
-  if (kind == "function" && walker.postpone(tracker.prefix())) return;
+  if (kind() == "function" && walker.postpone(tracker.prefix())) return;
   walker.describe(tracker.prefix(), [this](const auto& path_of) { return describe_model(*this, path_of); });
   track_entries(tracker, entries);
   for (auto& [path, child] : children) walker.add_module(join_path(tracker.prefix(), path), child);

@@ -27,9 +27,9 @@ struct Signature {
 void check_leaves(const std::vector<Tensor>& inputs, const std::vector<Tensor>& graph);
 
 /// A model that was built, or any module that was loaded.
-class ModelImpl final : public LayerImpl {
+class ModelImpl final : public LayerBase {
  public:
-  using LayerImpl::LayerImpl;
+  using LayerBase::LayerBase;
 
   Outputs call(const std::vector<Tensor>& inputs) override;
   void track(Tracker& tracker) override;

@@ -90,7 +90,7 @@ class Unpacking {
     if (const auto entry = archive_.entries.find(target); entry != archive_.entries.end()) {
       model.entries.emplace(name, entry->second);
     } else if (const auto child = models_->find(target); child != models_->end()) {
-      model.children.emplace(name, Layer(std::shared_ptr<LayerImpl>(std::shared_ptr<void>(), child->second.get())));
+      model.children.emplace(name, Layer(std::shared_ptr<LayerBase>(std::shared_ptr<void>(), child->second.get())));
     } else if (path == target) {
       Store& store = name == training_name      ? model.training
                      : name == calibration_name ? model.calibration
@@ -116,8 +116,8 @@ Unpacking unpack(const Archive& archive) {
 }  // namespace
 
 Json describe_model(const ModelImpl& model, const PathOf& path_of) {
-  Json json{{"kind", model.kind}};
-  if (!model.name.empty()) json["name"] = model.name;
+  Json json{{"kind", model.kind()}};
+  if (!model.name().empty()) json["name"] = model.name();
   if (!model.signature) return json;
   GraphWriter graph(path_of);
   json["inputs"] = graph.add(model.signature->inputs);

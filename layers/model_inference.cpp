@@ -1,4 +1,5 @@
 #include "core/shapes.hpp"
+#include "graph/operations/input.hpp"
 #include "graph/recurrence.hpp"
 #include "layers/model.hpp"
 
@@ -12,13 +13,13 @@ void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std
     fail<ShapeError>("{} table(s) were given for {} {}(s)", tables.tables().size(), inputs.size(), role);
   }
   for (std::size_t k = 0; k < inputs.size(); ++k) {
-    const std::string& own = inputs[k].node().attributes.name;
+    const std::string& own = input_options(inputs[k].node()).name;
     const std::string& name =
         *names_.emplace_back(std::make_unique<std::string>(!own.empty()         ? fmt::format("{} \"{}\"", role, own)
                                                            : inputs.size() == 1 ? fmt::format("the {}", role)
                                                                                 : fmt::format("{} {}", role, k)));
     const Rows& table = tables.tables()[k];
-    if (inputs[k].node().attributes.sequence) {
+    if (input_options(inputs[k].node()).is_sequence) {
       if (steps_ == 0) steps_ = table.width() / inputs[k].size();
       if (steps_ < 1 || table.width() != std::int64_t{steps_} * inputs[k].size()) {
         fail<ShapeError>("{} has {} column(s), but needs {} for each of {} step(s)", name, table.width(),
@@ -41,7 +42,7 @@ void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std
 namespace {
 
 Tensor target_like(const std::vector<Tensor>& inputs, const Shape& shape, DType dtype, const std::string& name) {
-  return make_node(Op::input, {}, {.dtype = dtype, .shape = shape, .name = name, .sequence = has_sequences(inputs)});
+  return make_node<ops::Input>({}, dtype, shape, InputOptions{name, has_sequences(inputs)});
 }
 
 template <class Compile>

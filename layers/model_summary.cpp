@@ -3,6 +3,7 @@
 
 #include "core/text.hpp"
 #include "graph/node.hpp"
+#include "graph/operations/input.hpp"
 #include "layers/model.hpp"
 
 namespace mixden {
@@ -16,7 +17,7 @@ std::string Model::summary() const {
   };
   if (model.signature) {
     for (const Tensor& input : inputs())
-      rows.push_back({input.node().attributes.name, "input", "0", to_string(input.shape())});
+      rows.push_back({input_options(input.node()).name, "input", "0", to_string(input.shape())});
     for (const auto& [path, output] : model.signature->layers) add_child(path, output);
   } else {
     for (const auto& child : model.children) add_child(child.first, "");

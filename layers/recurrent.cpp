@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "graph/operations/input.hpp"
 #include "graph/recurrence.hpp"
 #include "graph/traversal.hpp"
-#include "layers/dense.hpp"
+#include "layers/layer.hpp"
 
 namespace mixden {
 
@@ -12,46 +13,36 @@ using namespace detail;
 
 namespace {
 
-class RecurrentImpl : public LayerImpl {
+class RecurrentImpl : public LayerBase {
  public:
   RecurrentImpl(std::string kind_name, int units, int gates, RecurrentOptions options)
-      : LayerImpl(std::move(kind_name), options.name), units_(units), options_(std::move(options)) {
+      : LayerBase(std::move(kind_name), options.name), units_(units), options_(std::move(options)) {
     require(units > 0, "units", units, "positive");
     if (!options_.activation || !options_.recurrent_activation) fail<ArgumentError>("an activation is empty");
     width_ = size_of({gates, units});
   }
 
   Outputs call(const std::vector<Tensor>& inputs) final {
-    const int width = input_width(inputs, kernel_.defined() ? kernel_.shape()[0] : 0);
+    const int width = only(inputs, 1).shape().back();
     if (!has_sequences(sorted(inputs)))
       fail<ShapeError>("its input has no steps; begin the model with a SequenceInput, not an Input");
-    if (!kernel_.defined()) {
-      const DType dtype = inputs[0].dtype();
-      kernel_ = Parameter({width, width_}, options_.kernel_initializer, dtype, options_.kernel_penalty);
-      recurrent_kernel_ =
-          Parameter({units_, width_}, options_.recurrent_initializer, dtype, options_.recurrent_penalty);
-      if (options_.use_bias) bias_ = make_bias(dtype);
-      for (Parameter* parameter : {&kernel_, &recurrent_kernel_, &bias_}) {
-        if (parameter->defined()) parameter->freeze(frozen);
-      }
-    }
-    return step(cast(inputs[0], kernel_.dtype()));
-  }
-
-  void track(Tracker& tracker) final {
-    tracker("kernel", kernel_);
-    tracker("recurrent_kernel", recurrent_kernel_);
-    tracker("bias", bias_);
+    kernel_ =
+        weight("kernel", {width, width_}, options_.kernel_initializer, inputs[0].dtype(), options_.kernel_penalty);
+    const DType dtype = kernel_.dtype();
+    recurrent_kernel_ =
+        weight("recurrent_kernel", {units_, width_}, options_.recurrent_initializer, dtype, options_.recurrent_penalty);
+    if (options_.use_bias) bias_ = make_bias(dtype);
+    return step(cast(inputs[0], dtype));
   }
 
  protected:
-  virtual Parameter make_bias(DType dtype) const = 0;
+  virtual Parameter make_bias(DType dtype) = 0;
   virtual Tensor step(const Tensor& x) const = 0;
 
   Tensor new_state(const Tensor& x) const {
     Shape shape = x.shape();
     shape.back() = units_;
-    return make_node(Op::state, {}, {.dtype = x.dtype(), .shape = shape});
+    return make_state(x.dtype(), shape);
   }
 
   Tensor gate(const Tensor& all, int index) const { return slice(all, index * units_, (index + 1) * units_); }
@@ -70,12 +61,12 @@ class LstmImpl final : public RecurrentImpl {
   LstmImpl(int units, RecurrentOptions options) : RecurrentImpl("lstm", units, 4, std::move(options)) {}
 
  private:
-  Parameter make_bias(DType dtype) const override {
+  Parameter make_bias(DType dtype) override {
     const auto remembering = [units = units_](std::span<double> values, const Shape&, Generator&) {
       std::ranges::fill(values, 0);
       std::ranges::fill(values.subspan(units, units), 1);
     };
-    return {{width_}, remembering, dtype, options_.bias_penalty};
+    return weight("bias", {width_}, remembering, dtype, options_.bias_penalty);
   }
 
   Tensor step(const Tensor& x) const override {
@@ -85,7 +76,7 @@ class LstmImpl final : public RecurrentImpl {
     const auto open = [&](int index) { return options_.recurrent_activation(gate(sums, index)); };
     const Tensor next_cell = open(1) * cell + open(0) * options_.activation(gate(sums, 2));
     const Tensor next_hidden = open(3) * options_.activation(next_cell);
-    return make_node(Op::carry, {make_node(Op::carry, {next_hidden, hidden, next_hidden}), cell, next_cell});
+    return carry(carry(next_hidden, hidden, next_hidden), cell, next_cell);
   }
 };
 
@@ -94,9 +85,9 @@ class GruImpl final : public RecurrentImpl {
   GruImpl(int units, RecurrentOptions options) : RecurrentImpl("gru", units, 3, std::move(options)) {}
 
  private:
-  Parameter make_bias(DType dtype) const override {
-    return {options_.reset_after ? Shape{2, width_} : Shape{width_}, initializers::zeros(), dtype,
-            options_.bias_penalty};
+  Parameter make_bias(DType dtype) override {
+    return weight("bias", options_.reset_after ? Shape{2, width_} : Shape{width_}, initializers::zeros(), dtype,
+                  options_.bias_penalty);
   }
 
   Tensor step(const Tensor& x) const override {
@@ -111,16 +102,14 @@ class GruImpl final : public RecurrentImpl {
         options_.reset_after ? reset * gate(kept, 2) : matmul(reset * state, gate(recurrent_kernel_, 2));
     const Tensor candidate = options_.activation(gate(fed, 2) + recalled);
     const Tensor next = candidate + update * (state - candidate);
-    return make_node(Op::carry, {next, state, next});
+    return carry(next, state, next);
   }
 };
 
 }  // namespace
 
 Tensor SequenceInput(int width, const SequenceOptions& options) {
-  return make_node(
-      Op::input, {},
-      {.dtype = options.dtype, .shape = {width}, .name = options.name, .sequence = true, .padding = options.padding});
+  return make_node<ops::Input>({}, options.dtype, Shape{width}, InputOptions{options.name, true, options.padding});
 }
 
 LSTM::LSTM(int units, RecurrentOptions options) : TensorLayer(std::make_shared<LstmImpl>(units, std::move(options))) {}

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "layers/dense.hpp"
+#include "layers/layer.hpp"
 #include "runtime/executor.hpp"
 
 namespace mixden {
@@ -13,13 +13,16 @@ using namespace detail;
 
 namespace {
 
-class StandardizeImpl final : public LayerImpl {
+class StandardizeImpl final : public LayerBase {
  public:
   StandardizeImpl(const Scaling& scaling, DType dtype, std::string own_name)
-      : LayerImpl("standardize", std::move(own_name)), buffers_(scaling), dtype_(dtype) {}
+      : LayerBase("standardize", std::move(own_name)), buffers_(scaling), dtype_(dtype) {}
 
   Outputs call(const std::vector<Tensor>& inputs) override {
-    input_width(inputs, buffers_.mean.size());
+    if (only(inputs, 1).shape().back() != buffers_.mean.size()) {
+      fail<ShapeError>("the input has shape {}, but the layer was built for {} values", to_string(inputs[0].shape()),
+                       buffers_.mean.size());
+    }
     return cast((inputs[0] - buffers_.mean) / buffers_.stddev, dtype_);
   }
 

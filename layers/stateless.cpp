@@ -4,13 +4,11 @@
 namespace mixden {
 namespace {
 
-using detail::TensorFunction;
-
 template <class Result>
-class FunctionImpl final : public detail::LayerImpl {
+class FunctionImpl final : public LayerBase {
  public:
   FunctionImpl(std::string kind_name, std::string own_name, TensorFunction<Result> function)
-      : LayerImpl(std::move(kind_name), std::move(own_name)), function_(std::move(function)) {}
+      : LayerBase(std::move(kind_name), std::move(own_name)), function_(std::move(function)) {}
 
   Outputs call(const std::vector<Tensor>& inputs) override {
     detail::expect_inputs(inputs, function_.arity());
@@ -21,7 +19,7 @@ class FunctionImpl final : public detail::LayerImpl {
   TensorFunction<Result> function_;
 };
 
-std::shared_ptr<detail::LayerImpl> layer_of(std::string kind, std::string name, TensorFunction<Tensor> function) {
+std::shared_ptr<LayerBase> layer_of(std::string kind, std::string name, TensorFunction<Tensor> function) {
   return std::make_shared<FunctionImpl<Tensor>>(std::move(kind), std::move(name), std::move(function));
 }
 

@@ -6,6 +6,7 @@
 #include "distributions/queries/divergence.hpp"
 #include "distributions/registry.hpp"
 #include "distributions/structure.hpp"
+#include "graph/operations/input.hpp"
 #include "graph/traversal.hpp"
 #include "mixden/combinators.hpp"
 
@@ -34,7 +35,7 @@ JointImpl::JointImpl(Spec spec) : DistributionImpl(std::move(spec)) {
   for (std::size_t k = 0; k < parts.size(); ++k) {
     const int axes = batched ? 0 : static_cast<int>(parts[k].batch_shape().size());
     const Distribution& block = blocks_.emplace_back(axes == 0 ? parts[k] : Independent(parts[k], axes));
-    if (is_dependent() && (arguments[k].node().op != Op::input || arguments[k].shape() != block.event_shape())) {
+    if (is_dependent() && (!arguments[k].node().as<ops::Input>() || arguments[k].shape() != block.event_shape())) {
       fail<ShapeError>("argument {} of a joint is not an input of its part's shape {}", k,
                        to_string(block.event_shape()));
     }

@@ -14,7 +14,9 @@ Formula::Formula(const std::vector<Tensor>& inputs, const Tensor& result) {
     positions[&input.node()] = iota(input.size(), arity_);
     arity_ += input.size();
   }
-  const std::vector<Tensor> plain = simplify({result}, {.fusion = false});
+  std::vector<Tensor> plain = simplify({result}, {.fusion = false});
+  const auto expand = [](const Tensor& old, const Tensors& sources) { return old.node().op->expanded(sources); };
+  for (std::vector<Tensor> before; !same_nodes(before, plain);) plain = rewrite(before = plain, expand);
   for (const Tensor& tensor : sorted(plain, [&](const Node& node) { return positions.contains(&node); })) {
     std::vector<Positions> operands;
     for (const Tensor& input : tensor.node().inputs) operands.push_back(positions.at(&input.node()));
@@ -53,49 +55,29 @@ int Formula::add(const Step& step) {
 
 Formula::Positions Formula::add_node(const Node& node, const std::vector<Positions>& inputs) {
   Positions result;
-  const int width = inputs.empty() ? 0 : node.input(0).last_extent();
-  const auto fold = [&](Map map, const auto& term) {
-    int total = term(0);
-    for (int j = 1; j < width; ++j) total = add({map, {total, term(j)}});
-    result.push_back(total);
-  };
-  std::vector<Positions> sources;
-  for (std::size_t k = 0; node.op == Op::map && k < inputs.size(); ++k)
-    sources.push_back(broadcast_indices(node.input(k).shape, node.shape));
-  for (int i = 0; std::ssize(result) < node.size; ++i) {
-    if (node.op == Op::constant && !node.per_row) {
-      result.push_back(add({std::nullopt, {}, (*node.values)[i]}));
-    } else if (node.op == Op::map) {
-      Step step{node.attributes.map};
-      for (std::size_t k = 0; k < inputs.size(); ++k) step.operands[k] = inputs[k][sources[k][i]];
-      result.push_back(add(step));
-    } else if (node.op == Op::cast || node.op == Op::reshape || node.op == Op::spread) {
-      result = inputs[0];
-    } else if (node.op == Op::stop_gradient) {
-      if (!node.attributes.name.empty())
-        fail<ArgumentError>("a family's function refuses a gradient: {}", node.attributes.name);
-      result.push_back(add({.map = std::nullopt, .operands = {inputs[0][i]}, .stops_gradient = true}));
-    } else if (node.op == Op::gather) {
-      result.push_back(inputs[0][node.attributes.indices[i]]);
-    } else if (node.op == Op::concatenate) {
-      for (std::size_t k = 0; k < inputs.size(); ++k) {
-        const int own = node.input(k).last_extent();
-        for (int j = 0; j < own; ++j) result.push_back(inputs[k][i * own + j]);
-      }
-    } else if (node.op == Op::sum || node.op == Op::max) {
-      fold(node.op == Op::sum ? Map::add : Map::maximum, [&](int j) { return inputs[0][i * width + j]; });
-    } else if (node.op == Op::matmul) {
-      const int outputs = node.last_extent();
-      fold(Map::add, [&](int j) {
-        return add({Map::multiply, {inputs[0][i / outputs * width + j], inputs[1][j * outputs + i % outputs]}});
-      });
-    } else {
-      fail<ArgumentError>(
-          "a family's function uses {}; it must be made of tensor operations on its arguments and constants",
-          node.op == Op::apply ? "a query that is not in closed form" : "noise, or a tensor that it captured");
+  if (node.values && !node.per_row) {
+    for (int i = 0; i < node.size; ++i) result.push_back(add({std::nullopt, {}, (*node.values)[i]}));
+  } else if (const std::optional<Map> map = node.op->map()) {
+    std::vector<Step> steps(node.size, {map});
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      for (int i = 0; const int from : broadcast_indices(node.input(k).shape, node.shape))
+        steps[i++].operands[k] = inputs[k][from];
+    }
+    for (const Step& step : steps) result.push_back(add(step));
+  } else {
+    Positions all;
+    for (const Positions& input : inputs) all.insert(all.end(), input.begin(), input.end());
+    for (const int from : node.op->sources(node)) {
+      const Step stop{.map = std::nullopt, .operands = {all[from]}, .stops_gradient = true};
+      result.push_back(node.op->passes_gradient(0) ? all[from] : add(stop));
     }
   }
-  return result;
+  if (!result.empty()) return result;
+  fail<ArgumentError>(
+      "a family's function uses {}; it must be made of tensor operations on its arguments and constants",
+      inputs.empty()               ? "noise, or a tensor that it captured"
+      : node.op->name() == "apply" ? "a query that is not in closed form"
+                                   : node.op->name());
 }
 
 Tensor Formula::operator()(std::vector<Tensor> values) const {

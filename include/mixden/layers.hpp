@@ -8,18 +8,10 @@
 #include <vector>
 
 #include "mixden/heads.hpp"
-#include "mixden/module.hpp"
+#include "mixden/layer.hpp"
 #include "mixden/operations.hpp"
-#include "mixden/outputs.hpp"
 
 namespace mixden {
-
-namespace detail {
-
-class LayerImpl;
-
-template <std::size_t>
-using TensorAt = const Tensor&;
 
 /// A function of one to eight tensors, or of a vector of them, as a function of a vector.
 template <class Result>
@@ -36,13 +28,16 @@ class TensorFunction {
   Result operator()(const std::vector<Tensor>& arguments) const { return function_(arguments); }
 
  private:
+  template <std::size_t>
+  using At = const Tensor&;
+
   template <std::size_t N, class F>
   void adopt(F function) {
     if constexpr (N > 8) {
       function_ = std::move(function);
     } else {
       [&]<std::size_t... I>(std::index_sequence<I...>) {
-        if constexpr (std::invocable<F&, TensorAt<I>...>) {
+        if constexpr (std::invocable<F&, At<I>...>) {
           arity_ = N;
           function_ = [function](const std::vector<Tensor>& x) mutable -> Result { return function(x[I]...); };
         } else {
@@ -54,47 +49,6 @@ class TensorFunction {
 
   std::function<Result(const std::vector<Tensor>&)> function_;
   std::size_t arity_ = 0;
-};
-
-}  // namespace detail
-
-/// A step of a network. It is a handle: copies share their parameters, and calling one twice ties them.
-/// Its name is its path in a model. An unnamed one is called after its kind: `dense`, `dense_1` and so on.
-class Layer : public Module {
- public:
-  const std::string& name() const;
-  const std::string& kind() const;
-
-  /// For any number of outputs. Throws ShapeError if the inputs do not suit the layer.
-  Outputs call(const std::vector<Tensor>& inputs) const;
-  template <std::convertible_to<Tensor>... Inputs>
-  Output operator()(const Inputs&... inputs) const {
-    return call(std::vector<Tensor>{static_cast<const Tensor&>(inputs)...}).only();
-  }
-
-  void track(Tracker& tracker) override;
-  const void* identity() const override { return impl_.get(); }
-
-  /// \cond
-  explicit Layer(std::shared_ptr<detail::LayerImpl> impl) : impl_(std::move(impl)) {}
-  const std::shared_ptr<detail::LayerImpl>& impl() const { return impl_; }
-  /// \endcond
-
- private:
-  void on_freeze(bool frozen) override;
-
-  std::shared_ptr<detail::LayerImpl> impl_;
-};
-
-/// A layer that gives a tensor.
-class TensorLayer : public Layer {
- public:
-  using Layer::Layer;
-
-  template <std::convertible_to<Tensor>... Inputs>
-  Tensor operator()(const Inputs&... inputs) const {
-    return Layer::operator()(inputs...).tensor();
-  }
 };
 
 /// One of the operations, such as `relu`, or a function of your own.
@@ -139,6 +93,57 @@ class LayerNorm final : public TensorLayer {
   explicit LayerNorm(double epsilon = 1e-3, std::string name = {});
 };
 
+enum class Padding {
+  /// None: only windows that lie wholly within the steps.
+  valid,
+  /// On both sides, so that there are steps / stride windows, rounded up.
+  same,
+  /// In front, so that no window reaches past its own step.
+  causal
+};
+
+struct Conv1DOptions {
+  std::string name{};
+  int stride = 1;
+  int dilation = 1;
+  Padding padding = Padding::valid;
+  Initializer kernel_initializer = initializers::glorot_uniform();
+  Initializer bias_initializer = initializers::zeros();
+  Penalty kernel_penalty{};
+  Penalty bias_penalty{};
+  bool use_bias = true;
+};
+
+/// A convolution of [steps, channels] to [windows, filters], padded with zeros, as in Keras. After a SequenceInput it
+/// runs along the sequence, and must be causal with a stride of 1.
+class Conv1D final : public TensorLayer {
+ public:
+  Conv1D(int filters, int kernel_size, Activation activation = linear, const Conv1DOptions& options = {});
+};
+
+enum class Pooling { max, mean };
+
+struct Pool1DOptions {
+  std::string name{};
+  /// 0 is the window's size.
+  int stride = 0;
+  /// Padding never counts towards a maximum or a mean.
+  Padding padding = Padding::valid;
+};
+
+/// The maximum or mean of each window of [steps, channels], for each channel.
+class Pool1D final : public TensorLayer {
+ public:
+  Pool1D(Pooling pooling, int size, const Pool1DOptions& options = {});
+};
+
+/// The maximum or mean over a set: from [members, channels] to [channels]. A second input, of shape [members], is 0 for
+/// the places that hold no member. An empty set gives 0.
+class GlobalPool final : public TensorLayer {
+ public:
+  explicit GlobalPool(Pooling pooling, std::string name = {});
+};
+
 /// The mean and standard deviation of each column.
 struct Scaling {
   std::vector<double> mean;
@@ -160,21 +165,22 @@ class Standardize final : public TensorLayer {
 /// saved.
 class Lambda final : public TensorLayer {
  public:
-  explicit Lambda(detail::TensorFunction<Tensor> function, std::string name = {});
+  explicit Lambda(TensorFunction<Tensor> function, std::string name = {});
 };
 
 /// Turns tensors into a distribution.
 class DistributionLayer final : public Layer {
  public:
   /// A dense layer as wide as the head needs, and then the head. The options are the dense layer's, except that the
-  /// head gives the first bias.
+  /// head gives the first bias. A new model's first `fit` gives the layer its target's units, as far as the head's
+  /// `scaling` allows; docs/models.md says when.
   explicit DistributionLayer(const Head& head, DenseOptions options = {});
   /// The head describes the standardised target, and the layer gives the distribution in the target's own units. A head
   /// for positive values is scaled by the root mean square, and not shifted. One that allows no scaling, as for counts,
   /// is an ArgumentError.
   DistributionLayer(const Head& head, const Scaling& target, DenseOptions options = {});
   /// A function of tensors, as for Lambda. It runs once, on traced values, and a saved model does not need it.
-  explicit DistributionLayer(detail::TensorFunction<Distribution> function, std::string name = {});
+  explicit DistributionLayer(TensorFunction<Distribution> function, std::string name = {});
 
   template <std::convertible_to<Tensor>... Inputs>
   Distribution operator()(const Inputs&... inputs) const {

@@ -28,6 +28,8 @@ class Loss {
     bool takes_target = true;
     Tensor weight = 1.0;
     Allow allow = Allow::nothing;
+    /// Whether the target holds values of the output's distribution, so that a new head can take its units from them.
+    bool target_is_outcome = false;
   };
 
   /// The negative log-likelihood of each output that is a distribution.
@@ -55,7 +57,7 @@ namespace losses {
 Loss negative_log_likelihood();
 /// For a plain model: the loss builds the distribution, from the model's only output or from all of them in order.
 Loss negative_log_likelihood(const Head& head);
-Loss negative_log_likelihood(const detail::TensorFunction<Distribution>& distribution);
+Loss negative_log_likelihood(const TensorFunction<Distribution>& distribution);
 
 /// The negative log-likelihood of what was observed. NaN in the target is a missing coordinate.
 Loss with_missing_targets();

@@ -84,6 +84,6 @@ class Sequential final : public Model {
 ///
 ///     md::expose(tracker, "encode", {md::Input(784)}, [this](const md::Tensor& x) { return encode(x); });
 void expose(Tracker& tracker, const std::string& name, const std::vector<Tensor>& inputs,
-            const detail::TensorFunction<Outputs>& function);
+            const TensorFunction<Outputs>& function);
 
 }  // namespace mixden

@@ -38,7 +38,7 @@ class Module {
   /// Handles to one object give the same address, so that the object is stored once.
   virtual const void* identity() const { return this; }
 
-  /// All parameters and buffers, each once.
+  /// All parameters and buffers, each once, but for the library's own, whose names begin with a dot.
   std::vector<NamedParameter> parameters() const;
   /// Throws ArgumentError, with the paths, if there is none.
   Parameter parameter(const std::string& path) const;

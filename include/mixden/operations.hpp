@@ -68,7 +68,8 @@ Tensor logsumexp(const Tensor& x, int axis = -1);
 /// The sum of all elements of each row.
 Tensor sum_all(const Tensor& x);
 
-/// Multiplies the vectors along the last axis of `x` by an (inputs, outputs) matrix.
+/// Multiplies the vectors along the last axis of `x` by an (inputs, outputs) matrix. As in NumPy, further axes of
+/// `matrix` make it a batch: [b, m, k] times [b, k, n] is [b, m, n]. Either may be shared or per-row.
 Tensor matmul(const Tensor& x, const Tensor& matrix);
 
 Tensor cast(const Tensor& x, DType dtype);
@@ -80,6 +81,10 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape);
 Tensor move_axis(const Tensor& x, int from, int to);
 /// The given positions along an axis.
 Tensor gather(const Tensor& x, const std::vector<int>& indices, int axis = -1);
+/// Looks up a row of a shared table for each of the `indices`, which may differ from row to row: [n, w] and [f] give
+/// [f, w]. An index that is not a whole number from 0 to n − 1 is a DataError once it is met. A training step reads and
+/// moves only the rows that its batch looked up, unless the table has a penalty or another use.
+Tensor take(const Tensor& table, const Tensor& indices);
 /// Positions `begin` to `end` − 1 along an axis.
 Tensor slice(const Tensor& x, int begin, int end, int axis = -1);
 /// One position along an axis, which is removed.

@@ -15,7 +15,7 @@ namespace mixden {
 
 class Tensor;
 
-namespace detail {
+namespace concepts {
 
 template <class T>
 concept Real = std::same_as<std::remove_cvref_t<T>, float> || std::same_as<std::remove_cvref_t<T>, double>;
@@ -37,7 +37,7 @@ concept UnownedMatrix =
     StridedMatrix<typename std::remove_cvref_t<M>::PlainObject> &&
     (!StridedMatrix<std::remove_cvref_t<M>> || (std::same_as<M, typename M::PlainObject> && M::SizeAtCompileTime < 0));
 
-}  // namespace detail
+}  // namespace concepts
 
 /// A table of float32 or float64 numbers, one example a row, from an Eigen matrix or expression, a contiguous range or
 /// a concrete tensor. A vector is one column, unless a width is given.
@@ -52,7 +52,7 @@ class Rows {
   Rows() = default;
 
   /// Strides count values, not bytes.
-  template <detail::Real T>
+  template <concepts::Real T>
   Rows(const T* data, std::size_t rows, int width, std::ptrdiff_t row_stride, std::ptrdiff_t column_stride)
       : data_(data),
         dtype_(sizeof(T) == sizeof(float) ? float32 : float64),
@@ -61,11 +61,11 @@ class Rows {
         row_stride_(row_stride),
         column_stride_(column_stride) {}
 
-  template <detail::StridedMatrix M>
+  template <concepts::StridedMatrix M>
   Rows(const M& matrix)
       : Rows(matrix.data(), matrix.rows(), static_cast<int>(matrix.cols()), matrix.rowStride(), matrix.colStride()) {}
 
-  template <detail::UnownedMatrix M>
+  template <concepts::UnownedMatrix M>
   Rows(M&& matrix) {
     const auto own = std::make_shared<const typename std::remove_cvref_t<M>::PlainObject>(std::forward<M>(matrix));
     *this = Rows(*own);
@@ -74,11 +74,11 @@ class Rows {
 
   /// Consecutive rows of `width` values each. Throws ShapeError unless the values make whole rows.
   template <std::ranges::contiguous_range R>
-    requires(detail::Real<std::ranges::range_value_t<R>> && !detail::StridedMatrix<R>)
+    requires(concepts::Real<std::ranges::range_value_t<R>> && !concepts::StridedMatrix<R>)
   Rows(const R& values, int width = 1)
       : Rows(std::ranges::data(values), whole_rows(std::ranges::size(values), width), width, width, 1) {}
 
-  template <detail::Real T>
+  template <concepts::Real T>
   Rows(std::vector<T>&& values, int width = 1) {
     const auto own = std::make_shared<const std::vector<T>>(std::move(values));
     *this = Rows(*own, width);

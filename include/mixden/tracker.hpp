@@ -120,7 +120,7 @@ class Tracker {
       detail::Field field = field_of<std::int64_t>(member);
       field.fits = [](std::int64_t value) { return static_cast<std::int64_t>(static_cast<T>(value)) == value; };
       add_field(std::move(field));
-    } else if constexpr (detail::Real<T>) {
+    } else if constexpr (concepts::Real<T>) {
       add_field(field_of<double>(member));
     } else if constexpr (std::same_as<T, std::string> || std::same_as<T, std::vector<double>>) {
       add_field(field_of<T>(member));

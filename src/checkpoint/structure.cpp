@@ -38,6 +38,7 @@ Json describe_entry(const Entry& entry) {
     const Variable& variable = parameter->variable();
     json["role"] = variable.is_buffer ? "buffer" : "parameter";
     if (variable.frozen) json["frozen"] = true;
+    if (variable.is_fresh) json["fresh"] = true;
     if (variable.penalty.l1 != 0) json["l1"] = variable.penalty.l1;
     if (variable.penalty.l2 != 0) json["l2"] = variable.penalty.l2;
   }
@@ -74,7 +75,8 @@ Parameter allocate_parameter(const Json& json, const Array& array, bool is_buffe
       .values = Buffer(array.type == Type::float32 ? float32 : float64, size_of(shape), Buffer::Uninitialized{}),
       .penalty = {penalty("l1"), penalty("l2")},
       .frozen = json.contains("frozen") && as_bool(json["frozen"], "frozen"),
-      .is_buffer = is_buffer}));
+      .is_buffer = is_buffer,
+      .is_fresh = json.contains("fresh") && as_bool(json["fresh"], "fresh")}));
 }
 
 Datum allocate_datum(const Array& array) {

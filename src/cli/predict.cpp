@@ -13,6 +13,7 @@
 #include "evaluation/calibration.hpp"
 #include "evaluation/marginal.hpp"
 #include "layers/ensemble.hpp"
+#include "runtime/jobs.hpp"
 
 namespace mixden::cli {
 namespace {
@@ -49,7 +50,7 @@ void add_classes(std::vector<Column>& columns, const std::string& target, const 
   const auto count = static_cast<int>(classes.size());
   std::vector<double> probabilities(rows * count);
   std::vector<std::vector<std::string>> ranked(std::max(modes, 1), std::vector<std::string>(rows));
-  detail::for_each_row(rows, [&](std::size_t row) {
+  detail::run_jobs(rows, 0, [&](std::size_t row) {
     const std::span own(&probabilities[row * count], count);
     for (const detail::Atom& atom : atoms_of(*marginal.law(), marginal.parameters(row))) {
       if (atom.value >= 0 && atom.value < count) own[static_cast<std::size_t>(atom.value)] = std::exp(atom.log_mass);

@@ -9,7 +9,7 @@
 #include "estimator/recipe.hpp"
 #include "estimator/widening.hpp"
 #include "mixden/error.hpp"
-#include "runtime/threads.hpp"
+#include "runtime/jobs.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -46,10 +46,10 @@ std::vector<Tried> TrialFits::run(const std::vector<Candidate>& candidates, int 
   if (jobs == 0) return {};
   // Only so many run side by side as half the memory holds.
   const double room = memory_limit() / 2 / (members * network_bytes(options_, candidates.back(), folds_[0].kept));
-  const int cores = Threads(threads_).count();
+  const int cores = thread_count(threads_);
   const auto side_by_side = static_cast<int>(std::clamp<double>(room, 1, std::min<std::size_t>(cores, jobs)));
   const Execution each{.threads = cores / side_by_side};
-  Threads(side_by_side).for_each(jobs, [&](std::size_t job, int) {
+  run_jobs(jobs, side_by_side, [&](std::size_t job) {
     const Candidate& settings = candidates[job / folds_.size()];
     const auto& [kept, held] = folds_[job % folds_.size()];
     EstimatorOptions options = options_;

@@ -11,6 +11,7 @@
 #include "evaluation/marginal.hpp"
 #include "graph/node.hpp"
 #include "layers/model.hpp"
+#include "runtime/jobs.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -35,7 +36,7 @@ std::string scores_path(std::string_view kind, int coordinate) { return fmt::for
 template <class Score>
 std::vector<double> sorted_scores(const Marginal& marginal, const Rows& y, int coordinate, Score score) {
   std::vector<double> scores(y.rows(), NAN);
-  for_each_row(y.rows(), [&](std::size_t row) {
+  run_jobs(y.rows(), 0, [&](std::size_t row) {
     if (!std::isnan(y(row, coordinate)))
       scores[row] = score(*marginal.law(), marginal.parameters(row), y(row, coordinate));
   });
@@ -115,7 +116,7 @@ std::vector<std::vector<Interval>> Calibration::region(const Distribution& predi
     fail<ArgumentError>("a region cannot compare point masses with a density; ask for an interval");
   const double mass = threshold(model_, "ranks", coordinate, level) + slack;
   std::vector<std::vector<Interval>> regions(rows);
-  for_each_row(regions.size(), [&](std::size_t row) {
+  run_jobs(regions.size(), 0, [&](std::size_t row) {
     const double* p = marginal.parameters(row);
     regions[row] = mass < 1 ? highest_density_region_of(law, p, mass) : std::vector{law.support(p)};
   });

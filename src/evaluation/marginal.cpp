@@ -4,7 +4,6 @@
 
 #include "distributions/queries/answer.hpp"
 #include "distributions/structure.hpp"
-#include "runtime/threads.hpp"
 
 namespace mixden::detail {
 
@@ -65,13 +64,6 @@ Distribution slice_rows(const Distribution& distribution, std::size_t first, std
 Tensor draw_for_rows(const Distribution& distribution, std::size_t first, std::size_t count, std::size_t draws,
                      Generator& generator) {
   return slice_rows(distribution, first, count).sample(generator, has_rows(distribution) ? draws : draws * count);
-}
-
-void for_each_row(std::size_t rows, const std::function<void(std::size_t)>& visit) {
-  constexpr std::size_t task_rows = 32;
-  Threads(0).for_each((rows + task_rows - 1) / task_rows, [&](std::size_t task, int) {
-    for (std::size_t row = task * task_rows; row < std::min(rows, (task + 1) * task_rows); ++row) visit(row);
-  });
 }
 
 }  // namespace mixden::detail

@@ -39,7 +39,4 @@ Distribution slice_rows(const Distribution& distribution, std::size_t first, std
 Tensor draw_for_rows(const Distribution& distribution, std::size_t first, std::size_t count, std::size_t draws,
                      Generator& generator);
 
-/// Calls `visit(row)` for each row, on threads.
-void for_each_row(std::size_t rows, const std::function<void(std::size_t)>& visit);
-
 }  // namespace mixden::detail

@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "distributions/impl.hpp"
+#include "runtime/jobs.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -82,7 +83,7 @@ void TargetSums::add_places(const Marginal& marginal, const std::vector<double>&
     bool is_hit;
   };
   std::vector<Row> rows(y.size());
-  for_each_row(y.size(), [&](std::size_t row) {
+  run_jobs(y.size(), 0, [&](std::size_t row) {
     if (std::isnan(y[row])) return;
     rows[row] = {log_prob_of(*marginal.law(), marginal.parameters(row), y[row]),
                  place_of(marginal, row, y[row], unit_interval(mix(key_, rows_seen_ + row))),
@@ -150,7 +151,7 @@ std::vector<double> TargetSums::crps_of_rows(const Distribution& marginal, const
     const std::size_t count = std::min(rows_at_once, y.size() - first);
     std::vector<double> values = draw_for_rows(marginal, first, count, draws, generator_).values();
     scores.resize(first + count);
-    for_each_row(count, [&](std::size_t row) {
+    run_jobs(count, 0, [&](std::size_t row) {
       scores[first + row] = crps_of_draws(std::span(values).subspan(row * draws, draws), y[first + row]);
     });
     is_crps_estimated_ = true;

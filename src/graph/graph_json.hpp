@@ -5,14 +5,13 @@
 #include <vector>
 
 #include "core/json.hpp"
+#include "graph/saved_node.hpp"
 #include "graph/traversal.hpp"
 
 namespace mixden::detail {
 
 /// The most elements, summed over a graph's operations, that reading accepts. Running takes memory in proportion.
 inline constexpr std::size_t max_graph_elements = std::size_t{1} << 27U;
-
-using PathOf = std::function<std::string(const Variable&)>;
 
 /// Writes tensors as a list of operations by name. Parameters appear as their paths.
 class GraphWriter {
@@ -32,12 +31,6 @@ class GraphWriter {
   /// Keeps the addresses in `positions_` from being reused.
   std::vector<Tensor> written_;
   Json nodes_ = Json::array();
-};
-
-/// Looks up what a graph refers to by name. Both throw for an unknown one.
-struct Resolver {
-  std::function<Parameter(const std::string& path)> parameter;
-  std::function<std::shared_ptr<const Kernel>(const std::string& name)> kernel;
 };
 
 /// The tensor at each position of a list that GraphWriter wrote. The list is not trusted.

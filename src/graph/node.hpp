@@ -2,63 +2,15 @@
 
 #include <memory>
 #include <optional>
-#include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "core/buffer.hpp"
 #include "graph/kernel.hpp"
-#include "kernels/map.hpp"
+#include "graph/operation.hpp"
 #include "mixden/parameter.hpp"
-#include "mixden/tensor.hpp"
-
-namespace mixden {
-class Layer;
-}
 
 namespace mixden::detail {
-
-enum class Op {
-  // Leaves.
-  constant,
-  parameter,
-  input,
-  random,
-  state,  ///< What the step before left: see `carry`. It is 0 at first. A `transposed` one comes from the step after.
-  // Operations that a saved graph may hold.
-  map,            ///< Element by element, with broadcasting.
-  cast,           ///< To `dtype`.
-  reshape,        ///< To `shape`.
-  gather,         ///< Flat `indices`, laid out as `shape`.
-  concatenate,    ///< Along the last axis.
-  sum,            ///< Over the last axis.
-  max,            ///< Over the last axis.
-  matmul,         ///< By a shared matrix. Fusion adds a bias input and an activation.
-  stop_gradient,  ///< With a `name`, a gradient through it is an error with that reason.
-  when_training,  ///< The first input in training, else the second.
-  partials,       ///< Not saved: `apply`'s value and derivatives. It sorts first, so that `apply` can reuse it.
-  apply,          ///< `kernel` over the last axis. A second input is the same value in plain operations.
-  spread,         ///< A shared value in every row.
-  carry,          ///< The first input. It also makes the third the next step's value of the second, a state.
-  // Operations that exist only while a model is built or differentiated.
-  call,         ///< Marks the output of a layer.
-  scatter_add,  ///< Adds the inputs' elements, in order, at flat `indices` of zeros laid out as `shape`.
-  sum_rows,     ///< Per-row to shared.
-  outer_rows,   ///< The sum over rows and leading axes of the outer products of the last axes.
-};
-
-struct Attributes {
-  std::optional<Map> map{};
-  DType dtype = float32;
-  Shape shape{};
-  std::vector<int> indices{};
-  bool transposed = false;
-  std::string name{};
-  std::shared_ptr<const Kernel> kernel{};
-  std::shared_ptr<const Layer> layer{};
-  /// For an input: whether a row of its table holds many steps, and the value that fills those to skip.
-  bool sequence = false;
-  std::optional<double> padding{};
-};
 
 /// What a Parameter refers to. The address of its values never changes.
 struct Variable {
@@ -70,6 +22,8 @@ struct Variable {
   Initializer initializer{};
   /// Whether the initializer has yet to run.
   bool pending = false;
+  /// Whether it still holds what its initializer drew: nothing has been assigned to it, and it has not trained.
+  bool is_fresh = false;
   /// The stream that the initializer last drew from.
   std::uint64_t key = 0;
 };
@@ -80,7 +34,7 @@ struct Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  Op op = Op::constant;
+  std::shared_ptr<const Operation> op;
   DType dtype = float64;
   Shape shape;
   int size = 1;
@@ -88,18 +42,30 @@ struct Node {
   /// Has no values until a program runs. A node that depends on parameters alone is recorded, but is not traced.
   bool traced = false;
   std::vector<Tensor> inputs;
-  Attributes attributes;
 
+  /// Set for a constant, and for a parameter.
   std::shared_ptr<const Buffer> values;
   std::size_t rows = 1;
   std::shared_ptr<Variable> variable;
 
   const Node& input(std::size_t index) const { return inputs[index].node(); }
   int last_extent() const { return shape.empty() ? 1 : shape.back(); }
+
+  /// Null unless its operation is a T.
+  template <class T>
+  const T* as() const {
+    const Operation& own = *op;
+    return typeid(own) == typeid(T) ? static_cast<const T*>(&own) : nullptr;
+  }
 };
 
 /// Checks an operation and records it, or computes it if its inputs have values that cannot change.
-Tensor make_node(Op op, std::vector<Tensor> inputs, Attributes attributes = {});
+Tensor make_node(std::shared_ptr<const Operation> op, Tensors inputs);
+
+template <class T, class... Fields>
+Tensor make_node(Tensors inputs, Fields&&... fields) {
+  return make_node(std::make_shared<T>(std::forward<Fields>(fields)...), std::move(inputs));
+}
 
 /// `rows` is absent for a shared tensor.
 Tensor make_constant(Buffer values, const Shape& shape, std::optional<std::size_t> rows = std::nullopt);
@@ -114,10 +80,26 @@ Tensor make_apply(std::shared_ptr<const Kernel> kernel, const Tensor& arguments,
 Tensor defer(const Tensor& tensor);
 
 /// The tensor itself if it is per-row, else a traced tensor that repeats it in every row.
-inline Tensor with_rows(const Tensor& tensor) { return tensor.is_per_row() ? tensor : make_node(Op::spread, {tensor}); }
+Tensor with_rows(const Tensor& tensor);
+
+/// The products of two lists of matrices, with the same leading axes. It suits a second list that is per-row.
+Tensor row_matmul(const Tensor& a, const Tensor& b);
+
+/// The shared sum of a per-row tensor over the rows.
+Tensor sum_rows(const Tensor& tensor);
+
+/// The elements at the flat `indices`, laid out as `shape`.
+Tensor gather_flat(const Tensor& x, Shape shape, std::vector<int> indices);
+
+/// Zeros of this shape, with the pieces' elements added at the flat `indices`, in order.
+Tensor scatter_add(Tensors pieces, Shape shape, std::vector<int> indices);
+
+/// The gradient by a table of this shape. `lookups` has, for each `take` from it, the indices and the gradient by what
+/// was taken.
+Tensor sum_into_rows(Tensors lookups, Shape shape);
 
 /// Whether the tensor takes on the element type of those it meets.
-inline bool is_literal(const Tensor& tensor) { return tensor.node().op == Op::constant && !tensor.is_per_row(); }
+inline bool is_literal(const Tensor& tensor) { return tensor.node().values && !tensor.is_per_row(); }
 
 DType common_dtype(const std::vector<Tensor>& tensors);
 

@@ -1,31 +1,23 @@
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <Eigen/QR>
 
 #include "mixden/parameter.hpp"
 
 namespace mixden::initializers {
 
-// Gram–Schmidt on normal draws gives every orthogonal matrix the same chance.
+// The Q of normal draws gives every orthogonal matrix the same chance, once R's diagonal is positive (Mezzadri, 2007).
 Initializer orthogonal() {
   return [](std::span<double> values, const Shape& shape, Generator& generator) {
-    const std::size_t columns = shape.empty() ? 1 : shape.back();
-    const std::size_t rows = values.size() / columns;
-    std::vector<std::vector<double>> basis(std::min(rows, columns), std::vector<double>(std::max(rows, columns)));
-    const auto dot = [](const auto& a, const auto& b) {
-      return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-    };
-    for (std::size_t k = 0; k < basis.size(); ++k) {
-      std::vector<double>& vector = basis[k];
-      for (double& value : vector) value = generator.normal();
-      for (const std::vector<double>& earlier : std::span(basis).first(k)) {
-        const double overlap = dot(vector, earlier);
-        for (std::size_t i = 0; i < vector.size(); ++i) vector[i] -= overlap * earlier[i];
-      }
-      const double length = std::sqrt(dot(vector, vector));
-      for (std::size_t i = 0; i < vector.size(); ++i)
-        values[rows <= columns ? k * columns + i : i * columns + k] = vector[i] /= length;
-    }
+    const Eigen::Index columns = shape.empty() ? 1 : shape.back();
+    const Eigen::Index rows = std::ssize(values) / columns;
+    Eigen::MatrixXd draws(std::max(rows, columns), std::min(rows, columns));
+    for (double& value : std::span(draws.data(), draws.size())) value = generator.normal();
+    const Eigen::HouseholderQR<Eigen::MatrixXd> factors(draws);
+    Eigen::MatrixXd basis = Eigen::MatrixXd::Zero(draws.rows(), draws.cols());
+    basis.diagonal() = factors.matrixQR().diagonal().cwiseSign();
+    basis.applyOnTheLeft(factors.householderQ());
+    // Eigen's matrices lie column after column, and a kernel row after row.
+    if (rows > columns) basis.transposeInPlace();
+    std::copy_n(basis.data(), basis.size(), values.begin());
   };
 }
 

@@ -11,16 +11,6 @@ namespace {
 
 using detail::Variable;
 
-Tensor refer_to(const std::shared_ptr<Variable>& variable) {
-  auto node = std::make_shared<detail::Node>();
-  node->op = detail::Op::parameter;
-  node->dtype = variable->values.dtype();
-  node->shape = variable->shape;
-  node->size = size_of(variable->shape);
-  node->variable = variable;
-  return Tensor(std::move(node));
-}
-
 std::shared_ptr<Variable> allocate(const Shape& shape, DType dtype, Penalty penalty) {
   detail::require(penalty.l1 >= 0 && std::isfinite(penalty.l1), "the L1 penalty", penalty.l1, "finite and at least 0");
   detail::require(penalty.l2 >= 0 && std::isfinite(penalty.l2), "the L2 penalty", penalty.l2, "finite and at least 0");
@@ -29,8 +19,6 @@ std::shared_ptr<Variable> allocate(const Shape& shape, DType dtype, Penalty pena
 }
 
 }  // namespace
-
-Parameter::Parameter(const std::shared_ptr<Variable>& variable) : Tensor(refer_to(variable)) {}
 
 Parameter::Parameter(const Tensor& values, DType dtype, Penalty penalty)
     : Parameter(allocate(values.shape(), dtype, penalty)) {
@@ -61,7 +49,7 @@ void Parameter::assign(const std::vector<double>& values) {
     detail::fail<ArgumentError>("the values for a parameter of shape {} hold NaN", to_string(shape()));
   }
   for (std::size_t i = 0; i < values.size(); ++i) variable().values.set(i, values[i]);
-  variable().pending = false;
+  variable().pending = variable().is_fresh = false;
 }
 
 void Parameter::freeze(bool frozen) { variable().frozen = frozen; }

@@ -4,7 +4,7 @@
 
 #include "graph/node.hpp"
 
-// A graph over sequences describes one step. Its states are leaves, and `Op::carry` says what each holds next.
+// A graph over sequences describes one step. Its states are leaves, and `carry` says what each holds next.
 namespace mixden::detail {
 
 struct Carry {
@@ -12,15 +12,20 @@ struct Carry {
   Tensor next;
 
   /// Gradients go from the last step to the first.
-  bool is_backward() const { return state.node().attributes.transposed; }
+  bool is_backward() const;
 };
 
-/// One step, with no `Op::carry` left in it.
+/// One step, with no `carry` left in it.
 struct Recurrence {
   std::vector<Tensor> outputs;
   /// Those that the outputs depend on, however many steps later.
   std::vector<Carry> carries;
 };
+
+/// What the step before left in it. It is 0 at first.
+Tensor make_state(DType dtype, const Shape& shape);
+/// `value` itself, which also makes `next` the state's value at the next step.
+Tensor carry(const Tensor& value, const Tensor& state, const Tensor& next);
 
 Recurrence split_carries(const std::vector<Tensor>& outputs);
 

@@ -5,7 +5,7 @@
 
 #include "core/fail.hpp"
 #include "graph/interpreter.hpp"
-#include "graph/node.hpp"
+#include "graph/operations/input.hpp"
 #include "mixden/operations.hpp"
 
 namespace mixden {
@@ -125,7 +125,7 @@ const Tensor& TensorList::operator[](std::size_t index) const {
 }
 
 Tensor Input(const Shape& shape, DType dtype, const std::string& name) {
-  return detail::make_node(detail::Op::input, {}, {.dtype = dtype, .shape = shape, .name = name});
+  return detail::make_node<detail::ops::Input>({}, dtype, shape, detail::InputOptions{name});
 }
 
 Tensor Input(int width, DType dtype, const std::string& name) { return Input(Shape{width}, dtype, name); }

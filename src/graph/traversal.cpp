@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "mixden/operations.hpp"
+#include "graph/operations/random.hpp"
+#include "graph/operations/state.hpp"
 
 namespace mixden::detail {
 
@@ -47,7 +48,7 @@ std::vector<Tensor> rewrite_above(const std::vector<Tensor>& outputs, NodeMap<Te
     std::vector<Tensor> inputs = replace_all(node.inputs);
     Tensor result = rule(old, inputs);
     if (!result.defined()) {
-      result = same_nodes(inputs, node.inputs) ? old : make_node(node.op, std::move(inputs), node.attributes);
+      result = same_nodes(inputs, node.inputs) ? old : make_node(node.op, std::move(inputs));
     }
     replacements.emplace(&node, std::move(result));
   }
@@ -60,32 +61,26 @@ NodeMap<Tensor> pair_up(const std::vector<Tensor>& from, const std::vector<Tenso
   return partners;
 }
 
-/// Where a per-row tensor has given way to a shared one, these operations may have lost a side's rows.
-Tensor mend_rows(const Tensor& old, const std::vector<Tensor>& inputs) {
-  const Node& node = old.node();
-  if (same_nodes(inputs, node.inputs)) return old;
-  if (node.op == Op::apply && inputs.size() == 2) return make_apply(node.attributes.kernel, inputs[0], inputs[1]);
-  if (node.op == Op::when_training) return when_training(inputs[0], inputs[1]);
-  return node.op == Op::spread ? with_rows(inputs[0]) : Tensor();
+Tensor rebuilt(const Tensor& old, const std::vector<Tensor>& inputs) {
+  return same_nodes(inputs, old.node().inputs) ? old : old.node().op->rebuilt(inputs);
 }
 
 }  // namespace
 
-std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule) {
-  return rewrite_above(outputs, {}, rule);
+std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule, const std::vector<Tensor>& bounds) {
+  return rewrite_above(outputs, pair_up(bounds, bounds), rule);
 }
 
 std::vector<Tensor> replace(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
                             const std::vector<Tensor>& to) {
-  return rewrite_above(outputs, pair_up(from, to), mend_rows);
+  return rewrite_above(outputs, pair_up(from, to), rebuilt);
 }
 
 std::vector<Tensor> substitute(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,
                                const std::vector<Tensor>& to) {
   return rewrite_above(outputs, pair_up(from, to), [](const Tensor& old, const std::vector<Tensor>& inputs) {
     const Node& node = old.node();
-    return node.op == Op::random || node.op == Op::state ? make_node(node.op, {}, node.attributes)
-                                                         : mend_rows(old, inputs);
+    return node.as<ops::Random>() || node.as<ops::State>() ? make_node(node.op, {}) : rebuilt(old, inputs);
   });
 }
 

@@ -15,7 +15,9 @@ std::vector<Tensor> sorted(const std::vector<Tensor>& outputs, const std::functi
 /// Given a tensor and its inputs as rewritten, returns its replacement, or an empty tensor to keep the operation.
 using Rule = std::function<Tensor(const Tensor& old, const std::vector<Tensor>& inputs)>;
 
-std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule);
+/// The rule is not asked about `bounds`, or about what is reached only through them.
+std::vector<Tensor> rewrite(const std::vector<Tensor>& outputs, const Rule& rule,
+                            const std::vector<Tensor>& bounds = {});
 
 /// The outputs with each of `from` replaced by its partner in `to`. What does not depend on them stays as it is.
 std::vector<Tensor> replace(const std::vector<Tensor>& outputs, const std::vector<Tensor>& from,

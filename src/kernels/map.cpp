@@ -15,7 +15,7 @@ struct Description {
   int arity;
 };
 
-#define MIXDEN_DESCRIBE(name, arguments) Description{#name, arguments},
+#define MIXDEN_DESCRIBE(name, arguments, ...) Description{#name, arguments},
 constexpr std::array descriptions{MIXDEN_MAPS(MIXDEN_DESCRIBE)};
 #undef MIXDEN_DESCRIBE
 
@@ -75,84 +75,11 @@ std::optional<Map> map_named(std::string_view name) {
 
 double evaluate(Map map, double a, double b, double c) {
   switch (map) {
-    case Map::negate:
-      return -a;
-    case Map::abs:
-      return std::abs(a);
-    case Map::floor:
-      return std::floor(a);
-    case Map::square:
-      return a * a;
-    case Map::sqrt:
-      return std::sqrt(a);
-    case Map::exp:
-      return std::exp(a);
-    case Map::expm1:
-      return std::expm1(a);
-    case Map::log:
-      return std::log(a);
-    case Map::log1p:
-      return std::log1p(a);
-    case Map::sin:
-      return std::sin(a);
-    case Map::cos:
-      return std::cos(a);
-    case Map::erfc:
-      return std::erfc(a);
-    case Map::log1pmx:
-      return log1pmx(a);
-    case Map::erfcx:
-      return erfcx(a);
-    case Map::lgamma:
-      return log_gamma(a);
-    case Map::digamma:
-      return std::log(a) - 0.5 / std::abs(a) + stirling_derivative(a);
-    case Map::stirling:
-      return stirling(a);
-    case Map::stirling_derivative:
-      return stirling_derivative(a);
-    case Map::tanh:
-      return std::tanh(a);
-    case Map::sigmoid:
-      return (a < 0 ? std::exp(a) : 1) / (1 + std::exp(-std::abs(a)));
-    case Map::softplus:
-      return std::max(a, 0.0) + std::log1p(std::exp(-std::abs(a)));
-    case Map::relu:
-      return a < 0 ? 0 : a;
-    case Map::elu:
-      return a < 0 ? std::expm1(a) : a;
-    case Map::add:
-      return a + b;
-    case Map::subtract:
-      return a - b;
-    case Map::multiply:
-      return a * b;
-    case Map::divide:
-      return a / b;
-    case Map::maximum:
-      return a < b || std::isnan(b) ? b : a;
-    case Map::minimum:
-      return b < a || std::isnan(b) ? b : a;
-    case Map::less:
-      return a < b ? 1 : 0;
-    case Map::less_equal:
-      return a <= b ? 1 : 0;
-    case Map::equal:
-      return a == b ? 1 : 0;
-    case Map::chain:
-      return chain(a, b);
-    case Map::tanh_slope:
-      return chain(a, 1 - b * b);
-    case Map::sigmoid_slope:
-      return chain(a, b * (1 - b));
-    case Map::softplus_slope:
-      return chain(a, -std::expm1(-b));
-    case Map::relu_slope:
-      return b > 0 ? a : 0;
-    case Map::elu_slope:
-      return b < 0 ? a * (b + 1) : a;
-    case Map::where:
-      return a == 0 ? c : b;
+#define MIXDEN_DEFINE(name, arguments, plain, vector) \
+  case Map::name:                                     \
+    return plain;
+    MIXDEN_MAPS(MIXDEN_DEFINE)
+#undef MIXDEN_DEFINE
   }
   return NAN;
 }

@@ -16,84 +16,11 @@ HWY_INLINE V compute(V a, V b, V c) {
   const V zero = M::all(0);
   const V one = M::all(1);
   switch (F) {
-    case Map::negate:
-      return hn::Neg(a);
-    case Map::abs:
-      return hn::Abs(a);
-    case Map::floor:
-      return hn::Floor(a);
-    case Map::square:
-      return hn::Mul(a, a);
-    case Map::sqrt:
-      return hn::Sqrt(a);
-    case Map::exp:
-      return M::exp(a);
-    case Map::expm1:
-      return M::expm1(a);
-    case Map::log:
-      return M::log(a);
-    case Map::log1p:
-      return M::log1p(a);
-    case Map::sin:
-      return M::sin(a);
-    case Map::cos:
-      return M::cos(a);
-    case Map::erfc:
-      return M::erfc(a);
-    case Map::log1pmx:
-      return M::log1pmx(a);
-    case Map::erfcx:
-      return M::erfcx(a);
-    case Map::lgamma:
-      return M::lgamma(a);
-    case Map::digamma:
-      return M::digamma(a);
-    case Map::stirling:
-      return M::stirling(a);
-    case Map::stirling_derivative:
-      return M::stirling_derivative(a);
-    case Map::tanh:
-      return M::tanh(a);
-    case Map::sigmoid:
-      return M::sigmoid(a);
-    case Map::softplus:
-      return M::softplus(a);
-    case Map::relu:
-      return M::relu(a);
-    case Map::elu:
-      return M::elu(a);
-    case Map::add:
-      return hn::Add(a, b);
-    case Map::subtract:
-      return hn::Sub(a, b);
-    case Map::multiply:
-      return hn::Mul(a, b);
-    case Map::divide:
-      return hn::Div(a, b);
-    case Map::maximum:
-      return M::maximum(a, b);
-    case Map::minimum:
-      return M::minimum(a, b);
-    case Map::less:
-      return hn::IfThenElseZero(hn::Lt(a, b), one);
-    case Map::less_equal:
-      return hn::IfThenElseZero(hn::Le(a, b), one);
-    case Map::equal:
-      return hn::IfThenElseZero(hn::Eq(a, b), one);
-    case Map::chain:
-      return M::chain(a, b);
-    case Map::tanh_slope:
-      return M::chain(a, hn::NegMulAdd(b, b, one));
-    case Map::sigmoid_slope:
-      return M::chain(a, hn::Mul(b, hn::Sub(one, b)));
-    case Map::softplus_slope:
-      return M::chain(a, hn::Neg(M::expm1_of_negative(hn::Neg(b))));
-    case Map::relu_slope:
-      return hn::IfThenElseZero(hn::Gt(b, zero), a);
-    case Map::elu_slope:
-      return hn::IfThenElse(hn::Lt(b, zero), hn::Mul(a, hn::Add(b, one)), a);
-    case Map::where:
-      return hn::IfThenElse(hn::Eq(a, zero), c, b);
+#define MIXDEN_DEFINE(name, arguments, plain, vector) \
+  case Map::name:                                     \
+    return vector;
+    MIXDEN_MAPS(MIXDEN_DEFINE)
+#undef MIXDEN_DEFINE
   }
   return zero;
 }
@@ -119,8 +46,8 @@ HWY_FLATTEN void run_map(const Lines& lines) {
 
 LineKernel select_map(Map map, DType dtype) {
   switch (map) {
-#define MIXDEN_SELECT(name, arguments) \
-  case Map::name:                      \
+#define MIXDEN_SELECT(name, arguments, ...) \
+  case Map::name:                           \
     return dtype == float32 ? run_map<float, Map::name, arguments> : run_map<double, Map::name, arguments>;
     MIXDEN_MAPS(MIXDEN_SELECT)
 #undef MIXDEN_SELECT

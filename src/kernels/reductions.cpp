@@ -33,6 +33,18 @@ struct Reduce : Math<T> {
     }
   }
 
+  static void dot(const Lines& lines) {
+    const int inputs = lines.inputs;
+    for (int i = 0; i < lines.items; ++i) {
+      T* const* item = lines.item<T>(i);
+      for (std::size_t r = 0; r < lines.rows; r += lanes) {
+        V result = all(0);
+        for (int k = 0; k < inputs; k += 2) result = hn::MulAdd(load(item[k] + r), load(item[k + 1] + r), result);
+        store(result, item[inputs] + r);
+      }
+    }
+  }
+
   static void convert(const Lines& lines) {
     using Other = std::conditional_t<M::single, double, float>;
     for (int i = 0; i < lines.items; ++i) {
@@ -82,7 +94,7 @@ struct Reduce : Math<T> {
     return fold<Term::zero_if_finite>(values, count) == 0;
   }
 
-  static constexpr Reductions table{across_lines<false>, across_lines<true>, convert,   spread, sum_rows,
+  static constexpr Reductions table{across_lines<false>, across_lines<true>, dot,       convert, spread, sum_rows,
                                     fold<Term::value>,   fold<Term::square>, all_finite};
 };
 

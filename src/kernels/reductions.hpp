@@ -11,6 +11,8 @@ struct Reductions {
   LineKernel sum;
   /// Each item's output is the largest of its inputs, or NaN if there is one.
   LineKernel max;
+  /// Each item's inputs are pairs, and its output is the sum of their products, from first to last.
+  LineKernel dot;
   /// Converts each item's input, which has the other element type, to this one.
   LineKernel convert;
   /// Sets every row of line i to `values[i]`.

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <deque>
 
 #include "graph/interpreter.hpp"
+#include "graph/plan.hpp"
+#include "graph/sparse_rows.hpp"
 #include "kernels/sparse_products.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/interruption.hpp"
-#include "runtime/plan.hpp"
 #include "runtime/scan.hpp"
 #include "runtime/single_row.hpp"
 #include "runtime/threads.hpp"
@@ -45,6 +47,8 @@ class TiledExecutor final : public Executor {
       const Node& source = storage.source.node();
       addresses.push_back(const_cast<void*>(source.variable ? source.variable->values.data() : source.values->data()));
     }
+    for (const RowSum& sum : plan_->row_sums)
+      row_sums_.emplace_back(plan_->storages[sum.table].dtype, plan_->storages[sum.table].size, sum.width);
   }
 
   std::unique_ptr<Executor> clone() const override { return std::make_unique<TiledExecutor>(plan_, options_); }
@@ -62,18 +66,18 @@ class TiledExecutor final : public Executor {
       if (!batch.results.empty()) result_starts_ = steps_.starts(batch);
     }
     const std::size_t shards = count_shards(batch.rows * steps_.count(), tiles);
-    while (!accumulators_.empty() && shards_.size() < shards) add_shard();
+    while (has_sums() && shards_.size() < shards) add_shard();
     if (!plan_->packings.empty()) pack_kernels(batch.rows * steps_.count() > rows_to_repay_a_copy);
     if (shards == 1) {
       run_shard(batch, 0, tiles, 0, 0);
     } else {
       threads_.for_each(shards, [&](std::size_t shard, int worker) {
         const FloatMode task_mode(options_.flush_subnormals);
-        run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, accumulators_.empty() ? 0 : shard,
-                  worker);
+        run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, has_sums() ? shard : 0, worker);
       });
       add_up(shards);
     }
+    add_up_rows(shards);
     for (const SharedStep& step : plan_->epilogue) compute(step);
   }
 
@@ -89,8 +93,21 @@ class TiledExecutor final : public Executor {
 
   const void* shared_output(std::size_t index) const override { return address(plan_->output_slots[index]); }
 
+  const SparseRows* sparse_output(std::size_t index) const override {
+    const int storage = plan_->output_slots[index].storage;
+    const auto sum = std::ranges::find(plan_->row_sums, storage, &RowSum::table);
+    if (sum == plan_->row_sums.end() || std::cmp_not_equal(plan_->outputs[index].size(), plan_->storages[storage].size))
+      return nullptr;
+    return &row_sums_[sum - plan_->row_sums.begin()];
+  }
+
  private:
-  void* allocate(const Storage& storage) { return buffers_.emplace_back(storage.dtype, storage.size).data(); }
+  bool has_sums() const { return !accumulators_.empty() || !row_sums_.empty(); }
+
+  void* allocate(const Storage& storage) {
+    if (storage.kind == Storage::Kind::row_log) return &row_logs_.emplace_back();
+    return buffers_.emplace_back(storage.dtype, storage.size).data();
+  }
 
   void* address(Slot slot, std::size_t shard = 0) const {
     return static_cast<std::byte*>(shards_[shard][slot.storage]) +
@@ -102,7 +119,7 @@ class TiledExecutor final : public Executor {
     const std::size_t shards = std::max<std::size_t>(1, std::min(worthwhile, tiles));
     // Without sums the cut changes no bits. Threads take shards as they come free, but each costs some contention.
     constexpr std::size_t shards_for_a_thread = 32;
-    if (accumulators_.empty()) return std::min(shards, shards_for_a_thread * threads_.count());
+    if (!has_sums()) return std::min(shards, shards_for_a_thread * threads_.count());
     // A power of two divides evenly among the usual numbers of threads.
     return std::bit_floor(
         std::min(shards, std::clamp<std::size_t>(rows / rows_to_repay_a_copy, 2, most_summing_shards)));
@@ -127,6 +144,7 @@ class TiledExecutor final : public Executor {
   void add_shard() {
     std::vector<void*> addresses = shards_[0];
     for (const std::size_t index : accumulators_) addresses[index] = allocate(plan_->storages[index]);
+    for (const RowSum& sum : plan_->row_sums) addresses[sum.log] = allocate(plan_->storages[sum.log]);
     shards_.push_back(std::move(addresses));
   }
 
@@ -138,6 +156,7 @@ class TiledExecutor final : public Executor {
       std::fill_n(static_cast<std::byte*>(shards_[shard][index]), storage.size * bytes_of(storage.dtype) + vector_bytes,
                   std::byte{});
     }
+    for (const RowSum& sum : plan_->row_sums) static_cast<RowLog*>(shards_[shard][sum.log])->rows.clear();
     for (std::size_t first = first_tile * tile_rows; first < end_tile * tile_rows; first += tile_rows) {
       Interruptible::check();
       const std::size_t rows = std::min<std::size_t>(tile_rows, batch.rows - first);
@@ -166,6 +185,15 @@ class TiledExecutor final : public Executor {
     });
   }
 
+  void add_up_rows(std::size_t shards) {
+    for (std::size_t k = 0; k < row_sums_.size(); ++k) {
+      const RowSum& sum = plan_->row_sums[k];
+      std::array<const RowLog*, most_summing_shards> logs{};
+      for (std::size_t shard = 0; shard < shards; ++shard) logs[shard] = static_cast<RowLog*>(shards_[shard][sum.log]);
+      row_sums_[k].add_up({logs.data(), shards}, shards_[0][sum.table]);
+    }
+  }
+
   void compute(const SharedStep& step) {
     const Node& node = step.tensor.node();
     operands_.clear();
@@ -173,9 +201,7 @@ class TiledExecutor final : public Executor {
     void* output = address(step.output);
     if (step.kernel) {
       operands_.push_back(output);
-      step.kernel({operands_.data(), 1, static_cast<int>(step.inputs.size()), 1, static_cast<std::size_t>(node.size)});
-    } else if (node.op == Op::sum && node.size == 1) {
-      write(node.dtype, output, 0, reductions(node.dtype).total(operands_[0], node.input(0).size));
+      step.kernel({operands_.data(), 1, static_cast<int>(step.inputs.size()), 1, step.count});
     } else {
       interpret(node, {operands_.data(), operands_.size()}, output, 1);
     }
@@ -192,9 +218,11 @@ class TiledExecutor final : public Executor {
   bool suits_single_row_ = SingleRow::suits(*plan_);
   std::unique_ptr<SingleRow> single_row_;
   std::vector<Buffer> buffers_;
-  /// For each shard, the address of each storage. They differ only in the accumulators.
+  /// For each shard, the address of each storage. They differ only in the accumulators and the logs.
   std::vector<std::vector<void*>> shards_;
   std::vector<std::size_t> accumulators_;
+  std::deque<RowLog> row_logs_;
+  std::vector<SparseRows> row_sums_;
   std::vector<void*> packed_;
   std::vector<void*> operands_;
 };

@@ -11,6 +11,7 @@
 
 namespace mixden::detail {
 
+class SparseRows;
 class Threads;
 
 /// A table for one input.
@@ -47,7 +48,7 @@ struct Batch {
 };
 
 /// Computes the outputs of one graph, batch after batch. It reads parameters afresh at each run, and serves one
-/// caller at a time. Another back end would be another implementation of this interface.
+/// caller at a time.
 class Executor {
  public:
   struct Options {
@@ -78,6 +79,8 @@ class Executor {
 
   /// The values of a shared output after a run, padded as a Buffer is.
   virtual const void* shared_output(std::size_t index) const = 0;
+  /// The same, if it is a table of which a batch reaches only some rows. Otherwise null.
+  virtual const SparseRows* sparse_output(std::size_t index) const = 0;
 };
 
 }  // namespace mixden::detail

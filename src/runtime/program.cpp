@@ -53,7 +53,7 @@ std::vector<Tensor> compute(const std::vector<Tensor>& outputs, const Draws& dra
   roots.insert(roots.end(), draws.tables.begin(), draws.tables.end());
   for (const Tensor& tensor : sorted(roots)) {
     const Node& node = tensor.node();
-    if (node.op != Op::constant || !node.per_row) continue;
+    if (!node.values || !node.per_row) continue;
     if (!inputs.empty() && node.rows != inputs[0].node().rows) {
       fail<ShapeError>("cannot combine tensors of {} and {} rows", inputs[0].node().rows, node.rows);
     }

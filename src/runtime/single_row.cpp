@@ -85,6 +85,12 @@ class SingleRow::Builder {
       held_[instruction.lines[first + instruction.inputs + k]] = {offset + k * bytes_of(instruction.dtype),
                                                                   instruction.dtype};
     }
+    if (instruction.kind != Kind::with_shared) return;
+    // Its kernel touches only the lanes that hold rows, so each number can stand for a line.
+    const std::size_t first_input = step.offsets[0];
+    step.offsets.clear();
+    for (int k = 0; k < instruction.inputs; ++k) step.offsets.push_back(first_input + k * bytes_of(step.dtype));
+    for (int k = 0; k < instruction.outputs; ++k) step.offsets.push_back(offset + k * bytes_of(instruction.dtype));
   }
 
   /// The items from `first` on that do not read each other's results, with a run for each operand.
@@ -122,7 +128,7 @@ class SingleRow::Builder {
 };
 
 bool SingleRow::suits(const Plan& plan) {
-  if (has_sequences(plan.inputs)) return false;
+  if (has_sequences(plan.inputs) || !plan.row_sums.empty()) return false;
   // Moves have 32-bit offsets.
   std::size_t most_bytes = 0;
   for (const Instruction& instruction : plan.instructions) {
@@ -170,6 +176,8 @@ void SingleRow::perform(const Step& step, const Batch& batch, std::span<void* co
     case Kind::dense:
       return step.products->dense_row({step.operands[0], instruction.inputs, step.operands[1], instruction.outputs},
                                       {shared(0), false, shared(1), instruction.kernel}, scratch_.data());
+    case Kind::with_shared:
+      return instruction.shared_kernel(lines, shared(0), instruction.extent);
     case Kind::spread:
       std::memcpy(step.operands[0], shared(0), step.count * bytes_of(dtype));
       return;

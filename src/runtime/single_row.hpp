@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "core/buffer.hpp"
+#include "graph/plan.hpp"
 #include "kernels/products.hpp"
 #include "runtime/executor.hpp"
-#include "runtime/plan.hpp"
 
 namespace mixden::detail {
 

@@ -6,8 +6,9 @@ namespace mixden::detail {
 namespace {
 
 bool holds_only_padding(const Node& input, const Rows& table, std::size_t row, int step) {
-  if (!input.attributes.padding) return false;
-  const double padding = *input.attributes.padding;
+  const std::optional<double>& mark = input_options(input).padding;
+  if (!mark) return false;
+  const double padding = *mark;
   // A padding such as 0.1 must be found in tables of either precision.
   const bool narrow = table.dtype() == float32 || input.dtype == float32;
   for (int k = 0; k < input.size; ++k) {
@@ -22,7 +23,7 @@ bool holds_only_padding(const Node& input, const Rows& table, std::size_t row, i
 
 Steps::Steps(std::span<const Tensor> inputs, std::span<const Feed> feeds) : inputs_(inputs), feeds_(feeds) {
   for (std::size_t k = 0; k < inputs.size(); ++k) {
-    if (inputs[k].node().attributes.sequence) count_ = feeds[k].table.width() / inputs[k].size();
+    if (input_options(inputs[k].node()).is_sequence) count_ = feeds[k].table.width() / inputs[k].size();
   }
 }
 
@@ -47,7 +48,7 @@ void check_feeds(std::span<const Tensor> inputs, std::span<const Feed> feeds) {
   const Steps steps(inputs, feeds);
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     const Node& input = inputs[k].node();
-    if (!input.attributes.sequence) {
+    if (!input_options(input).is_sequence) {
       check_values(feeds[k], input.dtype);
       continue;
     }

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/node.hpp"
+#include "graph/operations/input.hpp"
 #include "runtime/executor.hpp"
 
 namespace mixden::detail {
@@ -22,7 +22,9 @@ class Steps {
   /// For each row of the batch, how many steps that are not padding come before it; and then the total.
   std::vector<std::size_t> starts(const Batch& batch) const;
 
-  static int first_column(const Node& input, int step) { return input.attributes.sequence ? step * input.size : 0; }
+  static int first_column(const Node& input, int step) {
+    return input_options(input).is_sequence ? step * input.size : 0;
+  }
 
  private:
   std::span<const Tensor> inputs_;

@@ -1,6 +1,5 @@
 #include "runtime/threads.hpp"
 
-#include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -13,8 +12,8 @@
 #include <vector>
 
 #include "core/buffer.hpp"
-#include "core/fail.hpp"
 #include "runtime/interruption.hpp"
+#include "runtime/jobs.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -123,13 +122,7 @@ struct Threads::Team {
   std::shared_ptr<Board> board;
 };
 
-Threads::Threads(int limit) {
-  require(limit >= 0, "threads", limit, "positive, or 0 for all cores");
-  // An arena larger than the process allows would print a warning.
-  const auto allowed =
-      static_cast<int>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
-  count_ = limit == 0 ? allowed : std::min(limit, allowed);
-}
+Threads::Threads(int limit) : count_(thread_count(limit)) {}
 
 Threads::~Threads() = default;
 

@@ -8,7 +8,8 @@
 
 namespace mixden::detail {
 
-/// The library's own arena of threads. It starts on first use.
+/// Threads for the parts of one step, which may take only microseconds. They start on first use. Coarser work goes to
+/// `run_jobs`.
 class Threads {
  public:
   using Task = std::function<void(std::size_t index, int worker)>;

@@ -168,6 +168,9 @@ inline void Tile::compute(const Call& call, std::span<void* const> storages) {
       return instruction.function->run(instruction.dtype, call.lines, scratch_.data());
     case Kind::sum_rows:
       return call.reductions->sum_rows(call.lines, address(storages, instruction.slots[0], instruction.dtype));
+    case Kind::with_shared:
+      return instruction.shared_kernel(call.lines, address(storages, instruction.slots[0], instruction.dtype),
+                                       instruction.extent);
     default:
       return multiply(call, storages);
   }

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "core/buffer.hpp"
+#include "graph/plan.hpp"
 #include "kernels/products.hpp"
 #include "kernels/reductions.hpp"
 #include "runtime/executor.hpp"
-#include "runtime/plan.hpp"
 
 namespace mixden::detail {
 

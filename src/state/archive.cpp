@@ -57,7 +57,8 @@ void detach(Archive& archive) {
                                                                   .values = old.values.copy(),
                                                                   .penalty = old.penalty,
                                                                   .frozen = old.frozen,
-                                                                  .is_buffer = old.is_buffer}));
+                                                                  .is_buffer = old.is_buffer,
+                                                                  .is_fresh = old.is_fresh}));
   }
 }
 

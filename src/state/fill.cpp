@@ -4,10 +4,16 @@
 
 #include "core/fail.hpp"
 #include "graph/node.hpp"
+#include "state/units.hpp"
 
 namespace mixden {
 namespace detail {
 namespace {
+
+bool is_neutral(const std::string& path, const Entry& units) {
+  return units.parameter() &&
+         std::ranges::all_of(units.parameter()->values(), [&](double value) { return value == neutral_units(path); });
+}
 
 /// Plans every change first, so that a failure changes nothing.
 class Filling {
@@ -36,8 +42,23 @@ class Filling {
       Variable& variable = parameter.variable();
       if (&variable != &entry->parameter()->variable()) variable.values.assign(entry->parameter()->variable().values);
       variable.pending = false;
+      variable.is_fresh = entry->parameter()->variable().is_fresh;
     });
     report_.restored.push_back(path);
+  }
+
+  /// Must come after the parameters.
+  void add_units(const std::string& path, const Parameter& units) {
+    const std::string kernel = join_path(parent_path(path), "kernel");
+    if (std::ranges::find(report_.restored, kernel) == report_.restored.end()) {
+      used_.emplace(source_of(path), path);
+    } else if (archive_.entries.contains(source_of(path))) {
+      add(path, units);
+      std::erase(report_.restored, path);
+    } else {
+      changes_.emplace_back(
+          [&units, value = neutral_units(path).value()] { Parameter(units).assign(std::vector(units.size(), value)); });
+    }
   }
 
   void add(const std::string& path, const Tree::Member& member) {
@@ -66,8 +87,9 @@ class Filling {
   RestoreReport finish(const std::vector<std::string>& roots) {
     for (const auto& [path, entry] : archive_.entries) {
       const auto holds = [&, &full = path](const std::string& root) { return is_within(full, source_of(root)); };
-      const bool is_training_state = options_.partial && path.find("/.") != std::string::npos;
-      if (!entry.is_setting && !used_.contains(path) && !is_training_state && std::ranges::any_of(roots, holds))
+      const bool is_spare =
+          neutral_units(path) ? is_neutral(path, entry) : options_.partial && path.find("/.") != std::string::npos;
+      if (!entry.is_setting && !used_.contains(path) && !is_spare && std::ranges::any_of(roots, holds))
         report_.extra.push_back(path);
     }
     if (report_.is_complete() || options_.partial) {
@@ -143,7 +165,10 @@ RestoreReport fill(const Tree& tree, const std::vector<std::string>& roots, cons
     if (member.conflict && is_wanted(path)) filling.compare(path, member);
   }
   for (const auto& [path, parameter] : tree.parameters) {
-    if (is_wanted(path)) filling.add(path, parameter);
+    if (is_wanted(path) && !neutral_units(path)) filling.add(path, parameter);
+  }
+  for (const auto& [path, parameter] : tree.parameters) {
+    if (is_wanted(path) && neutral_units(path)) filling.add_units(path, parameter);
   }
   if (archive.weights_only) return filling.finish(roots);
   for (const auto& [path, member] : tree.fields) {

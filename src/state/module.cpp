@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "core/text.hpp"
 #include "graph/node.hpp"
+#include "state/units.hpp"
 #include "state/walk.hpp"
 
 namespace mixden {
@@ -30,6 +31,7 @@ void run_initializer(Variable& variable, std::uint64_t seed, const std::string& 
   variable.key = mix(seed, path);
   variable.values.assign(draw(variable, variable.key, path));
   variable.pending = false;
+  variable.is_fresh = true;
 }
 
 bool is_as_drawn(const Variable& variable, const std::string& path) {
@@ -54,7 +56,9 @@ void initialize_pending(const Tree& tree, std::uint64_t seed) {
 
 std::vector<NamedParameter> Module::parameters() const {
   std::vector<NamedParameter> list;
-  for (const auto& [path, parameter] : detail::walk(*this).parameters) list.push_back({path, parameter});
+  for (const auto& [path, parameter] : detail::walk(*this).parameters) {
+    if (!detail::neutral_units(path)) list.push_back({path, parameter});
+  }
   return list;
 }
 

@@ -19,7 +19,7 @@ Report check_gradient(const std::function<Tensor(const std::vector<Tensor>&)>& f
   std::ranges::transform(arguments, sources.begin(), [](const Tensor& x) -> Tensor {
     return x.is_per_row() ? defer(cast(x, float64)) : Parameter(x, float64);
   });
-  const Tensor total = make_node(Op::sum_rows, simplify({with_rows(sum_all(function(sources)))}, {.training = true}));
+  const Tensor total = sum_rows(simplify({with_rows(sum_all(function(sources)))}, {.training = true})[0]);
   // The total comes first in every run, so that the noise is the same.
   const auto run = [&](const Tensor& output) { return compute({total, output}, {.tables = sources})[1].values(); };
   const std::vector<Tensor> slopes = gradients(total, sources);

@@ -94,8 +94,9 @@ class Run final : public Training {
     sums_ = at_.sums;
     const Gradients gradients = problem_.run_batch(at_.epoch, at_.batch, at_.step, sums_);
     if (gradients.program().items()->empty()) fail<ArgumentError>("the loss depends on no trainable parameter");
+    if (state_.average) state_.average->before_step(gradients.program().items());
     state_.optimizer.step(gradients);
-    if (state_.average) state_.average->update();
+    if (state_.average) state_.average->after_step();
     at_.sums.swap(sums_);
     at_.batch_loss = gradients.loss();
     ++at_.batch;

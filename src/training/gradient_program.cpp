@@ -9,6 +9,7 @@
 #include "core/hash.hpp"
 #include "graph/gradient.hpp"
 #include "graph/graph_json.hpp"
+#include "graph/operations/random.hpp"
 #include "graph/simplify.hpp"
 #include "kernels/reductions.hpp"
 #include "mixden/operations.hpp"
@@ -18,8 +19,6 @@
 
 namespace mixden::detail {
 namespace {
-
-Tensor sum_rows(const Tensor& tensor) { return make_node(Op::sum_rows, {tensor}); }
 
 std::string spelt(double value) { return std::isnan(value) ? "NaN" : fmt::format("{}", value); }
 
@@ -33,7 +32,7 @@ GradientProgram::GradientProgram(const Module& module, std::vector<Tensor> input
   PathMap<Parameter> used;
   // Each variable gets one node, so that it gets one gradient.
   terms_ = rewrite(terms_, [&](const Tensor& old, const std::vector<Tensor>&) -> Tensor {
-    has_noise_ |= old.node().op == Op::random;
+    has_noise_ |= old.node().as<ops::Random>() != nullptr;
     const Variable* variable = old.node().variable.get();
     if (!variable) return {};
     if (const auto path = tree.paths.find(variable); path != tree.paths.end())
@@ -113,9 +112,10 @@ void GradientProgram::compile() {
     items.push_back({each.path, each.parameter, nullptr});
   }
   trainer_ = Executor::create(inputs_, outputs, {.threads = execution_.threads, .flush_subnormals = true});
-  for (std::size_t k = 0; k < items.size(); ++k) items[k].gradient = trainer_->shared_output(terms_.size() + 1 + k);
-  gradient_elements_ = 0;
-  for (const Item& item : items) gradient_elements_ += item.parameter.size();
+  for (std::size_t output = terms_.size() + 1; Item & item : items) {
+    item.gradient = trainer_->shared_output(output);
+    item.sparse = trainer_->sparse_output(output++);
+  }
   items_ = std::make_shared<const std::vector<Item>>(std::move(items));
 }
 
@@ -154,18 +154,20 @@ void GradientProgram::run_alone(const Batch& batch, std::size_t rows) {
   if (!std::isfinite(loss_)) blame_loss(batch, true);
   if (gradients_are_finite()) return;
   for (const Item& item : *items_) {
-    if (reductions(item.parameter.dtype()).all_finite(item.gradient, item.parameter.size())) continue;
+    if (reductions(item.parameter.dtype()).all_finite(item.values(), item.size())) continue;
     fail<NumericError>("the gradient of \"{}\" is not finite, though the loss is {}", item.path, loss_);
   }
 }
 
 bool GradientProgram::gradients_are_finite() const {
   std::atomic<bool> finite = true;
-  threads().for_parts(gradient_elements_, [&](Threads::Part part) {
-    for (const auto& [path, parameter, gradient] : *items_) {
-      const auto [first, count] = part.of(parameter.size());
-      const DType dtype = parameter.dtype();
-      if (!reductions(dtype).all_finite(static_cast<const std::byte*>(gradient) + first * bytes_of(dtype), count))
+  std::size_t elements = 0;
+  for (const Item& item : *items_) elements += item.size();
+  threads().for_parts(elements, [&](Threads::Part part) {
+    for (const Item& item : *items_) {
+      const auto [first, count] = part.of(item.size());
+      const DType dtype = item.parameter.dtype();
+      if (!reductions(dtype).all_finite(static_cast<const std::byte*>(item.values()) + first * bytes_of(dtype), count))
         finite = false;
     }
   });

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/sparse_rows.hpp"
 #include "mixden/execution.hpp"
 #include "runtime/executor.hpp"
 #include "state/walk.hpp"
@@ -24,6 +25,12 @@ class GradientProgram {
     Parameter parameter;
     /// Valid after a run.
     const void* gradient;
+    /// The same, if the loss only looks rows of the parameter up. Otherwise null.
+    const SparseRows* sparse = nullptr;
+
+    /// Those of the gradient's numbers that may not be 0.
+    const void* values() const { return sparse ? sparse->values() : gradient; }
+    std::size_t size() const { return sparse ? sparse->size() : parameter.size(); }
   };
 
   /// The trainable parameters that the loss depends on, in the order of their paths. It is a new object whenever
@@ -91,7 +98,6 @@ class GradientProgram {
   /// What `items_` was gathered from.
   std::vector<Items> member_items_;
   Items items_;
-  std::size_t gradient_elements_ = 0;
   bool has_noise_ = false;
   Cluster* cluster_ = nullptr;
   std::shared_ptr<GradientSum> gradient_sum_;

@@ -25,13 +25,17 @@ GradientSum::GradientSum(GradientProgram::Items own, std::size_t extras) : own_(
       if (items[k].parameter.dtype() == dtype) items[k].gradient = places_[k] = message(dtype).data(starts[k]);
     }
   }
+  for (GradientProgram::Item& item : items) {
+    if (item.sparse)
+      item.sparse = &sparse_.emplace_back(item.parameter.dtype(), item.parameter.size(), item.sparse->width());
+  }
   items_ = std::make_shared<const std::vector<GradientProgram::Item>>(std::move(items));
 }
 
 void GradientSum::add_up(Cluster& cluster, std::span<double> extras) {
   for (std::size_t k = 0; k < places_.size(); ++k) {
-    const auto& [path, parameter, gradient] = (*own_)[k];
-    std::memcpy(places_[k], gradient, parameter.size() * bytes_of(parameter.dtype()));
+    const GradientProgram::Item& item = (*own_)[k];
+    std::memcpy(places_[k], item.gradient, item.parameter.size() * bytes_of(item.parameter.dtype()));
   }
   for (std::size_t k = 0; k < extras.size(); ++k) message(extras_type_).set(k, extras[k]);
   for (Buffer& each : messages_) {
@@ -40,6 +44,9 @@ void GradientSum::add_up(Cluster& cluster, std::span<double> extras) {
               [&](auto type) { cluster.sum(std::span(static_cast<decltype(type)*>(each.data()), each.size())); });
   }
   for (std::size_t k = 0; k < extras.size(); ++k) extras[k] = message(extras_type_)[k];
+  for (auto rows = sparse_.begin(); const GradientProgram::Item& item : *items_) {
+    if (item.sparse) rows++->read(item.gradient);
+  }
 }
 
 void expect_same_start(Cluster& cluster, const Module& module, const std::string& settings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <span>
 
 #include "core/buffer.hpp"
@@ -28,6 +29,8 @@ class GradientSum {
   GradientProgram::Items items_;
   std::array<Buffer, 2> messages_;
   std::vector<void*> places_;
+  /// For the items that are sparse: the rows that any rank reached.
+  std::deque<SparseRows> sparse_;
   DType extras_type_ = float32;
 };
 

@@ -32,14 +32,18 @@ Tensor surprise(const Distribution& distribution, const Tensor& target) {
   return -distribution.log_prob(values_for(distribution, target));
 }
 
-Loss allowing(Loss::Allow allow, Loss::Function function) {
-  return Loss(std::vector{Loss::Term{.output = "", .function = std::move(function), .allow = allow}});
+/// A loss whose target holds values of the distribution.
+Loss of_outcomes(Loss::Allow allow, Loss::Function function) {
+  return Loss(std::vector{
+      Loss::Term{.output = "", .function = std::move(function), .allow = allow, .target_is_outcome = true}});
 }
 
 }  // namespace
 
 Loss negative_log_likelihood() {
-  return [](const Outputs& outputs, const Tensor& target) { return surprise(outputs.distribution(), target); };
+  return of_outcomes(Loss::Allow::nothing, [](const Outputs& outputs, const Tensor& target) {
+    return surprise(outputs.distribution(), target);
+  });
 }
 
 Loss negative_log_likelihood(const Head& head) {
@@ -53,7 +57,7 @@ Loss negative_log_likelihood(const Head& head) {
   };
 }
 
-Loss negative_log_likelihood(const detail::TensorFunction<Distribution>& distribution) {
+Loss negative_log_likelihood(const TensorFunction<Distribution>& distribution) {
   return [distribution](const Outputs& outputs, const Tensor& target) {
     std::vector<Tensor> arguments;
     for (const auto& [name, value] : outputs.items()) arguments.push_back(value.tensor());
@@ -66,22 +70,22 @@ Loss negative_log_likelihood(const detail::TensorFunction<Distribution>& distrib
 }
 
 Loss with_missing_targets() {
-  return allowing(Loss::Allow::nan, [](const Outputs& outputs, const Tensor& target) {
+  return of_outcomes(Loss::Allow::nan, [](const Outputs& outputs, const Tensor& target) {
     return -outputs.distribution().log_prob_observed(values_for(outputs.distribution(), target));
   });
 }
 
 Loss with_censored_targets() {
-  return allowing(Loss::Allow::infinities, [](const Outputs& outputs, const Tensor& target) {
+  return of_outcomes(Loss::Allow::infinities, [](const Outputs& outputs, const Tensor& target) {
     const Tensor bounds = values_for(outputs.distribution(), target, {2});
     return -outputs.distribution().log_prob_between(bounds[0], bounds[1]);
   });
 }
 
 Loss crps() {
-  return [](const Outputs& outputs, const Tensor& target) {
+  return of_outcomes(Loss::Allow::nothing, [](const Outputs& outputs, const Tensor& target) {
     return outputs.distribution().crps(values_for(outputs.distribution(), target));
-  };
+  });
 }
 
 Loss squared_error() {

@@ -67,14 +67,15 @@ void prepare(OptimizerState& state, const Module& module, const Items& items) {
 double clipping_scale(const Items& items, double limit) {
   if (limit == 0) return 1;
   double squares = 0;
-  for (const auto& [path, parameter, gradient] : *items) {
-    const double quick = reductions(parameter.dtype()).total_of_squares(gradient, parameter.size());
+  for (const GradientProgram::Item& item : *items) {
+    const DType dtype = item.parameter.dtype();
+    const double quick = reductions(dtype).total_of_squares(item.values(), item.size());
     if (std::isfinite(quick)) {
       squares += quick;
       continue;
     }
     // The squares overflow float32, which is when clipping is needed most.
-    for (int i = 0; i < parameter.size(); ++i) squares += std::pow(read(parameter.dtype(), gradient, i), 2);
+    for (std::size_t i = 0; i < item.size(); ++i) squares += std::pow(read(dtype, item.values(), i), 2);
   }
   return limit / std::max(std::sqrt(squares), limit);
 }
@@ -90,6 +91,20 @@ Update part_of(Update update, Threads::Part part, DType dtype) {
   return update;
 }
 
+/// Moves only the rows that have a gradient. The others keep their weights and their slots.
+void update_rows(Update update, const SparseRows& sparse, void (*kernel)(const Update&), std::array<Buffer, 3>& room) {
+  const std::array arrays{&update.weights, &update.first, &update.second};
+  const std::array tables{update.weights, update.first, update.second};
+  for (std::size_t k = 0; k < tables.size() && tables[k]; ++k) {
+    sparse.gather(tables[k], room[k]);
+    *arrays[k] = room[k].data();
+  }
+  update.gradient = sparse.values();
+  update.count = sparse.size();
+  kernel(update);
+  for (std::size_t k = 0; k < tables.size() && tables[k]; ++k) sparse.scatter(room[k], tables[k]);
+}
+
 void take_step(OptimizerState& state, Threads& threads) {
   const UpdateRule& rule = state.rule;
   const double rate = rule.rate(state.steps++) * state.rate_factor;
@@ -102,7 +117,9 @@ void take_step(OptimizerState& state, Threads& threads) {
       method.corrects_bias ? std::sqrt(1 - std::pow(rule.second_decay, t)) / (1 - std::pow(rule.first_decay, t)) : 1;
   const double scale = clipping_scale(state.binding.items, rule.clip.norm);
   std::size_t elements = 0;
-  for (Update& update : state.binding.updates) {
+  for (std::size_t k = 0; Update & update : state.binding.updates) {
+    const GradientProgram::Item& item = (*state.binding.items)[k++];
+    item.parameter.variable().is_fresh = false;
     update.gradient_scale = scale;
     update.gradient_limit = rule.clip.value > 0 ? rule.clip.value : INFINITY;
     update.shrink = 1 - rate * rule.weight_decay;
@@ -110,14 +127,19 @@ void take_step(OptimizerState& state, Threads& threads) {
     update.first_decay = rule.first_decay;
     update.second_decay = rule.second_decay;
     update.epsilon = rule.epsilon;
-    elements += update.count;
+    elements += item.size();
   }
   threads.for_parts(elements, [&](Threads::Part part) {
     // The averages of small gradients decay into subnormal numbers, which are slow.
     const FloatMode mode(true);
     for (std::size_t k = 0; k < state.binding.updates.size(); ++k) {
-      const DType dtype = (*state.binding.items)[k].parameter.dtype();
-      (updates(dtype).*method.kernel)(part_of(state.binding.updates[k], part, dtype));
+      const GradientProgram::Item& item = (*state.binding.items)[k];
+      const auto kernel = updates(item.parameter.dtype()).*method.kernel;
+      if (!item.sparse) {
+        kernel(part_of(state.binding.updates[k], part, item.parameter.dtype()));
+      } else if (part.index == 0) {
+        update_rows(state.binding.updates[k], *item.sparse, kernel, state.binding.rows);
+      }
     }
   });
 }

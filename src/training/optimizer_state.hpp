@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +49,8 @@ struct Binding {
   std::vector<GradientProgram::Items> shares;
   /// For the others: the addresses for each item.
   std::vector<Update> updates;
+  /// Room for the rows of a table that a step moves: their weights and their two slots.
+  std::array<Buffer, 3> rows;
 };
 
 struct OptimizerState {

@@ -11,9 +11,11 @@
 #include "core/release.hpp"
 #include "graph/recurrence.hpp"
 #include "layers/ensemble.hpp"
+#include "layers/target_units.hpp"
 #include "mixden/cluster.hpp"
 #include "runtime/steps.hpp"
 #include "training/spool.hpp"
+#include "training/target_scaling.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -113,6 +115,23 @@ Problem::Problem(const Model& model, const RowBlock& first, RowSource* source, c
   }
   identity_ = identify(options);
   if (is_weighted_) scale_weights();
+  settle_units(model, options.loss);
+}
+
+void Problem::settle_units(const Model& model, const Loss& loss) {
+  const Outputs& outputs = model.outputs();
+  std::size_t feed = inputs_.size();
+  for (const Loss::Term& part : terms_of(loss, outputs)) {
+    if (!part.takes_target) continue;
+    const std::size_t target = feed++;
+    if (!part.target_is_outcome) continue;
+    const std::vector<OpenUnits> heads =
+        open_units(model, part.output.empty() ? outputs.distribution() : outputs[part.output].distribution());
+    if (heads.empty()) continue;
+    const Scaling scaling =
+        target_scaling(*data_, program_->inputs(), target, heads[0].scale.size(), is_weighted_, cluster_);
+    for (const OpenUnits& head : heads) head.settle(scaling);
+  }
 }
 
 RunIdentity Problem::identify(const FitOptions& options) const {

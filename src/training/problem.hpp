@@ -40,6 +40,8 @@ class Problem {
   std::unique_ptr<Dataset> take_all(const RowBlock& first, RowSource& source, const FitOptions& options);
   /// Makes the mean of the sample weights 1 on either side.
   void scale_weights();
+  /// Gives each head that is new its target's units.
+  void settle_units(const Model& model, const Loss& loss);
   RunIdentity identify(const FitOptions& options) const;
 
   std::size_t batch_size_;

@@ -1,6 +1,7 @@
 #include "training/weight_average.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.hpp"
 #include "graph/node.hpp"
@@ -8,40 +9,99 @@
 #include "runtime/float_mode.hpp"
 
 namespace mixden::detail {
+namespace {
+
+/// Step t keeps t / (t + this) of the average until that reaches the decay, so the first weights do not linger in it.
+constexpr int lag = 9;
+
+}  // namespace
 
 WeightAverage::WeightAverage(const Module& model, double decay) : model_(model), decay_(decay) {
   require(decay > 0 && decay < 1, "weight_averaging", decay, "at least 0 and below 1");
 }
 
-const std::vector<std::pair<Parameter, Parameter>>& WeightAverage::pairs() {
+std::vector<WeightAverage::Pair>& WeightAverage::pairs() {
   if (!pairs_.empty()) return pairs_;
   for (const auto& [path, parameter] : model_.parameters()) {
     if (parameter.variable().is_buffer) continue;
     if (!others_.find<Parameter>(path)) others_.put(path, {copy_as_buffer(parameter)});
     const Parameter& other = *others_.find<Parameter>(path);
-    if (describe({other}) != describe({parameter})) fail<FileError>("the average of \"{}\" is damaged", path);
-    pairs_.emplace_back(parameter, other);
+    const auto* seen = seen_.find<Parameter>(path);
+    if (describe({other}) != describe({parameter}) || (seen && parameter.size() % seen->size() != 0))
+      fail<FileError>("the average of \"{}\" is damaged", path);
+    pairs_.push_back({path, parameter, other, seen ? *seen : Parameter()});
   }
   return pairs_;
 }
 
-void WeightAverage::update() {
-  // The average starts with a short memory, so that the first weights do not linger in it.
-  const auto count = static_cast<double>(updates_++);
-  const double gain = 1 - std::min(decay_, count / (count + 9));
+void WeightAverage::bind(const GradientProgram::Items& items) {
+  items_ = items;
+  for (Pair& pair : pairs()) {
+    const auto item = std::ranges::find(*items, pair.path, &GradientProgram::Item::path);
+    pair.moving = item == items->end() ? nullptr : item->sparse;
+    if (!pair.moving) continue;
+    const int rows = pair.weights.size() / pair.moving->width();
+    if (!pair.seen.defined()) {
+      pair.seen = Parameter::buffer(Tensor::shared({rows}, std::vector(rows, static_cast<double>(updates_))), float64);
+      seen_.put(pair.path, {pair.seen});
+    }
+    if (pair.seen.size() != rows) fail<FileError>("the average of \"{}\" is damaged", pair.path);
+  }
+}
+
+double WeightAverage::retention(double first, double end) const {
+  const double settled = std::clamp(std::ceil(lag * decay_ / (1 - decay_)), first, end);
+  double kept = end - settled == 1 ? decay_ : std::pow(decay_, end - settled);
+  // The product of t / (t + lag) telescopes.
+  for (int k = 0; k < lag && first < settled; ++k) kept *= (first + k) / (settled + k);
+  return kept;
+}
+
+void WeightAverage::catch_up(const Pair& pair, const SparseRows* rows, std::int64_t steps) const {
+  Buffer& seen = pair.seen.variable().values;
+  const std::size_t width = pair.weights.size() / seen.size();
+  const auto end = static_cast<double>(steps);
+  with_type(pair.weights.dtype(), [&]<class T>(T) {
+    const auto* weights = static_cast<const T*>(pair.weights.variable().values.data());
+    auto* average = static_cast<T*>(pair.other.variable().values.data());
+    for (std::size_t k = 0; k < (rows ? rows->rows().size() : seen.size()); ++k) {
+      const std::size_t row = rows ? rows->rows()[k] : k;
+      if (!(seen[row] < end)) continue;
+      const auto gain = static_cast<T>(1 - retention(seen[row], end));
+      for (std::size_t i = row * width; i < (row + 1) * width; ++i) average[i] += gain * (weights[i] - average[i]);
+      seen.set(row, end);
+    }
+  });
+}
+
+void WeightAverage::before_step(const GradientProgram::Items& items) {
+  if (items != items_) bind(items);
   const FloatMode mode(true);
-  for (const auto& [weights, average] : pairs()) {
-    updates(weights.dtype())
-        .approach(average.variable().values.data(), weights.variable().values.data(), weights.size(), gain);
+  for (const Pair& pair : pairs()) {
+    if (pair.seen.defined()) catch_up(pair, pair.moving, updates_);
+  }
+}
+
+void WeightAverage::after_step() {
+  const auto count = static_cast<double>(updates_++);
+  const double gain = 1 - std::min(decay_, count / (count + lag));
+  const FloatMode mode(true);
+  // A table's rows catch up with this step too, before they next move.
+  for (const Pair& pair : pairs()) {
+    if (pair.seen.defined()) continue;
+    updates(pair.weights.dtype())
+        .approach(pair.other.variable().values.data(), pair.weights.variable().values.data(), pair.weights.size(),
+                  gain);
   }
 }
 
 void WeightAverage::show(bool average) {
   if (average == is_shown_) return;
-  for (const auto& [weights, other] : pairs()) {
-    auto* bytes = static_cast<std::byte*>(weights.variable().values.data());
-    std::swap_ranges(bytes, bytes + weights.variable().values.bytes(),
-                     static_cast<std::byte*>(other.variable().values.data()));
+  for (const Pair& pair : pairs()) {
+    if (average && pair.seen.defined()) catch_up(pair, nullptr, updates_);
+    Buffer& weights = pair.weights.variable().values;
+    auto* bytes = static_cast<std::byte*>(weights.data());
+    std::swap_ranges(bytes, bytes + weights.bytes(), static_cast<std::byte*>(pair.other.variable().values.data()));
   }
   is_shown_ = average;
 }
@@ -50,6 +110,7 @@ void WeightAverage::track(Tracker& tracker) {
   tracker("updates", updates_);
   tracker("swapped", is_shown_);
   tracker("weights", others_);
+  tracker("seen", seen_);
 }
 
 }  // namespace mixden::detail

@@ -1,31 +1,54 @@
 #pragma once
 
+#include <optional>
+
 #include "state/store.hpp"
+#include "training/gradient_program.hpp"
 
 namespace mixden::detail {
 
-/// An exponential moving average of a model's weights, which can trade places with them.
+/// A moving average of a model's weights. Either the model holds the raw weights and this the average, or the reverse.
+///
+/// A step moves few rows of a large table, and the average of a row that stands still has a closed form. So such a row
+/// is brought up to date only when it is about to move, or to be shown.
 class WeightAverage final : public Module {
  public:
   WeightAverage(const Module& model, double decay);
 
-  /// After each step.
-  void update();
-  /// Whether the model should hold the average, or the weights that the optimizer moves.
+  /// Call these around each step of the optimizer, with the raw weights in the model.
+  void before_step(const GradientProgram::Items& items);
+  void after_step();
+  /// Puts the average, or the raw weights, into the model.
   void show(bool average);
 
   void track(Tracker& tracker) override;
 
  private:
-  /// The model's parameters, each with the other set of its values.
-  const std::vector<std::pair<Parameter, Parameter>>& pairs();
+  struct Pair {
+    std::string path;
+    Parameter weights;
+    Parameter other;
+    /// For a table: how many steps each row's average has seen. Empty until a step moves only some rows.
+    Parameter seen{};
+    /// The rows that the present step moves. Null for all.
+    const SparseRows* moving = nullptr;
+  };
+
+  std::vector<Pair>& pairs();
+  void bind(const GradientProgram::Items& items);
+  /// How much of an average is left by the steps from `first` up to `end`.
+  double retention(double first, double end) const;
+  /// Brings these rows of a table, or all of them, to `steps` steps, over which its weights have been as they are.
+  void catch_up(const Pair& pair, const SparseRows* rows, std::int64_t steps) const;
 
   const Module& model_;
   double decay_;
   std::int64_t updates_ = 0;
   bool is_shown_ = false;
   Store others_;
-  std::vector<std::pair<Parameter, Parameter>> pairs_;
+  Store seen_;
+  std::vector<Pair> pairs_;
+  GradientProgram::Items items_;
 };
 
 }  // namespace mixden::detail

@@ -177,8 +177,7 @@ Values value_and_gradient(const Head& head, const Tensor& outputs, const Tensor&
   using namespace detail;
   const Tensor raw = defer(cast(outputs, dtype));
   const Tensor value = simplify({head.build(raw).log_prob(defer(cast(y, dtype)))}, {.training = true})[0];
-  return compute({concatenate({expand_dims(value, -1), gradients(make_node(Op::sum_rows, {value}), {raw})[0]})})[0]
-      .values();
+  return compute({concatenate({expand_dims(value, -1), gradients(sum_rows(value), {raw})[0]})})[0].values();
 }
 
 /// How far each result moves, in float64, when the outputs and the value move by a float32 rounding error.
@@ -267,7 +266,7 @@ TEST(Draws, ByRejectionOrChoiceHaveTheGradientOfTheMean) {
        1}};
   for (const auto& [build, slope] : cases) {
     const Tensor parameter = defer(Tensor::per_row(Values(10000, 2), {}));
-    const Tensor total = make_node(Op::sum_rows, simplify({build(parameter).sample()}, {.training = true}));
+    const Tensor total = sum_rows(simplify({build(parameter).sample()}, {.training = true})[0]);
     double mean = 0;
     double squares = 0;
     for (const double found : compute(gradients(total, {parameter}))[0].values()) {

@@ -30,7 +30,7 @@ Tensor column(const Values& values) { return Tensor::per_row(values, {}); }
 
 Values gradient(const Tensor& y, const Tensor& parameter, bool fusion = true) {
   using namespace detail;
-  const Tensor total = make_node(Op::sum_rows, simplify({with_rows(y)}, {true, fusion}));
+  const Tensor total = sum_rows(simplify({with_rows(y)}, {true, fusion})[0]);
   return compute(gradients(total, {parameter}))[0].values();
 }
 

@@ -47,6 +47,17 @@ TEST_F(Examples, TheReadmesProgramFindsBothRoots) {
   EXPECT_NEAR(numbers[2], 0.5, 0.08);
 }
 
+TEST_F(Examples, AModelWithAUsersLayerLoadsAndTrainsOnWithoutItsClass) {
+  const double mean = run_example("own_layer").at("mean");
+  EXPECT_NEAR(mean, 0.5 * -0.8, 0.05);
+  Model model = load(folder / "gated.h5");
+  const Rows x(std::vector{0.5, -0.8}, 2);
+  EXPECT_EQ(model.predict(x).mean().item(), mean);
+  const std::vector<double> kernel = model.parameter("gated_unit/kernel").values();
+  fit(model, x, std::vector{0.0}, {.epochs = 1});
+  EXPECT_NE(model.parameter("gated_unit/kernel").values(), kernel);
+}
+
 /// Each line without its indentation, and no empty ones.
 std::string unindented(const std::string& text) {
   std::string result;

@@ -82,7 +82,12 @@ std::vector<Case> cases() {
                         {"concatenate", {{2, 3}, {1}}, [](Arguments x) { return concatenate({x[0], x[1], x[0]}); }},
                         {"stack", {{2}, {}}, [](Arguments x) { return stack({x[0], x[1]}, 0); }},
                         {"matmul", {{3}, {3, 5}}, [](Arguments x) { return matmul(x[0], x[1]); }},
-                        {"batched matmul", {{2, 3}, {3, 2}}, [](Arguments x) { return matmul(x[0], x[1]); }}};
+                        {"matmul of a matrix", {{2, 3}, {3, 2}}, [](Arguments x) { return matmul(x[0], x[1]); }},
+                        {"batched matmul", {{2, 4, 3}, {2, 3, 5}}, [](Arguments x) { return matmul(x[0], x[1]); }},
+                        {"broadcast matmul", {{3}, {2, 3, 2}}, [](Arguments x) { return matmul(x[0], x[1]); }},
+                        {"batched dense", {{3, 2, 3}, {3, 3, 4}, {3, 1, 4}}, [](Arguments x) {
+                           return tanh(matmul(x[0] - 1.1, x[1]) + x[2]);
+                         }}};
   for (const int axis : {0, -1}) {
     for (const auto reduce : {sum, mean, max, logsumexp}) {
       all.push_back({"a reduction", {{3, 4}}, [=](Arguments x) { return reduce(x[0], axis); }});
@@ -115,7 +120,7 @@ class Trial {
       sources[k] = is_shared(k) ? Parameter(sources[k], dtype_) : defer(cast(sources[k], dtype_));
     }
     const Tensor output = simplify({tried_.function(sources)}, {true, fusion})[0];
-    const std::vector<Tensor> slopes = gradients(make_node(Op::sum_rows, {with_rows(weigh(output))}), sources);
+    const std::vector<Tensor> slopes = gradients(sum_rows(with_rows(weigh(output))), sources);
     EXPECT_TRUE(
         all_near(run(output, sources), tried_.function(arguments()).values(), dtype_ == float32 ? 1e-5 : 1e-13));
     for (std::size_t k = 0; k < sources.size(); ++k) {
@@ -180,7 +185,7 @@ TEST(Gradients, AgreeWithDifferencesForPerRowAndSharedArguments) {
 }
 
 Tensor slope_of(const Tensor& y, const Tensor& x, bool training = true) {
-  return gradients(make_node(Op::sum_rows, simplify({with_rows(sum_all(y))}, {training})), {x})[0];
+  return gradients(sum_rows(simplify({with_rows(sum_all(y))}, {training})[0]), {x})[0];
 }
 
 TEST(Gradients, StopRefuseAndCrossPrecisions) {

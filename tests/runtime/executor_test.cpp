@@ -5,11 +5,11 @@
 
 #include "graph/gradient.hpp"
 #include "graph/node.hpp"
+#include "graph/plan.hpp"
 #include "graph/simplify.hpp"
 #include "kernels/sparse_products.hpp"
 #include "mixden/heads.hpp"
 #include "mixden/operations.hpp"
-#include "runtime/plan.hpp"
 #include "runtime/program.hpp"
 #include "support/checks.hpp"
 
@@ -43,7 +43,7 @@ struct Network {
   /// The loss under input noise, and all its gradients.
   Values step(std::size_t rows, int threads, bool fusion) const {
     const Tensor terms = log_prob(x + 0.1 * random_normal({7}, x.dtype()), y) / static_cast<double>(rows);
-    const Tensor loss = make_node(Op::sum_rows, simplify({terms}, {true, fusion}));
+    const Tensor loss = sum_rows(simplify({terms}, {true, fusion})[0]);
     std::vector<Tensor> outputs = gradients(loss, weights);
     outputs.push_back(loss);
     const Values features = noise(rows * 7);
@@ -114,7 +114,7 @@ TEST(Executor, AReluGivesTheSameBitsWhetherOrNotItsZerosAreSkipped) {
       return matmul(activation(matmul(activation(matmul(x, kernels[0])), kernels[1]) + kernels[3]), kernels[2]);
     };
     const auto slopes = [&](const Tensor& y) {
-      const Tensor loss = make_node(Op::sum_rows, simplify({sum(square(y))}, {true, true}));
+      const Tensor loss = sum_rows(simplify({sum(square(y))}, {true, true})[0]);
       std::vector<Tensor> all = gradients(loss, kernels);
       for (Tensor& slope : all) slope = flatten(slope);
       return Program({x}, {concatenate(all)}, {})({feeds, 300})[0].values();
@@ -135,7 +135,7 @@ TEST(Executor, EveryLargeProductAfterAReluSkipsItsZeros) {
   for (const Shape& shape : {Shape{64, 64}, {64, 64}, {64}})
     weights.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape)))));
   const Tensor y = relu(matmul(relu(matmul(x, weights[0])), weights[1]) + weights[2]);
-  const Plan plan = lower({x}, gradients(make_node(Op::sum_rows, simplify({sum(y)}, {true, true})), weights));
+  const Plan plan = lower({x}, gradients(sum_rows(simplify({sum(y)}, {true, true})[0]), weights));
   // The second layer's own product, that of its input's gradient, and that of its weights'.
   EXPECT_EQ(std::ranges::count_if(plan.instructions, [](const Instruction& each) { return each.sparse != nullptr; }),
             3);
@@ -146,7 +146,7 @@ TEST(Executor, SumsEveryRowOnceAcrossShards) {
   Values data(rows);
   for (std::size_t i = 0; i < rows; ++i) data[i] = static_cast<double>(i);
   const Tensor x = defer(Tensor::per_row(data)) * Tensor{1, 2, 3};
-  EXPECT_EQ(compute({make_node(Op::sum_rows, {x})})[0].values(), (Values{80000200000, 160000400000, 240000600000}));
+  EXPECT_EQ(compute({sum_rows(x)})[0].values(), (Values{80000200000, 160000400000, 240000600000}));
 }
 
 TEST(Executor, NamesThePlaceOfBadData) {
@@ -163,7 +163,7 @@ TEST(Executor, NamesThePlaceOfBadData) {
 TEST(Executor, DrawsIndependentNoise) {
   const Tensor z = concatenate({random_normal({2}), random_normal({1})});
   constexpr double count = 100000;
-  const Tensor products = make_node(Op::sum_rows, {cast(expand_dims(z, -1) * z, float64) / count});
+  const Tensor products = sum_rows(cast(expand_dims(z, -1) * z, float64) / count);
   EXPECT_TRUE(all_near(compute({products}, {.count = 100000})[0].values(), {1, 0, 0, 0, 1, 0, 0, 0, 1},
                        5 * std::sqrt(2 / count)));
 }

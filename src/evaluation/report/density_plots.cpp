@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/hash.hpp"
+#include "runtime/jobs.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -49,7 +50,7 @@ DensityPlots::DensityPlots(const Findings& findings, int target, std::string nam
   for (const Findings::Row* row : rows_)
     observed_.push_back(kind_ == ValueKind::angle ? std::remainder(row->targets[target], 2 * pi)
                                                   : row->targets[target]);
-  for_each_row(rows_.size(), [&](std::size_t row) {
+  run_jobs(rows_.size(), 0, [&](std::size_t row) {
     for (int k = 0; k < 3; ++k) quantiles_[k][row] = law_.quantile(parameters(row), level_of(0.1 + 0.4 * k));
   });
   // A model that is far off should show as such.
@@ -119,7 +120,7 @@ Plot DensityPlots::along_only_feature(const std::string& feature_name, const Cur
   for (int k = 0; k < across.count; ++k) middles[k] = std::midpoint(across.edge(k), across.edge(k + 1));
   const Marginal marginal(curve(middles), target_);
   std::vector<std::vector<double>> columns(across.count);
-  for_each_row(columns.size(), [&](std::size_t k) { columns[k] = probabilities(marginal.parameters(k), cells_); });
+  run_jobs(columns.size(), 0, [&](std::size_t k) { columns[k] = probabilities(marginal.parameters(k), cells_); });
   return draw({feature_name, across.range}, places, std::move(columns));
 }
 
@@ -135,7 +136,7 @@ Plot DensityPlots::along(const std::vector<double>& places, const std::string& l
     across.count = static_cast<int>(across.range.high - across.range.low);
   }
   std::vector<std::vector<double>> columns(across.count, std::vector<double>(cells_.count));
-  for_each_row(columns.size(), [&](std::size_t column) {
+  run_jobs(columns.size(), 0, [&](std::size_t column) {
     const auto k = static_cast<int>(column);
     int taken = 0;
     for (std::size_t row = 0; row < places.size() && taken < most_rows_in_a_column; ++row) {

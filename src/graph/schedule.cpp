@@ -4,7 +4,7 @@
 #include <ranges>
 #include <span>
 
-#include "runtime/plan.hpp"
+#include "graph/plan.hpp"
 
 namespace mixden::detail {
 namespace {

@@ -15,18 +15,13 @@ struct SparseProducts;
 /// An array that all rows share.
 struct Storage {
   /// A packed one has an address only while a batch is large enough to be worth packing for.
-  enum class Kind { fixed, temporary, accumulator, packed };
+  /// Each shard has an accumulator of its own, and likewise a `row_log`, whose address is that of a RowLog.
+  enum class Kind { fixed, temporary, accumulator, packed, row_log };
   Kind kind;
   DType dtype;
   std::size_t size;
   /// The constant or parameter that holds a fixed array.
   Tensor source{};
-};
-
-/// Where a shared value lies.
-struct Slot {
-  int storage = -1;
-  std::size_t offset = 0;
 };
 
 /// `storages` holds the address of each of a plan's storages.
@@ -38,23 +33,25 @@ inline void* address(std::span<void* const> storages, Slot slot, DType dtype) {
 struct SharedStep {
   Tensor tensor;
   std::vector<Slot> inputs;
-  Slot output;
-  /// Null if the interpreter does it.
+  Slot output{};
+  /// It gets each array as one line of `count` rows. Null if the plain definition does it.
   LineKernel kernel = nullptr;
+  std::size_t count = 0;
 };
 
 /// One kernel call on a tile of rows.
 struct Instruction {
   enum class Kind {
-    load,        ///< Reads feed `port` into the outputs.
-    store,       ///< Writes the inputs to result `port`.
-    random,      ///< Fills the outputs with noise from `stream`.
-    spread,      ///< Fills the outputs with the shared values at `slots[0]`.
-    lines,       ///< Calls `kernel`.
-    apply,       ///< Calls `function`.
-    dense,       ///< `slots` are the kernel and the bias; `kernel` is the activation.
-    sum_rows,    ///< Adds the inputs to the accumulator `slots[0]`.
-    outer_rows,  ///< Adds to the accumulator `slots[0]`. Its outputs are only read.
+    load,         ///< Reads feed `port` into the outputs.
+    store,        ///< Writes the inputs to result `port`.
+    random,       ///< Fills the outputs with noise from `stream`.
+    spread,       ///< Fills the outputs with the shared values at `slots[0]`.
+    lines,        ///< Calls `kernel`.
+    apply,        ///< Calls `function`.
+    dense,        ///< `slots` are the kernel and the bias; `kernel` is the activation.
+    sum_rows,     ///< Adds the inputs to the accumulator `slots[0]`.
+    outer_rows,   ///< Adds to the accumulator `slots[0]`. Its outputs are only read.
+    with_shared,  ///< Calls `shared_kernel` with the address of `slots[0]`, and `extent`.
   };
 
   Kind kind = Kind::lines;
@@ -65,6 +62,9 @@ struct Instruction {
   /// Whether an item's output may take the line of one of its inputs.
   bool in_place = false;
   std::shared_ptr<const Kernel> function{};
+  /// It may touch only the lanes that hold rows.
+  void (*shared_kernel)(const Lines& lines, void* shared, int extent) = nullptr;
+  int extent = 0;
   std::vector<Slot> slots{};
   bool transposed = false;
   /// Whether a product skips the inputs that are 0. Its packed kernel is then laid out for that.
@@ -92,6 +92,13 @@ struct Packing {
   const SparseProducts* sparse;
 };
 
+/// A sum over rows that reaches only some rows of a table.
+struct RowSum {
+  int log;
+  int table;
+  int width;
+};
+
 /// A line whose rows all hold one number, for good.
 struct Literal {
   std::size_t line;
@@ -113,6 +120,7 @@ struct Plan {
   std::vector<SharedStep> prologue;
   std::vector<Packing> packings;
   std::vector<Instruction> instructions;
+  std::vector<RowSum> row_sums;
   std::vector<SharedStep> epilogue;
 
   std::vector<Literal> literals;

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/buffer.hpp"
+
+// Sums over a batch that reach only a few rows of a large table, as the gradient of an embedding does.
+namespace mixden::detail {
+
+/// What one shard of a batch adds to the table, in order.
+struct RowLog {
+  /// Room for the values of so many more rows.
+  void* extend(std::size_t count, std::size_t row_bytes) {
+    const std::size_t used = rows.size() * row_bytes;
+    if (values.size() < used + count * row_bytes) values.resize(2 * (used + count * row_bytes));
+    return &values[used];
+  }
+
+  std::vector<int> rows;
+  std::vector<std::byte> values;
+};
+
+/// The rows of a table that are not all 0, each once, and their values one after another.
+class SparseRows {
+ public:
+  SparseRows(DType dtype, std::size_t table_size, int width);
+
+  int width() const { return width_; }
+  const std::vector<int>& rows() const { return rows_; }
+  std::size_t size() const { return rows_.size() * width_; }
+  /// Padded as a Buffer is.
+  const void* values() const { return values_.data(); }
+
+  /// Becomes the sum of the logs. `table` held the last sum, and now gets this one.
+  void add_up(std::span<const RowLog* const> logs, void* table);
+  /// Becomes what a whole table holds.
+  void read(const void* table);
+
+  /// Copy these rows of another table to consecutive ones, and back. The buffer grows as needed.
+  void gather(const void* table, Buffer& compact) const;
+  void scatter(const Buffer& compact, void* table) const;
+
+ private:
+  std::size_t row_bytes() const { return width_ * bytes_of(values_.dtype()); }
+  bool is_zero(const void* row) const;
+  void drop_zeros();
+
+  int width_;
+  std::vector<int> rows_;
+  Buffer values_;
+  /// For each row of the table, its place in `rows_` while logs are added up, and otherwise −1.
+  std::vector<int> places_;
+};
+
+}  // namespace mixden::detail
