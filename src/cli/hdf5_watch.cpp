@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "cli/arguments.hpp"
-#include "core/hdf5.hpp"
+#include "core/hdf5_process.hpp"
 #include "core/text.hpp"
 
 namespace mixden::cli {

@@ -11,7 +11,7 @@
 #include "cli/output.hpp"
 #include "cli/ranks.hpp"
 #include "cli/usage.hpp"
-#include "core/hdf5.hpp"
+#include "core/hdf5_process.hpp"
 
 namespace mixden::cli {
 namespace {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/fail.hpp"
+#include "core/hdf5_process.hpp"
 #include "core/text.hpp"
 
 namespace mixden::detail::hdf5 {

@@ -48,12 +48,6 @@ class Session {
   void* printer_data_ = nullptr;
 };
 
-/// Counts the beginnings and ends of sessions, so it is odd during one. A signal handler may call it.
-unsigned session_clock();
-
-/// For a program's start. After a damaged file, HDF5 1.10 may fail to close itself at exit, and prints pages about it.
-void skip_closing_at_exit();
-
 Id properties(hid_t list_class);
 /// A list for access to links or datasets, which follows no link to another file.
 Id properties_within_file(hid_t list_class);

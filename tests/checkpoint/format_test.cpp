@@ -113,7 +113,8 @@ class SavedRun : public ::testing::Test {
 
 TEST_F(SavedRun, HoldsWhatTheFormatLists) {
   EXPECT_EQ(list_keys(archive.entries_below("model/.training/position")),
-            list_names(words_of("batch batch_loss data epoch event finished first_epoch loss options step sums told")));
+            list_names(words_of(
+                "batch batch_loss data epoch event finished first_epoch last_epoch loss options step sums told")));
   EXPECT_EQ(text("position/event"), "none");
   EXPECT_EQ(Json::parse(text("position/data"))["rows"], 50);
   EXPECT_EQ(Json::parse(text("position/options")),
