@@ -116,6 +116,12 @@ class DistributionImpl {
 
   /// The member of this family that shift + scale · Y follows, or nothing. Both end in the event shape.
   virtual Distribution moved(const Tensor& shift, const Tensor& scale) const;
+  /// A family's statement of its spread: its member about the same centre whose standard deviation is about `factor`
+  /// times this one's, and at least about `floor`. Nothing, if no parameter sets the spread. The factor is a scalar,
+  /// and the floor broadcasts to the value's shape. Widening, the scale floor and `tempered` all rest on this.
+  virtual Distribution widened(const Tensor& factor, const Tensor& floor) const;
+  /// For a scalar, what the floor of `widened` holds up: the scale, or else the standard deviation. Empty if unknown.
+  virtual Tensor width() const;
 
   /// A family's fused form of `plain`, the log-density of a mixture of its own members. The batch shape ends in the
   /// components' axis and then `event_axes` axes that count as part of the event.

@@ -91,6 +91,8 @@ Distribution DistributionImpl::marginal_of(const std::vector<int>&) const {
 Distribution DistributionImpl::conditional(const std::vector<int>&, const Tensor&) const { refuse("a conditional"); }
 Tensor DistributionImpl::responsibilities(const Tensor&) const { refuse("a mixture's responsibilities"); }
 Distribution DistributionImpl::moved(const Tensor&, const Tensor&) const { return {}; }
+Distribution DistributionImpl::widened(const Tensor&, const Tensor&) const { return {}; }
+Tensor DistributionImpl::width() const { return {}; }
 Tensor DistributionImpl::fuse_mixture(const Tensor&, const Tensor&, int, const Tensor& plain) const { return plain; }
 
 Tensor DistributionImpl::fixed_masses(const Observation& observation) const {

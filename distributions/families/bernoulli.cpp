@@ -22,6 +22,9 @@ struct BernoulliFamily {
     const auto term = [&](double k) { return times(exp(log_prob(k)), log_prob(k) - other.log_prob(k)); };
     return term(0) + term(1);
   }
+
+  // The factor scales the logistic noise whose sum with the logits decides the outcome.
+  std::array<T, 1> widened(const T& factor, const T&) const { return {logits / factor}; }
 };
 
 }  // namespace

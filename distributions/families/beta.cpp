@@ -40,6 +40,13 @@ struct BetaFamily {
   }
 
   T excess(const T& x, Side side) const { return excess_by_bias(*this, {alpha + 1.0, beta}, 0, x, side); }
+
+  // The mean m stays. The concentration is alpha + beta, and its unit √(m (1 − m)).
+  std::array<T, 2> widened(const T& factor, const T& floor) const {
+    const T total = alpha + beta;
+    const T change = loosened<T>(total, factor, floor * total / sqrt(alpha * beta)) / total;
+    return {alpha * change, beta * change};
+  }
 };
 
 }  // namespace

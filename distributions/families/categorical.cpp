@@ -113,6 +113,10 @@ Tensor CategoricalImpl::log_tail(const Tensor& value, Tail tail) const {
   return minimum(logsumexp(where(counted, logits_, -INFINITY)) - logsumexp(logits_), 0.0);
 }
 
+Distribution CategoricalImpl::widened(const Tensor& factor, const Tensor&) const {
+  return Categorical::from_logits(logits_ / factor);
+}
+
 PackedLaw CategoricalImpl::law() const { return {std::make_shared<CategoricalLaw>(classes()), probs(float64)}; }
 
 Distribution make_categorical(Spec spec) { return make<CategoricalImpl>(std::move(spec)); }

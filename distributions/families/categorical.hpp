@@ -24,6 +24,7 @@ class CategoricalImpl final : public DistributionImpl {
   Measure measure(int) const override { return Measure::masses; }
   Tensor log_tail(const Tensor& value, Tail tail) const override;
   PackedLaw law() const override;
+  Distribution widened(const Tensor& factor, const Tensor& floor) const override;
 
  private:
   Tensor logits_;

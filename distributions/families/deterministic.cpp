@@ -55,6 +55,8 @@ class DeterministicImpl final : public DistributionImpl {
     return Deterministic(shift + scale * cast(value_, float64));
   }
 
+  Distribution widened(const Tensor&, const Tensor&) const override { return Deterministic(value_); }
+
  private:
   Tensor value_;
 };

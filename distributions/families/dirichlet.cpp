@@ -67,6 +67,10 @@ class DirichletImpl final : public DistributionImpl {
                 sum(gather(concentration_, complement({coordinate}, event_size()))));
   }
 
+  Distribution widened(const Tensor& factor, const Tensor&) const override {
+    return Dirichlet(concentration_ / square(factor));
+  }
+
  private:
   Tensor concentration_;
 };

@@ -55,6 +55,7 @@ class TriangularImpl final : public EllipticalImpl {
  public:
   explicit TriangularImpl(Spec spec, bool has_df);
   Tensor scatter() const override;
+  Distribution widened(const Tensor& factor, const Tensor& floor) const override;
 
  private:
   Distance distance(const Tensor& residual, const Tensor& observed) const override;

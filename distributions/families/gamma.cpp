@@ -42,6 +42,13 @@ struct GammaFamily {
   T mean_difference() const {
     return 2.0 * sqrt(concentration / pi) * exp(log_gamma_ratio<T>(concentration, 0.5)) / rate;
   }
+
+  // The mean stays, and is the unit of the concentration.
+  std::array<T, 2> widened(const T& factor, const T& floor) const {
+    const T inverse_mean = rate / concentration;
+    const T looser = loosened<T>(concentration, factor, floor * inverse_mean);
+    return {looser, looser * inverse_mean};
+  }
 };
 
 }  // namespace

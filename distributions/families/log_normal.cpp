@@ -32,6 +32,11 @@ struct LogNormalFamily {
 
   T excess(const T& x, Side side) const { return excess_by_bias(*this, {loc + square(scale), scale}, 0, x, side); }
   T mean_difference() const { return 2.0 * mean() * (1.0 - erfc(0.5 * scale)); }
+
+  // The scale is relative to the median. Below 1e-4, float32 could not resolve it, whatever the floor.
+  std::array<T, 2> widened(const T& factor, const T& floor) const {
+    return {loc, factor * scale + exp(minimum(log(floor) - loc, 0.0)) + where(floor > 0.0, 1e-4, 0.0)};
+  }
 };
 
 }  // namespace

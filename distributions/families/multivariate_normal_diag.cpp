@@ -12,6 +12,10 @@ class DiagonalNormalImpl final : public IndependentImpl {
     const Tensor loc = take("loc", domains::finite, 1);
     set_base(Normal(loc, take("scale_diag", domains::positive, 1)), 1);
   }
+
+  Distribution widened(const Tensor& factor, const Tensor& floor) const override {
+    return MultivariateNormalDiag(base().parameter("loc"), base().impl().widened(factor, floor).impl().width());
+  }
 };
 
 }  // namespace

@@ -31,6 +31,10 @@ class LowRankImpl final : public EllipticalImpl {
                                      gather(factor_, coordinates, -2));
   }
 
+  Distribution widened(const Tensor& factor, const Tensor& floor) const override {
+    return MultivariateNormalLowRank(loc(), factor * scale_ + floor, factor * factor_);
+  }
+
  private:
   // The distance is the least |r − W·u|² + |u|² over the factors u, in units of the diagonal, which takes time in
   // proportion to the number of coordinates. Where the diagonal is small, float32 would lose r − W·u.

@@ -45,6 +45,12 @@ EllipticalImpl::Distance TriangularImpl::distance(const Tensor& residual, const 
   return {sum(square(solve_lower(factor, residual))), sum(log(diagonal_of(factor)))};
 }
 
+Distribution TriangularImpl::widened(const Tensor& factor, const Tensor& floor) const {
+  Spec result = spec();
+  result.parameters["scale_tril"] = factor * factor_ + diagonal_matrix(fill_last(floor, event_shape_));
+  return make_distribution(std::move(result));
+}
+
 Tensor TriangularImpl::noise(const Shape& batch) const {
   return times_vector(lower_triangle(factor_), random_normal(join(batch, event_shape_), dtype()));
 }

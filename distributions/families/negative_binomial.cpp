@@ -35,6 +35,9 @@ struct NegativeBinomialFamily {
   T excess(const T& x, Side side) const {
     return excess_by_bias(*this, {mean_count + mean_count / dispersion, dispersion + 1.0}, 1, x, side);
   }
+
+  // Only the variance beyond a Poisson's is free. Masses cannot spike, so they need no floor.
+  std::array<T, 2> widened(const T& factor, const T&) const { return {mean_count, dispersion / square(factor)}; }
 };
 
 }  // namespace

@@ -20,6 +20,10 @@
 // and may have variance(), entropy(), divergence(other), bounds() where the support depends on the parameters, and
 // draw(generator) or sample(batch, dtype) where inverting the cdf would be slow. With excess(x, side), as in Law, the
 // expected shortfall is exact; with mean_difference() too, the mean of |Y − Y′| for two draws, so is the CRPS.
+//
+// The spread of a family with a location and a scale among its fields is that scale. Any other family whose spread is
+// free has widened(factor, floor), which gives the parameters, in order, of the member that DistributionImpl::widened
+// describes.
 namespace mixden::detail {
 
 struct Traits {
@@ -99,6 +103,12 @@ T excess_by_bias(const Family<T>& member, const Family<T>& biased, double offset
   const T share = exp(whole_log_tail<Family, T>(biased, x - offset, tail));
   const T surplus = times(share, member.mean()) - times(exp(whole_log_tail(member, x, tail)), x);
   return side == Side::upper ? surplus : -surplus;
+}
+
+/// `widened` for a concentration c that gives a variance of about unit² / c. The floor counts up to one unit.
+template <class T>
+T loosened(const T& concentration, const T& factor, const T& floor_over_unit) {
+  return concentration / (square(factor) + concentration * square(minimum(floor_over_unit, 1.0)));
 }
 
 }  // namespace formulas
@@ -191,7 +201,7 @@ class FamilyImpl : public DistributionImpl {
 
   Tensor quantile(const Tensor& probability) const override {
     if constexpr (has_quantile)
-      return at_level(formulas::member_from<Family>(widened().data()), cast(probability, float64));
+      return at_level(formulas::member_from<Family>(in_float64().data()), cast(probability, float64));
     return DistributionImpl::quantile(probability);
   }
 
@@ -222,17 +232,16 @@ class FamilyImpl : public DistributionImpl {
     return DistributionImpl::crps(value);
   }
 
-  PackedLaw law() const override { return {std::make_shared<FamilyLaw<Family>>(), stack(widened())}; }
+  PackedLaw law() const override { return {std::make_shared<FamilyLaw<Family>>(), stack(in_float64())}; }
 
   Distribution moved(const Tensor& shift, const Tensor& scale) const override {
-    const auto has = [](Field::Role role) { return std::ranges::count(Member::fields, role, &Field::role) > 0; };
     const bool scales = has(Field::scale) || has(Field::rate) || has(Field::log_scale);
     if (Member::traits.period > 0 ||
         !(has(Field::location) || (scales && is_known_within(shift, {0, 0, true, true, "0"})))) {
       return {};
     }
     Spec result{spec().kind};
-    const std::vector<Tensor> wide = widened();
+    const std::vector<Tensor> wide = in_float64();
     for (std::size_t k = 0; k < wide.size(); ++k) {
       const Field::Role role = Member::fields[k].role;
       result.parameters[Member::fields[k].name] = role == Field::location    ? shift + scale * wide[k]
@@ -244,18 +253,48 @@ class FamilyImpl : public DistributionImpl {
     return make_distribution(std::move(result));
   }
 
+  Distribution widened([[maybe_unused]] const Tensor& factor, [[maybe_unused]] const Tensor& floor) const override {
+    Spec result = spec();
+    if constexpr (has_widened) {
+      const auto wider = member().widened(factor, floor);
+      for (std::size_t k = 0; k < wider.size(); ++k) result.parameters[Member::fields[k].name] = wider[k];
+    } else if constexpr (has(Field::location) && has(Field::scale)) {
+      result.parameters[Member::fields[position_of(Field::scale)].name] = factor * width() + floor;
+    } else {
+      return {};
+    }
+    return make_distribution(std::move(result));
+  }
+
+  Tensor width() const override {
+    if constexpr (has(Field::location) && has(Field::scale)) {
+      return parameters_[position_of(Field::scale)];
+    } else if constexpr (has_widened && Member::traits.measure == Measure::density &&
+                         requires { member().variance(); }) {
+      return sqrt(formulas::member_from<Family>(in_float64().data()).variance());
+    } else {
+      return {};
+    }
+  }
+
  protected:
   using Member = Family<Tensor>;
   Member member() const { return formulas::member_from<Family>(parameters_.data()); }
 
  private:
   static constexpr bool has_quantile = requires(Member member, LevelOf<Tensor> level) { member.quantile(level); };
+  static constexpr bool has_widened = requires(Member member, Tensor x) { member.widened(x, x); };
+
+  static constexpr std::size_t position_of(Field::Role role) {
+    return std::ranges::find(Member::fields, role, &Field::role) - Member::fields.begin();
+  }
+  static constexpr bool has(Field::Role role) { return position_of(role) < Member::fields.size(); }
 
   static Tensor at_level(const Member& member, const Tensor& probability) {
     return member.quantile({log(probability), log1p(-probability)});
   }
 
-  std::vector<Tensor> widened() const {
+  std::vector<Tensor> in_float64() const {
     std::vector<Tensor> result = parameters_;
     for (Tensor& parameter : result) parameter = cast(parameter, float64);
     return result;

@@ -29,6 +29,10 @@ struct VonMisesFamily {
     return 2 * half_log_two_pi + log_normaliser -
            concentration * expm1(log_scaled_bessel<T>(1, concentration) - log_normaliser);
   }
+
+  std::array<T, 2> widened(const T& factor, const T& floor) const {
+    return {loc, loosened<T>(concentration, factor, floor)};
+  }
 };
 
 }  // namespace

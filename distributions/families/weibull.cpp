@@ -36,6 +36,11 @@ struct WeibullFamily {
     const T share = exp(log_gamma_tail(1.0 + 1.0 / concentration, t, side));
     return side == Side::upper ? share * mean() - times(exp(-t), x) : times(-expm1(-t), x) - share * mean();
   }
+
+  // The deviation of the logarithm is in proportion to 1 / concentration.
+  std::array<T, 2> widened(const T& factor, const T& floor) const {
+    return {1.0 / (factor / concentration + minimum(floor / scale, 1.0)), scale};
+  }
 };
 
 }  // namespace

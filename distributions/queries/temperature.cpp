@@ -10,19 +10,17 @@ Distribution Distribution::tempered(Temperature temperature) const {
           "positive and finite");
   require(domains::positive.contains(temperature.spread), "the temperature of the spread", temperature.spread,
           "positive and finite");
-  Spec spec = impl().spec();
-  for (Distribution& part : spec.parts) part = part.tempered(temperature);
-  if (const auto* categorical = dynamic_cast<const CategoricalImpl*>(&impl())) {
-    spec.parameters = {{"logits", categorical->logits() / temperature.weights}};
-  } else if (spec.parts.empty() && temperature.spread != 1 && kind() != "deterministic") {
-    if (!spec.parameters.contains("loc"))
-      fail<ArgumentError>("{} has no spread about a location for a temperature to change", kind());
-    for (auto& [name, tensor] : spec.parameters) {
-      if (name.starts_with("scale")) tensor = tensor * std::sqrt(temperature.spread);
-      if (name == "concentration") tensor = tensor / temperature.spread;
-    }
+  // A categorical distribution may be a mixture's weights, which `spread` must leave alone.
+  if (dynamic_cast<const CategoricalImpl*>(&impl())) return impl().widened(temperature.weights, 0.0);
+  if (!parts().empty()) {
+    Spec spec = impl().spec();
+    for (Distribution& part : spec.parts) part = part.tempered(temperature);
+    return make_distribution(std::move(spec));
   }
-  return make_distribution(std::move(spec));
+  if (temperature.spread == 1) return *this;
+  Distribution result = impl().widened(std::sqrt(temperature.spread), 0.0);
+  if (!result.defined()) fail<ArgumentError>("{} has no spread of its own for a temperature to change", kind());
+  return result;
 }
 
 }  // namespace mixden

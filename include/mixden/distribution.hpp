@@ -57,7 +57,7 @@ enum class Side { lower, upper };
 struct Temperature {
   /// Divides the logits of mixtures and categorical distributions, but not of Bernoulli or binomial ones.
   double weights = 1;
-  /// Multiplies each component's squared scale, and divides a von Mises concentration.
+  /// Multiplies each component's variance: exactly for a family with a location and a scale, and roughly for others.
   double spread = 1;
 };
 
@@ -163,7 +163,7 @@ class Distribution {
   /// A traced draw, made afresh for every row and step. Gradients flow through it where the family allows that, and
   /// asking for one is an error elsewhere.
   Tensor sample() const;
-  /// The distribution to draw from at a temperature. `spread` needs families with a location.
+  /// The distribution to draw from at a temperature. `spread` needs families whose spread is free, unlike Poisson's.
   Distribution tempered(Temperature temperature) const;
 
   /// \cond
@@ -185,8 +185,8 @@ std::string to_string(const Distribution& distribution);
 std::ostream& operator<<(std::ostream& out, const Distribution& distribution);
 
 /// The JSON form of each row of a concrete distribution with no batch shape, as `mixden query` reads it:
-/// `{"family":"normal","loc":0.0,"scale":2.0}`. Dependent joints and users' families have none, and throw
-/// ArgumentError.
+/// `{"family":"normal","loc":0.0,"scale":2.0}`. Dependent joints and users' families and bijectors have none, and
+/// throw ArgumentError.
 std::vector<std::string> to_json(const Distribution& distribution);
 /// Throws DataError for a wrong form, and ArgumentError for a parameter outside its range.
 Distribution distribution_from_json(std::string_view text);

@@ -12,7 +12,6 @@ namespace mixden::detail {
 namespace {
 
 using Target = const TargetSummary&;
-using Parameters = Family::Parameters;
 using domains::count, domains::finite, domains::positive;
 
 /// `with_spread` adds each target's own floor.
@@ -37,36 +36,17 @@ Head starting(Head head, Target target, double unit, double second_output) {
   return head;
 }
 
-/// A concentration c gives a variance of about `unit`² / c.
-Tensor loosened(const Tensor& concentration, const Tensor& factor, const Tensor& floor_over_unit) {
-  return concentration / (square(factor) + concentration * square(minimum(floor_over_unit, 1.0)));
-}
-
 Head log_normal_head(Target target) {
   return starting(heads::log_normal(0), target, target.root_mean_square, std::log(std::expm1(target.log_deviation)));
-}
-
-void spread_log_normal(Parameters& p, const Tensor& factor, double floor) {
-  p["scale"] = factor * p["scale"] + exp(minimum(std::log(floor) - p["loc"], 0.0)) + 1e-4;
 }
 
 Head gamma_head(Target target) {
   return starting(heads::gamma(), target, target.root_mean_square, -2 * std::log(target.log_deviation));
 }
 
-void spread_gamma(Parameters& p, const Tensor& factor, double floor) {
-  const Tensor inverse_mean = p["rate"] / p["concentration"];
-  p["concentration"] = loosened(p["concentration"], factor, floor * inverse_mean);
-  p["rate"] = p["concentration"] * inverse_mean;
-}
-
 // The logarithm of a Weibull has the deviation π / (√6 · concentration).
 Head weibull_head(Target target) {
   return starting(heads::weibull(), target, target.root_mean_square, std::log(1.28 / target.log_deviation));
-}
-
-void spread_weibull(Parameters& p, const Tensor& factor, double floor) {
-  p["concentration"] = 1.0 / (factor / p["concentration"] + minimum(floor / p["scale"], 1.0));
 }
 
 Head beta_head(Target target) {
@@ -83,23 +63,10 @@ Head beta_head(Target target) {
   return head;
 }
 
-void spread_beta(Parameters& p, const Tensor& factor, double floor) {
-  const Tensor total = p["alpha"] + p["beta"];
-  const Tensor change = loosened(total, factor, floor * total / sqrt(p["alpha"] * p["beta"])) / total;
-  for (auto& [name, value] : p) value = value * change;
-}
-
-void spread_von_mises(Parameters& p, const Tensor& factor, double floor) {
-  p["concentration"] = loosened(p["concentration"], factor, floor);
-}
-
 Head negative_binomial_head(Target target) {
   return starting(heads::negative_binomial(target.typical), target, target.typical,
                   -2 * std::log(target.log_deviation));
 }
-
-/// For a family whose mean fixes its spread.
-void keep_spread(Parameters& /*p*/, const Tensor& /*factor*/, double /*floor*/) {}
 
 constexpr std::array families{
     Family{"normal", finite, [](Target) { return heads::normal(least_scale); },
@@ -110,21 +77,17 @@ constexpr std::array families{
     Family{"logistic", finite, [](Target) { return heads::logistic(least_scale); }},
     Family{"laplace", finite, [](Target) { return heads::laplace(least_scale); }},
     Family{"gumbel", finite, [](Target) { return heads::gumbel(least_scale); }},
-    Family{.name = "log_normal", .support = positive, .scalar = log_normal_head, .spread = spread_log_normal},
-    Family{.name = "gamma", .support = positive, .scalar = gamma_head, .spread = spread_gamma},
+    Family{"log_normal", positive, log_normal_head},
+    Family{"gamma", positive, gamma_head},
     Family{"exponential", domains::non_negative, [](Target) { return heads::exponential(); }},
-    Family{.name = "weibull", .support = positive, .scalar = weibull_head, .spread = spread_weibull},
-    Family{.name = "beta", .support = domains::open_probability, .scalar = beta_head, .spread = spread_beta},
-    Family{.name = "von_mises",
-           .support = {-10, 10, true, true, "an angle in radians, between -10 and 10"},
-           .scalar = [](Target) { return heads::von_mises(); },
-           .spread = spread_von_mises},
+    Family{"weibull", positive, weibull_head},
+    Family{"beta", domains::open_probability, beta_head},
+    Family{"von_mises",
+           {-10, 10, true, true, "an angle in radians, between -10 and 10"},
+           [](Target) { return heads::von_mises(); }},
     Family{"poisson", count, [](Target target) { return heads::poisson(target.typical); }},
     Family{"negative_binomial", count, negative_binomial_head},
-    Family{.name = "binomial",
-           .support = count,
-           .scalar = [](Target target) { return heads::binomial(target.trials); },
-           .spread = keep_spread},
+    Family{"binomial", count, [](Target target) { return heads::binomial(target.trials); }},
     Family{.name = "bernoulli",
            .support = {0, 1, true, true, "0 or 1", true},
            .scalar = [](Target) { return heads::bernoulli(); },
@@ -140,33 +103,10 @@ constexpr std::array families{
            [](int n) { return heads::low_rank_normal(n, static_cast<int>(std::sqrt(n)), least_scale); }},
     Family{"multivariate_student_t", finite, nullptr, full_t}};
 
-Tensor diagonal_matrix(const std::vector<double>& values) {
-  const int size = static_cast<int>(values.size());
-  std::vector<double> entries(size * size);
-  for (int k = 0; k < size; ++k) entries[k * size + k] = values[k];
-  return Tensor::shared({size, size}, entries);
-}
-
-void spread_by_names(Parameters& p, const Tensor& factor, const std::vector<double>& floors) {
-  const Tensor floor =
-      floors.size() == 1 ? Tensor(floors[0]) : Tensor::shared({static_cast<int>(floors.size())}, floors);
-  for (auto& [name, value] : p) {
-    if (name == "scale" || name == "scale_diag") value = factor * value + floor;
-    if (name == "scale_tril") value = factor * value + diagonal_matrix(floors);
-    if (name == "scale_factor") value = factor * value;
-    if (name == "dispersion" || name == "concentration") value = value / square(factor);
-    if (name == "logits") value = value / factor;
-  }
-}
-
-Distribution spread_out(const Distribution& distribution, const Tensor& factor, const std::vector<double>& floors) {
+Distribution spread_out(const Distribution& distribution, const Tensor& factor, const Tensor& floor) {
+  if (Distribution wider = distribution.impl().widened(factor, floor); wider.defined()) return wider;
   Spec spec = distribution.impl().spec();
-  for (Distribution& part : spec.parts) part = spread_out(part, factor, floors);
-  if (const Family* family = find_family(spec.kind); family && family->spread) {
-    family->spread(spec.parameters, factor, floors[0]);
-  } else {
-    spread_by_names(spec.parameters, factor, floors);
-  }
+  for (Distribution& part : spec.parts) part = spread_out(part, factor, floor);
   return make_distribution(std::move(spec));
 }
 
@@ -196,8 +136,10 @@ const Family* find_family(std::string_view name) {
 }
 
 Head with_spread(const Head& head, const Tensor& factor, const std::vector<double>& floors) {
+  const Tensor floor =
+      floors.size() == 1 ? Tensor(floors[0]) : Tensor::shared({static_cast<int>(floors.size())}, floors);
   Head result = head;
-  result.build = [=](const Tensor& outputs) { return spread_out(head.build(outputs), factor, floors); };
+  result.build = [=](const Tensor& outputs) { return spread_out(head.build(outputs), factor, floor); };
   return result;
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
 #include <span>
-#include <string>
+#include <string_view>
 
 #include "distributions/domain.hpp"
 #include "mixden/heads.hpp"
@@ -27,17 +26,12 @@ struct TargetSummary {
 };
 
 struct Family {
-  using Parameters = std::map<std::string, Tensor>;
-
   std::string_view name;
   Domain support;
   /// For one target, or null.
   Head (*scalar)(const TargetSummary&) = nullptr;
   /// For several together, or null if they are independent within a component.
   Head (*vector)(int targets) = nullptr;
-  /// Multiplies the standard deviation by about `factor`, and keeps it above about `floor`. It is for distributions
-  /// whose kind is `name`. If null, that is done to the parameters of the usual names, such as `scale`.
-  void (*spread)(Parameters&, const Tensor& factor, double floor) = nullptr;
   /// Whether a mixture of it is only another member of it.
   bool mixes_to_itself = false;
 };
@@ -47,6 +41,7 @@ std::span<const Family> known_families();
 const Family* find_family(std::string_view name);
 
 /// A head of one family with its spread multiplied by a factor, and with a floor for each coordinate, in its units.
+/// A family that states no spread stays as it is.
 Head with_spread(const Head& head, const Tensor& factor, const std::vector<double>& floors);
 
 }  // namespace mixden::detail

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t rows_seen_for_warnings = 4096;
 
-/// The least scale of a component that matters, in any row.
+/// The least width of a component that matters, in any row.
 double least_scale(const Distribution& marginal) {
   const auto& parts = marginal.parts();
   if (marginal.kind() == "affine") return least_scale(parts[0]) * marginal.parameter("scale").at(0);
@@ -19,10 +19,10 @@ double least_scale(const Distribution& marginal) {
   for (std::size_t k = 1; marginal.kind() == "mixture" && k < parts.size(); ++k)
     least = std::min(least, least_scale(parts[k]));
   if (marginal.kind() != "mixture_same_family") return least;
-  const auto& parameters = parts[1].impl().spec().parameters;
-  if (!parameters.contains("loc") || !parameters.contains("scale") || parts[1].kind() == "log_normal") return least;
+  const Tensor width = parts[1].impl().width();
+  if (!width.defined()) return least;
   const Tensor weights = softmax(parts[0].parameter("logits"));
-  return std::ranges::min(where(weights > 0.01, parts[1].parameter("scale"), INFINITY).values());
+  return std::ranges::min(where(weights > 0.01, width, INFINITY).values());
 }
 
 /// The share of the values that are the most common one.
