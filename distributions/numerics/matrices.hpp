@@ -4,7 +4,8 @@
 
 #include "mixden/tensor.hpp"
 
-// Small matrices on the last two axes of a tensor, and vectors on the last, in tensor operations.
+// Small matrices on the last two axes of a tensor, and vectors on the last, in tensor operations. Unlike Eigen's,
+// these can be traced, differentiated and saved.
 namespace mixden::detail {
 
 Tensor identity(int size);

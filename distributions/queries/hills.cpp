@@ -9,6 +9,10 @@
 namespace mixden::detail {
 namespace {
 
+// `solve` and `pull_of` are not Eigen's because a Predictor calls them in real time, on small matrices. With Eigen's
+// in-place LLT, `highest_mode` of 5 components took 1.2 to 1.5 times as long in 2 to 32 dimensions, and with its
+// products too, 1.4 to 1.6 times (Eigen 3.4, GCC 12 at -O3, AMD EPYC). It drew level only at 64.
+
 /// Overwrites `right` with matrix⁻¹ · right, and spoils the matrix. A positive definite one needs no pivots.
 void solve(std::span<double> matrix, std::size_t size, std::span<double> right) {
   const std::size_t width = right.size() / size;
