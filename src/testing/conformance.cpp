@@ -178,6 +178,12 @@ class Suite {
     const auto range = std::ranges::minmax(edges);
     std::ranges::copy_if(knots_of(*packed.law, p.data(), Spacing::fine), std::back_inserter(edges),
                          [&](double x) { return range.min < x && x < range.max; });
+    // Under a bijector, a quantile and the mass that it stands for can differ by rounding.
+    std::erase_if(edges, [&](double x) {
+      const double slack = 1e-12 * std::abs(x);
+      const auto next = std::ranges::lower_bound(atoms, x - slack, {}, &Atom::value);
+      return next != atoms.end() && next->value <= x + slack;
+    });
     for (const Atom& atom : atoms) edges.push_back(atom.value);
     std::ranges::sort(edges);
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
