@@ -20,9 +20,11 @@ class Outline {
 
   void describe(const Distribution& distribution, const Place& place) {
     const Spec& spec = distribution.impl().spec();
-    if (spec.kind == "custom" || !spec.arguments.empty()) {
+    if (spec.texts.contains("definition") || !spec.arguments.empty()) {
       fail<ArgumentError>("the distribution has no JSON form, since it holds a subgraph: {}",
-                          spec.arguments.empty() ? "a user's family" : "a joint with dependent parts");
+                          spec.kind == "custom"        ? "a user's family"
+                          : spec.kind == "transformed" ? "a user's bijector"
+                                                       : "a joint with dependent parts");
     }
     json[place]["family"] = spec.kind == "multivariate_normal_tril" ? "multivariate_normal" : spec.kind;
     if (spec.kind == "categorical") return add(place / "probs", probs_of(distribution));
@@ -137,16 +139,16 @@ class Fields {
     if (family_ == "zero_inflated") return ZeroInflated(chance(), base());
     if (family_ == "hurdle") return Hurdle(chance(), base());
     if (family_ == "affine") return Transformed(base(), Bijector::affine(tensor("shift"), tensor("scale")));
-    if (family_ == "transformed") {
-      return make_transformed(
-          {.kind = family_, .parts = {base()}, .texts = {{"bijector", as_string(field("bijector"), "bijector")}}});
-    }
     if (family_ == "bernoulli") return chance();
     if (family_ == "binomial" && !form_.contains("logits"))
       return Binomial::from_probs(tensor("trials"), tensor("prob"));
     Spec spec{family_ == "multivariate_normal" ? "multivariate_normal_tril" : family_};
+    if (family_ == "transformed") {
+      spec.parts = {base()};
+      spec.texts = {{"bijector", as_string(field("bijector"), "bijector")}};
+    }
     for (const auto& item : form_.items()) {
-      if (item.key() != "family") spec.parameters[item.key()] = tensor(item.key());
+      if (!used_.contains(item.key())) spec.parameters[item.key()] = tensor(item.key());
     }
     return make_distribution(std::move(spec));
   }

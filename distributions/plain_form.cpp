@@ -3,6 +3,7 @@
 #include "distributions/combinators/independent.hpp"
 #include "distributions/combinators/joint.hpp"
 #include "distributions/combinators/mixture.hpp"
+#include "distributions/combinators/transformed.hpp"
 #include "distributions/families/elliptical.hpp"
 #include "distributions/numerics/matrices.hpp"
 #include "distributions/registry.hpp"
@@ -47,6 +48,18 @@ Distribution fold(const Distribution& plain, const Tensor& shift, const Tensor& 
   return make_distribution(std::move(spec));
 }
 
+/// `plain` is the plain form of the base of `transformed`. Independent blocks are transformed one by one.
+Distribution transform_plain(const Distribution& transformed, const Distribution& plain) {
+  if (!is_blocks(plain)) return transformed_alike(transformed, plain, iota(plain.impl().event_size()));
+  std::vector<Distribution> blocks = plain.parts();
+  int first = 0;
+  for (Distribution& block : blocks) {
+    const int size = block.impl().event_size();
+    block = transformed_alike(transformed, block, iota(size, std::exchange(first, first + size)));
+  }
+  return Blockwise::batched(blocks);
+}
+
 }  // namespace
 
 Distribution plain_form(const Distribution& distribution) {
@@ -69,15 +82,7 @@ Distribution plain_form(const Distribution& distribution) {
     spec.parts.insert(spec.parts.begin(), distribution.parts()[0]);
   }
   for (Distribution& part : spec.parts) part = plain_form(part);
-  if (spec.kind == "transformed" && is_blocks(spec.parts[0])) {
-    std::vector<Distribution> blocks = spec.parts[0].parts();
-    for (Distribution& block : blocks) {
-      spec.parts = {block};
-      block = make_distribution(spec);
-    }
-    return Blockwise::batched(blocks);
-  }
-  return make_distribution(std::move(spec));
+  return spec.kind == "transformed" ? transform_plain(distribution, spec.parts[0]) : make_distribution(std::move(spec));
 }
 
 std::optional<Ellipse> ellipse_of(const Distribution& distribution) {

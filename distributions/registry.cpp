@@ -15,6 +15,10 @@ LawPointer read_law_named(std::string_view first, Words& words) {
   fail<DataError>("\"{}\" is not a known law", first.substr(0, 60));
 }
 
+[[noreturn]] void refuse_bijector(std::string_view name) {
+  fail<DataError>("\"{}\" is not a known bijector", name.substr(0, 60));
+}
+
 }  // namespace
 
 Distribution make_distribution(Spec spec) {
@@ -32,6 +36,23 @@ LawPointer read_law(Words& words) {
   size_of({law->arity() + 1});
   --words.depth;
   return law;
+}
+
+BijectorPointer make_bijector(std::string_view name, const Spec& spec) {
+#define MIXDEN_TRY(known) \
+  if (name == #known) return make_##known##_bijector(spec);
+  MIXDEN_BIJECTORS(MIXDEN_TRY)
+#undef MIXDEN_TRY
+  refuse_bijector(name);
+}
+
+BijectorPointer read_bijector(Words& words) {
+  const std::string_view name = words.next();
+#define MIXDEN_TRY(known) \
+  if (name == #known) return read_##known##_bijector(words);
+  MIXDEN_BIJECTORS(MIXDEN_TRY)
+#undef MIXDEN_TRY
+  refuse_bijector(name);
 }
 
 std::shared_ptr<const Kernel> kernel_named(const std::string& name) {

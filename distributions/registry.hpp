@@ -4,7 +4,8 @@
 #include "graph/kernel.hpp"
 
 // The one list of what a file can name. For each kind, its own file defines `make_<kind>`; for each law,
-// `read_<law>_law`, which reads what follows the first word of the law's name.
+// `read_<law>_law`, which reads what follows the first word of the law's name; and for each bijector, likewise,
+// `make_<name>_bijector` and `read_<name>_bijector`.
 // clang-format off
 
 /// Scalar families, which are both.
@@ -19,6 +20,8 @@
   X(joint_sequential) X(mixture) X(mixture_same_family) X(transformed) X(truncated)
 
 #define MIXDEN_LAWS(X) MIXDEN_FAMILIES(X) X(mixture) X(mixture_same_family) X(transformed) X(truncated)
+
+#define MIXDEN_BIJECTORS(X) X(affine) X(custom) X(exp) X(negate) X(sigmoid) X(softplus) X(tanh)
 // clang-format on
 
 namespace mixden::detail {
@@ -31,9 +34,21 @@ MIXDEN_DISTRIBUTIONS(MIXDEN_DECLARE)
 MIXDEN_LAWS(MIXDEN_DECLARE)
 #undef MIXDEN_DECLARE
 
+class BijectorImpl;
+using BijectorPointer = std::shared_ptr<const BijectorImpl>;
+
+#define MIXDEN_DECLARE(name)                                \
+  BijectorPointer make_##name##_bijector(const Spec& spec); \
+  BijectorPointer read_##name##_bijector(Words& words);
+MIXDEN_BIJECTORS(MIXDEN_DECLARE)
+#undef MIXDEN_DECLARE
+
 /// These throw DataError for an unknown name.
 Distribution make_distribution(Spec spec);
 LawPointer read_law(Words& words);
+/// `spec` is that of the transformed distribution, and gives the sizes of the bijector's parameters.
+BijectorPointer make_bijector(std::string_view name, const Spec& spec);
+BijectorPointer read_bijector(Words& words);
 std::shared_ptr<const Kernel> kernel_named(const std::string& name);
 
 }  // namespace mixden::detail

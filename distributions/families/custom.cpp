@@ -1,7 +1,7 @@
 #include "mixden/custom.hpp"
 
-#include "distributions/families/formula.hpp"
 #include "distributions/families/scalar_family.hpp"
+#include "distributions/families/tracer.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -93,8 +93,6 @@ Definition read_definition(const std::string& text) {
   return Definition(words);
 }
 
-std::string parameter_name(std::size_t position) { return std::to_string(position); }
-
 class CustomImpl final : public DistributionImpl {
  public:
   explicit CustomImpl(Spec spec) : DistributionImpl(std::move(spec)), definition_(read_definition(text("definition"))) {
@@ -104,7 +102,7 @@ class CustomImpl final : public DistributionImpl {
     long long arguments = event_size();
     for (std::size_t k = 0; !shapes.done(); ++k) {
       const int rank = shapes.index(32);
-      const Tensor parameter = take(parameter_name(k), domains::number, rank);
+      const Tensor parameter = take(Tracer::key(k), domains::number, rank);
       parameters_.push_back(flatten_last(parameter, take_last(parameter.shape(), rank)));
       arguments += parameters_.back().shape().back();
     }
@@ -154,37 +152,17 @@ class CustomImpl final : public DistributionImpl {
 };
 
 Spec trace(const CustomFamily& family, const std::vector<Tensor>& parameters) {
-  const std::vector<int>& ranks = family.parameter_ranks;
-  if (!family.log_prob) fail<ArgumentError>("the family {} has no log_prob", family.name);
-  if (parameters.empty() || (!ranks.empty() && ranks.size() != parameters.size())) {
-    fail<ArgumentError>("the family {} got {} parameters; it needs {}", family.name, parameters.size(),
-                        ranks.empty() ? "at least 1" : std::to_string(ranks.size()));
-  }
-  Spec spec{"custom"};
+  const Tracer tracer("the family " + family.name, parameters, family.parameter_ranks, family.event_shape);
+  if (parameters.empty()) fail<ArgumentError>("the family {} got 0 parameters; it needs at least 1", family.name);
   std::string shapes = std::to_string(family.event_shape.size());
   for (const int extent : family.event_shape) shapes += fmt::format(" {}", extent);
-  std::vector<Tensor> stand_ins;
-  for (std::size_t k = 0; k < parameters.size(); ++k) {
-    const int rank = ranks.empty() ? 0 : ranks[k];
-    require(rank >= 0 && rank <= parameters[k].rank(), "a parameter's rank", rank, "between 0 and its number of axes");
-    spec.parameters[parameter_name(k)] = parameters[k];
-    stand_ins.push_back(Input(take_last(parameters[k].shape(), rank), float64));
-    shapes += fmt::format(" {}", rank);
-  }
-  std::vector<Tensor> inputs = stand_ins;
-  inputs.push_back(Input(family.event_shape, float64));
-  const auto formula = [&](const CustomFamily::Function& function) {
-    const Tensor result = function(inputs.back(), stand_ins);
-    if (result.size() != 1)
-      fail<ShapeError>("a function of the family {} gives shape {}, not one number", family.name,
-                       to_string(result.shape()));
-    return Formula(inputs, result);
-  };
-  const std::optional<Formula> cdf = family.cdf ? std::optional(formula(family.cdf)) : std::nullopt;
-  spec.texts = {{"name", family.name},
-                {"shapes", shapes},
-                {"definition", Definition::text(family.discrete, family.support, formula(family.log_prob), cdf)}};
-  return spec;
+  const Formula log_density = tracer.trace(family.log_prob, "log_prob");
+  const std::optional<Formula> cdf = family.cdf ? std::optional(tracer.trace(family.cdf, "cdf")) : std::nullopt;
+  return {.kind = "custom",
+          .parameters = tracer.parameters(),
+          .texts = {{"name", family.name},
+                    {"shapes", shapes + " " + tracer.ranks()},
+                    {"definition", Definition::text(family.discrete, family.support, log_density, cdf)}}};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "mixden/custom.hpp"
 #include "mixden/families.hpp"
 
 // Distributions from other ones. Shapes that do not fit together are a ShapeError that shows both, and a part that
@@ -64,6 +65,9 @@ class Bijector {
   static Bijector softplus();
   static Bijector sigmoid();
   static Bijector tanh();
+  /// One of your own, with any number of parameters. Throws ArgumentError if the definition is incomplete, if the
+  /// parameters do not suit it, or if they are concrete and show that its functions disagree.
+  static Bijector custom(const CustomBijector& definition, const std::vector<Tensor>& parameters = {});
 
   /// This function, and then `next` of its result.
   Bijector then(const Bijector& next) const;
