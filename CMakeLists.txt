@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # C is enabled because FindHDF5 fails without it.
-project(mixden VERSION 1.0.0 DESCRIPTION "Mixture density networks" LANGUAGES C CXX)
+project(mixden VERSION 2.0.0 DESCRIPTION "Mixture density networks" LANGUAGES C CXX)
 
 option(MIXDEN_BUILD_TESTS "Build the tests, examples and micro-benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(MIXDEN_BUILD_TOOL "Build the command-line tool and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -19,7 +19,8 @@ list(FILTER library_sources EXCLUDE REGEX "/src/(cli|cli/ranks|mpi|testing)/[^/]
 add_library(mixden STATIC ${library_sources})
 target_include_directories(mixden PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(mixden PUBLIC cxx_std_20)
-target_compile_definitions(mixden PRIVATE MIXDEN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/core/release.cpp PROPERTIES COMPILE_DEFINITIONS MIXDEN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/graph/orthogonal.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${EIGEN3_INCLUDE_DIR}")
 target_link_libraries(mixden PRIVATE $<BUILD_INTERFACE:mixden_internal> $<BUILD_INTERFACE:Boost::headers> HDF5::HDF5
                                      Iconv::Iconv PkgConfig::libzip PkgConfig::utf8proc PkgConfig::xxhash ZLIB::ZLIB)
 mixden_configure(mixden)
@@ -68,7 +69,6 @@ if(MIXDEN_INSTALL)
 endif()
 
 if(MIXDEN_BUILD_TESTS)
-  find_package(Eigen3 REQUIRED NO_MODULE)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)

@@ -7,6 +7,10 @@ add_executable(bench-checkpoint checkpoint.cpp)
 target_link_libraries(bench-checkpoint PRIVATE mixden)
 mixden_configure(bench-checkpoint)
 
+add_executable(bench-embeddings embeddings.cpp)
+target_link_libraries(bench-embeddings PRIVATE mixden fmt::fmt)
+mixden_configure(bench-embeddings)
+
 add_executable(bench-quantiles quantiles.cpp)
 target_link_libraries(bench-quantiles PRIVATE mixden mixden_internal)
 mixden_configure(bench-quantiles)

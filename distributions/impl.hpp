@@ -114,7 +114,8 @@ class DistributionImpl {
 
   virtual Tensor responsibilities(const Tensor& value) const;
 
-  /// The member of this family that shift + scale · Y follows, or nothing. Both end in the event shape.
+  /// The member of this family that shift + scale · Y follows, or nothing. Both end in the event shape, and the
+  /// member gets the scale's element type.
   virtual Distribution moved(const Tensor& shift, const Tensor& scale) const;
   /// A family's statement of its spread: its member about the same centre whose standard deviation is about `factor`
   /// times this one's, and at least about `floor`. Nothing, if no parameter sets the spread. The factor is a scalar,

@@ -17,7 +17,7 @@ std::vector<Tensor> with_shared_work_done(const std::vector<Tensor>& outputs) {
   std::vector<Tensor> shared;
   for (const Tensor& tensor : sorted(outputs)) {
     for (const Tensor& input : tensor.node().inputs) {
-      if (tensor.is_per_row() && !input.is_per_row() && !input.node().inputs.empty()) shared.push_back(input);
+      if (tensor.is_per_row() && !input.is_per_row() && !is_literal(input)) shared.push_back(input);
     }
   }
   return replace(outputs, shared, compute(shared, {}, {.threads = 1}));

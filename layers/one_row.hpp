@@ -12,7 +12,7 @@ namespace mixden::detail {
 /// The same tensors over copies of the weights.
 std::vector<Tensor> with_own_weights(const std::vector<Tensor>& tensors);
 
-/// Computes now what depends on the weights alone, so that a call only reads it.
+/// Makes constants of the weights, and of what depends on them alone, so that a call only reads those.
 std::vector<Tensor> with_shared_work_done(const std::vector<Tensor>& outputs);
 
 /// A row or a column of `width` values, as a row.

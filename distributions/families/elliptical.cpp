@@ -92,7 +92,7 @@ Distribution EllipticalImpl::conditional(const std::vector<int>& coordinates, co
 Distribution EllipticalImpl::moved(const Tensor& shift, const Tensor& scale) const {
   Spec result = spec();
   for (auto& [name, tensor] : result.parameters) {
-    tensor = cast(tensor, float64);
+    tensor = cast(tensor, scale.dtype());
     if (name != "df") tensor = tensor * insert_axes(scale, parameter_rank(name) - 1);
     if (name == "loc") tensor = tensor + shift;
   }

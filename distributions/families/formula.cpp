@@ -73,11 +73,10 @@ Formula::Positions Formula::add_node(const Node& node, const std::vector<Positio
     }
   }
   if (!result.empty()) return result;
-  fail<ArgumentError>(
-      "a family's function uses {}; it must be made of tensor operations on its arguments and constants",
-      inputs.empty()               ? "noise, or a tensor that it captured"
-      : node.op->name() == "apply" ? "a query that is not in closed form"
-                                   : node.op->name());
+  fail<ArgumentError>("a formula uses {}; it must be made of tensor operations on its arguments and constants",
+                      inputs.empty()               ? "noise, or a tensor that it captured"
+                      : node.op->name() == "apply" ? "a query that is not in closed form"
+                                                   : node.op->name());
 }
 
 Tensor Formula::operator()(std::vector<Tensor> values) const {

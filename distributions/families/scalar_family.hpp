@@ -241,14 +241,13 @@ class FamilyImpl : public DistributionImpl {
       return {};
     }
     Spec result{spec().kind};
-    const std::vector<Tensor> wide = in_float64();
-    for (std::size_t k = 0; k < wide.size(); ++k) {
-      const Field::Role role = Member::fields[k].role;
-      result.parameters[Member::fields[k].name] = role == Field::location    ? shift + scale * wide[k]
-                                                  : role == Field::scale     ? scale * wide[k]
-                                                  : role == Field::rate      ? wide[k] / scale
-                                                  : role == Field::log_scale ? wide[k] + log(scale)
-                                                                             : wide[k];
+    for (const Field& field : Member::fields) {
+      const Tensor own = cast(spec().parameters.at(field.name), scale.dtype());
+      result.parameters[field.name] = field.role == Field::location    ? shift + scale * own
+                                      : field.role == Field::scale     ? scale * own
+                                      : field.role == Field::rate      ? own / scale
+                                      : field.role == Field::log_scale ? own + log(scale)
+                                                                       : own;
     }
     return make_distribution(std::move(result));
   }

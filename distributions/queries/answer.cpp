@@ -5,8 +5,8 @@
 #include "distributions/structure.hpp"
 #include "graph/interpreter.hpp"
 #include "graph/node.hpp"
+#include "runtime/jobs.hpp"
 #include "runtime/program.hpp"
-#include "runtime/threads.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -70,7 +70,7 @@ void for_each_member(const Distribution& distribution, const Tensor& parameters,
   const Tensor all =
       settle({broadcast_to(parameters, join(distribution.batch_shape(), take_last(parameters.shape(), 1)))})[0];
   const Buffer& values = *all.node().values;
-  Threads(0).for_each(distribution.rows() * size_of(distribution.batch_shape()), [&](std::size_t index, int) {
+  run_jobs(distribution.rows() * size_of(distribution.batch_shape()), 0, [&](std::size_t index) {
     visit(index, static_cast<const double*>(values.data(index * width % values.size())));
   });
 }

@@ -82,6 +82,8 @@ TEST_F(Saving, WeightsAloneRestoreButDoNotLoad) {
 
 TEST_F(Saving, ForgettingTrainingLeavesTheFileOfAnUntrainedModel) {
   Model model = small_model();
+  // Weights that were assigned, as against drawn, are not given new units by a fit.
+  for (auto [path, parameter] : model.parameters()) parameter.assign(parameter.values());
   save(file, model);
   const std::string untrained = read_file(file);
   fit(model, data.x, data.y, {.epochs = 1, .optimizer = Adam(0)});

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "graph/gradient.hpp"
 #include "graph/simplify.hpp"
 #include "mixden/operations.hpp"

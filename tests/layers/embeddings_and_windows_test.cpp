@@ -164,7 +164,7 @@ TEST(OwnLayer, HoldsItsWeightsAndInnerLayersUnderItsPath) {
                                       "residual_1/gain", "residual_1/inner/bias", "residual_1/inner/kernel"}));
   for (const auto& [path, parameter] : model.parameters())
     EXPECT_EQ(parameter.is_trainable(), path.starts_with("residual/")) << path;
-  EXPECT_TRUE(throws<ShapeError>([&] { frozen(Input(3)); }, {"layer residual", "[3]", "[2]"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { frozen(Input(3)); }, {"layer residual", "[3", "built with [2"}));
 }
 
 }  // namespace

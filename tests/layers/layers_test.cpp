@@ -113,7 +113,7 @@ TEST(Model, MistakesInBuildingNameTheCauseAndThePlace) {
   const Dense dense(4, linear, {.name = "shared"});
   dense(Input(3));
   EXPECT_TRUE(throws<ShapeError>([&] { Sequential{Input(5), dense}.summary(); },
-                                 {"step 1", "\"shared\"", "[5]", "built for 3"}));
+                                 {"step 1", "\"shared\"", "[5, 4]", "built with [3, 4]"}));
   EXPECT_TRUE(
       throws<ShapeError>([] { Sequential{Input(5), Reshape({2, 2})}.summary(); }, {"reshape", "[5]", "[2, 2]"}));
   EXPECT_TRUE(throws([] { Sequential{Dense(1)}.summary(); }, {"begin with an Input"}));

@@ -99,7 +99,10 @@ TEST(Fit, AHeadMayStandInTheLossOrInTheModel) {
   const Head head = heads::mixture(2, heads::normal());
   Sequential with_head{Input(1), DistributionLayer(head, {.name = "out"})};
   Sequential plain{Input(1), Dense(head.width, linear, {.name = "out"})};
-  for (auto& [path, parameter] : plain.parameters()) parameter.assign(with_head.parameter(path).values());
+  // Assigning to the head too keeps it from taking its target's units.
+  for (auto [path, parameter] : with_head.parameters()) {
+    for (Parameter each : {plain.parameter(path), parameter}) each.assign(parameter.values());
+  }
   fit(with_head, data.x, data.y, {.epochs = 2});
   fit(plain, data.x, data.y, {.epochs = 2, .loss = losses::negative_log_likelihood(head)});
   EXPECT_EQ(weights_of(plain), weights_of(with_head));

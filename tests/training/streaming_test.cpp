@@ -131,6 +131,7 @@ TEST(Streaming, ABadRowIsNamed) {
     Blocks source(data, 100);
     fit(model, source, {.epochs = 1, .shuffle_bytes = 16 * 50});
   };
+  train();
   data.y[321] = NAN;
   EXPECT_TRUE(throws<DataError>(train, {"begins at row 300", "NaN at row 21"}));
   data.y[321] = 1e30;

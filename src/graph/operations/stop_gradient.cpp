@@ -19,7 +19,7 @@ class StopGradient final : public Operation {
   std::vector<int> sources(const Node& node) const override { return iota(node.size); }
 
   Tensor expanded(const Tensors& /*inputs*/) const override {
-    if (!reason_.empty()) fail<ArgumentError>("a family's function refuses a gradient: {}", reason_);
+    if (!reason_.empty()) fail<ArgumentError>("a formula refuses a gradient: {}", reason_);
     return {};
   }
 
