@@ -1,10 +1,12 @@
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "core/fail.hpp"
 #include "estimator/options.hpp"
 #include "graph/recurrence.hpp"
+#include "keras/import.hpp"
 #include "mixden/checkpoint.hpp"
-#include "mixden/keras.hpp"
 
 namespace mixden::cli {
 namespace {
@@ -14,6 +16,13 @@ Layout layout_of(const ImportArguments& arguments) {
     detail::check({.targets = arguments.targets, .features = arguments.features});
     return Layout::preset(arguments.layout, arguments.components, static_cast<int>(arguments.targets.size()));
   });
+}
+
+/// Features that have exactly the names of the inputs go to those.
+KerasOrder order_of(const ImportArguments& arguments) {
+  const auto names = detail::keras::with_file(arguments.keras_file, detail::keras::input_names);
+  return std::ranges::is_permutation(names, arguments.features) ? KerasOrder{.inputs = arguments.features}
+                                                                : KerasOrder{};
 }
 
 int input_width(const Model& model) {
@@ -40,7 +49,7 @@ Model with_flat_input(const Model& model) {
 int import_model(const ImportArguments& arguments) {
   const Layout layout = layout_of(arguments);
   check_output(arguments.output, {arguments.keras_file});
-  const Model model = import_keras(arguments.keras_file, layout);
+  const Model model = import_keras(arguments.keras_file, layout, order_of(arguments));
   if (input_width(model) != std::ssize(arguments.features)) {
     detail::fail<DataError>("--features names {} column(s), but the network in {} takes {}", arguments.features.size(),
                             arguments.keras_file, input_width(model));

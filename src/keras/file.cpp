@@ -3,6 +3,7 @@
 #include <zip.h>
 
 #include <array>
+#include <charconv>
 #include <memory>
 
 #include "core/files.hpp"
@@ -51,6 +52,15 @@ class Zip {
 
 }  // namespace
 
+Version Version::of(std::string_view text) {
+  Version version;
+  const char* end = text.data() + text.size();
+  const char* point = std::from_chars(text.data(), end, version.major_number).ptr;
+  if (point == text.data() || point == end || std::from_chars(point + 1, end, version.minor_number).ec != std::errc())
+    fail<DataError>("its keras_version is \"{}\"", printable(text));
+  return version;
+}
+
 File read_file(const std::filesystem::path& path) {
   std::string bytes = read_all(path);
   if (!bytes.starts_with("PK")) return read_hdf5(bytes);
@@ -59,7 +69,7 @@ File read_file(const std::filesystem::path& path) {
   std::string image = archive.read("model.weights.h5");
   File file = read_hdf5(image);
   file.config = archive.read("config.json");
-  file.is_keras3 = !as_string(member(metadata, "keras_version", "metadata.json"), "keras_version").starts_with("2.");
+  file.version = Version::of(as_string(member(metadata, "keras_version", "metadata.json"), "keras_version"));
   return file;
 }
 
@@ -67,6 +77,12 @@ std::string describe(const std::string& name, const std::vector<Shape>& shapes) 
   std::string list;
   for (const Shape& shape : shapes) list += fmt::format("{}{}", list.empty() ? "" : ", ", to_string(shape));
   return fmt::format("\"{}\" ({})", printable(name), list);
+}
+
+std::string describe(const Weights& weights) { return describe(name_of(weights), shapes_of(weights)); }
+
+std::string name_of(const Weights& weights) {
+  return weights.names.empty() ? weights.path.back() : weights.names.back();
 }
 
 std::vector<Shape> shapes_of(const Weights& weights) {

@@ -42,14 +42,14 @@ class Reader {
     const Id root = open(file_, "/");
     if (const Names config = strings(root, "model_config"); !config.empty()) {
       result_.config = config[0];
-      const Names version = strings(root, "keras_version");
-      result_.is_keras3 = !version.empty() && version[0].starts_with("3.");
+      if (const Names version = strings(root, "keras_version"); !version.empty())
+        result_.version = Version::of(version[0]);
       read_by_name(open(root, "model_weights"));
     } else if (H5Aexists(root, "layer_names") > 0 || H5Aexists(root, "layer_names0") > 0) {
       read_by_name(root);
     } else if (H5Lexists(root, "vars", link_access_) > 0) {
       result_.by_class = true;
-      read_by_class(root, {}, 0);
+      read_by_class(root, {}, 0, false);
     } else {
       fail<DataError>("Keras did not write it: it has no model_config, layer_names or vars");
     }
@@ -77,29 +77,34 @@ class Reader {
   }
 
   /// Keras 3 has a group for each layer, with its weights under `vars` by number.
-  void read_by_class(const Id& group, Weights here, int depth) {
+  void read_by_class(const Id& group, Weights here, int depth, bool is_attribute) {
     constexpr int max_depth = 32;
     if (depth > max_depth) fail<DataError>("its groups are nested more than {} deep", max_depth);
     Names children = members(group);
-    if (depth > 0 && std::ranges::count(children, "vars") > 0) {
+    const bool is_layer = std::ranges::count(children, "vars") > 0;
+    if (depth > 0 && is_layer) {
       const Id variables = open(group, "vars");
-      std::ranges::copy(strings(variables, "name"), std::back_inserter(here.names));
+      const Names name = strings(variables, "name");
+      // Before Keras 3.6 a file has no names. The attribute that holds a layer then stands in, but a counter cannot.
+      if (name.empty() && is_attribute) here.names.push_back(here.path.back());
+      std::ranges::copy(name, std::back_inserter(here.names));
       Weights weights = here;
-      if (weights.names.empty()) weights.names = weights.path;
       for (std::size_t k = 0, count = members(variables).size(); k < count; ++k)
         weights.arrays.push_back(array(variables, std::to_string(k)));
-      if (!weights.arrays.empty() && !weights.names.empty()) result_.weights.push_back(std::move(weights));
+      if (!weights.arrays.empty() && !weights.path.empty()) result_.weights.push_back(std::move(weights));
     }
     std::ranges::sort(children, {}, class_and_counter);
     for (const std::string& name : children) {
       if (name == "vars" || name.ends_with("optimizer") || name.ends_with("metrics")) continue;
       Weights next = here;
-      if (name != "layers" && name != "_layer_checkpoint_dependencies" && name != "layer" && name != "cell") {
+      const bool counts =
+          name != "layers" && name != "_layer_checkpoint_dependencies" && name != "layer" && name != "cell";
+      if (counts) {
         next.series = fmt::format("{}/{}/{}", here.series, here.path.empty() ? "" : here.path.back(),
                                   class_and_counter(name).first);
         next.path.push_back(name);
       }
-      read_by_class(open(group, name), std::move(next), depth + 1);
+      read_by_class(open(group, name), std::move(next), depth + 1, counts && is_layer);
     }
   }
 

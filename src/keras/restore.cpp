@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "graph/traversal.hpp"
-#include "keras/file.hpp"
+#include "keras/weight_index.hpp"
 #include "layers/model.hpp"
 #include "mixden/keras.hpp"
 
@@ -39,8 +39,7 @@ class Matching {
     }
     for (const auto& [shapes, targets] : by_shape) match_order(shapes, targets);
     for (const Weights* extra : free_)
-      problems_.push_back(
-          fmt::format("the file's {} has no place in the model", describe(extra->names.back(), shapes_of(*extra))));
+      problems_.push_back(fmt::format("the file's {} has no place in the model", describe(*extra)));
     if (!problems_.empty()) {
       std::string list;
       for (const std::string& problem : problems_) list += fmt::format("\n  {}", problem);
@@ -104,8 +103,7 @@ class Matching {
       if (k == 0 || (sources[k]->series == sources[k - 1]->series && follows(*targets[k], *targets[k - 1]))) continue;
       problems_.push_back(
           fmt::format("\"{}\" and \"{}\" could take the file's {} and {} in either order; name them as in Keras",
-                      targets[k - 1]->path, targets[k]->path, describe(sources[k - 1]->names.back(), shapes),
-                      describe(sources[k]->names.back(), shapes)));
+                      targets[k - 1]->path, targets[k]->path, describe(*sources[k - 1]), describe(*sources[k])));
     }
   }
 
@@ -128,12 +126,26 @@ class Matching {
   std::vector<std::string> problems_;
 };
 
+/// Before Keras 3.6, only a whole model's configuration has the names of its layers.
+void name_from_config(File& file) {
+  if (!file.by_class || !file.config || file.version >= Version{3, 6}) return;
+  const Json config = parse_config(*file.config);
+  if (!Entry(config).is_model()) return;
+  const WeightIndex index(file, Entry(config));
+  for (Weights& weights : file.weights) {
+    if (const std::string name = index.owner(weights); !name.empty()) weights.names.insert(weights.names.begin(), name);
+  }
+}
+
 }  // namespace
 }  // namespace detail::keras
 
 void restore_keras(const std::filesystem::path& path, Model& model) {
   using namespace detail::keras;
-  with_file(path, [&](const File& file) { Matching(model, file.weights).run(); });
+  with_file(path, [&](File file) {
+    name_from_config(file);
+    Matching(model, file.weights).run();
+  });
 }
 
 }  // namespace mixden

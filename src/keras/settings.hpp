@@ -1,48 +1,57 @@
 #pragma once
 
-#include <set>
+#include <initializer_list>
+#include <map>
 #include <string>
 
-#include "core/json.hpp"
-#include "mixden/layers.hpp"
+#include "keras/config.hpp"
+#include "keras/file.hpp"
+#include "mixden/parameter.hpp"
 
 namespace mixden::detail::keras {
 
-/// One layer's entry in a model's JSON. It notes which settings were read, so that none is skipped in silence.
+/// An entry's settings and the keyword arguments of its call. Each must be read by code that understands it:
+/// `check_rest` refuses any other, unless it is null.
 class Settings {
  public:
-  Settings(const Json& entry, bool is_keras3);
+  Settings(const Entry& entry, Version version, const Json* keywords = nullptr);
 
-  const Json& entry() const { return entry_; }
-  const std::string& class_name() const { return class_name_; }
-  const std::string& name() const { return name_; }
-  bool is_keras3() const { return is_keras3_; }
-  /// False for a user's class, even if it has the name of one of Keras's own.
-  bool is_built_in() const { return is_built_in_; }
-  /// Such as `layer "hidden" (Dense)`.
-  std::string label() const;
+  const Entry& entry() const { return entry_; }
+  const std::string& name() const { return entry_.name(); }
+  Version version() const { return version_; }
+  bool is_keras3() const { return version_.is_keras3(); }
 
+  bool has(const std::string& key) const { return items_.contains(key); }
+  bool is_keyword(const std::string& key) const { return has(key) && items_.at(key).is_keyword; }
   /// Null if it is absent.
   const Json& operator[](const std::string& key);
+  /// Whichever is there of a setting's names, which differ between versions; or the first.
+  std::string spelling(std::initializer_list<const char*> keys) const;
+
   int integer(const std::string& key) { return as_int((*this)[key], key); }
   double number(const std::string& key, double otherwise);
   bool flag(const std::string& key, bool otherwise);
-  Activation activation(const std::string& key);
   Penalty penalty(const std::string& key);
   DType dtype();
 
+  /// For settings that cannot change a result.
+  void ignore(std::initializer_list<const char*> keys);
+  /// For settings that are supported only as false or 0.
+  void expect_off(std::initializer_list<const char*> keys);
+
   [[noreturn]] void refuse(const std::string& key) const;
-  /// Refuses any setting that was not read, unless it is off or cannot matter to a layer that has its weights.
   void check_rest() const;
 
  private:
-  const Json& entry_;
-  const Json& config_;
-  std::string class_name_;
-  std::string name_;
-  bool is_keras3_;
-  bool is_built_in_;
-  std::set<std::string> read_;
+  struct Item {
+    const Json* value;
+    bool is_keyword;
+    bool is_read = false;
+  };
+
+  Entry entry_;
+  Version version_;
+  std::map<std::string, Item> items_;
 };
 
 }  // namespace mixden::detail::keras

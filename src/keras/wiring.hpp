@@ -1,40 +1,58 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "keras/settings.hpp"
+#include "keras/config.hpp"
+#include "keras/file.hpp"
 
 // How a Keras model's layers are connected, in one form for Sequential and Functional models of both versions.
 namespace mixden::detail::keras {
 
-/// The result of one call of a layer.
+/// One of the results of a step.
 struct Port {
-  std::size_t layer;
-  std::size_t call = 0;
+  std::size_t step;
   std::size_t output = 0;
 };
 
-struct Wiring {
-  struct Entry {
-    Settings settings;
-    /// The inputs of each call.
-    std::vector<std::vector<Port>> calls{};
-  };
-
-  std::vector<Entry> layers;
-  std::vector<Port> inputs;
-  std::vector<Port> outputs;
-  /// Each input's shape as Keras gives it: with the rows first, and null for an extent that is not fixed.
-  std::vector<Json> input_shapes;
+/// An input, or one call of a layer or operation.
+struct Step {
+  Entry entry;
+  /// The arguments as the file has them, except that each tensor is replaced; see `port_number`.
+  Json positional = Json::array();
+  Json keywords = Json::object();
+  std::vector<Port> ports{};
+  /// Whether its result serves only as some layer's `mask`.
+  bool is_for_mask = true;
 };
 
-bool is_model(const Settings& settings);
+/// The position in `Step::ports` of an argument that is a tensor.
+std::optional<std::size_t> port_number(const Json& argument);
 
-/// It refers to the JSON. Throws DataError for a call with an argument that is not supported.
-Wiring read_wiring(const Json& model, bool is_keras3);
+/// A call of the layer on the result of that step, with no other argument.
+Step step_after(const Entry& layer, std::size_t step);
 
-/// Whether it is one of the operations into which Keras 3 expands a Masking layer.
-bool computes_mask(const Settings& settings);
+struct Wiring {
+  /// An input or output.
+  struct End {
+    /// Its key in a dict, or else the name of its layer.
+    std::string name;
+    Port port;
+    bool is_in_dict = false;
+  };
+
+  std::vector<Step> steps;
+  /// All steps but the inputs, each after those that it reads.
+  std::vector<std::size_t> order;
+  /// As Keras numbers them, which for a dict is in alphabetical order.
+  std::vector<End> inputs;
+  std::vector<End> outputs;
+  /// Of a Sequential without an InputLayer: the shape that it was built for, or null.
+  Json implied_shape;
+};
+
+/// It refers to the model's JSON. Throws DataError unless every step is fed by the inputs and feeds an output.
+Wiring read_wiring(const Entry& model, Version version);
 
 }  // namespace mixden::detail::keras
