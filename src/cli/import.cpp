@@ -18,11 +18,15 @@ Layout layout_of(const ImportArguments& arguments) {
   });
 }
 
-/// Features that have exactly the names of the inputs go to those.
-KerasOrder order_of(const ImportArguments& arguments) {
-  const auto names = detail::keras::with_file(arguments.keras_file, detail::keras::input_names);
-  return std::ranges::is_permutation(names, arguments.features) ? KerasOrder{.inputs = arguments.features}
-                                                                : KerasOrder{};
+Model read_network(const ImportArguments& arguments, const Layout& layout) {
+  using namespace detail::keras;
+  const Head head = heads::from_layout(layout);
+  return with_file(arguments.keras_file, [&](const File& file) {
+    KerasOrder order;
+    // Features that have exactly the names of the inputs go to those.
+    if (std::ranges::is_permutation(input_names(file), arguments.features)) order.inputs = arguments.features;
+    return build_model(file, {&head, &layout}, order);
+  });
 }
 
 int input_width(const Model& model) {
@@ -49,7 +53,7 @@ Model with_flat_input(const Model& model) {
 int import_model(const ImportArguments& arguments) {
   const Layout layout = layout_of(arguments);
   check_output(arguments.output, {arguments.keras_file});
-  const Model model = import_keras(arguments.keras_file, layout, order_of(arguments));
+  const Model model = read_network(arguments, layout);
   if (input_width(model) != std::ssize(arguments.features)) {
     detail::fail<DataError>("--features names {} column(s), but the network in {} takes {}", arguments.features.size(),
                             arguments.keras_file, input_width(model));

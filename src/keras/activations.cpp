@@ -8,37 +8,36 @@ namespace {
 
 Tensor clipped(const Tensor& x, double most) { return minimum(relu(x), most); }
 
-/// The element-wise ones, by their names without underscores.
-std::optional<Activation> element_wise(const std::string& name, bool is_keras3) {
+using Table = std::map<std::string, Activation>;
+
+/// The element-wise ones. In a file of Keras 2, a name that only Keras 3 has is that of a user's own function.
+Table element_wise(bool is_keras3) {
   // Keras 3 changed the slope.
   const auto hard_sigmoid = [slope = is_keras3 ? 1.0 / 6 : 0.2](const Tensor& x) {
     return clipped(slope * x + 0.5, 1);
   };
-  const auto hard_silu = [](const Tensor& x) { return x * clipped(x / 6.0 + 0.5, 1); };
-  const std::map<std::string, Activation> known{
-      {"linear", linear},
-      {"relu", relu},
-      {"relu6", [](const Tensor& x) { return clipped(x, 6); }},
-      {"leakyrelu", leaky_relu},
-      {"elu", elu},
-      {"celu", elu},
-      {"selu", selu},
-      {"gelu", gelu},
-      {"silu", silu},
-      {"swish", silu},
-      {"hardsilu", hard_silu},
-      {"hardswish", hard_silu},
-      {"mish", [](const Tensor& x) { return x * tanh(softplus(x)); }},
-      {"tanh", mixden::tanh},
-      {"hardtanh", [](const Tensor& x) { return minimum(maximum(x, -1.0), 1.0); }},
-      {"sigmoid", sigmoid},
-      {"hardsigmoid", hard_sigmoid},
-      {"logsigmoid", [](const Tensor& x) { return -softplus(-x); }},
-      {"softplus", softplus},
-      {"softsign", [](const Tensor& x) { return x / (1.0 + abs(x)); }},
-      {"exponential", mixden::exp}};
-  const auto found = known.find(name);
-  return found == known.end() ? std::nullopt : std::optional(found->second);
+  Table known{{"linear", linear},
+              {"relu", relu},
+              {"relu6", [](const Tensor& x) { return clipped(x, 6); }},
+              {"leaky_relu", leaky_relu},
+              {"elu", elu},
+              {"selu", selu},
+              {"gelu", gelu},
+              {"silu", silu},
+              {"swish", silu},
+              {"mish", [](const Tensor& x) { return x * tanh(softplus(x)); }},
+              {"tanh", mixden::tanh},
+              {"sigmoid", sigmoid},
+              {"hard_sigmoid", hard_sigmoid},
+              {"softplus", softplus},
+              {"softsign", [](const Tensor& x) { return x / (1.0 + abs(x)); }},
+              {"exponential", mixden::exp}};
+  if (!is_keras3) return known;
+  known["celu"] = elu;
+  known["hard_silu"] = [=](const Tensor& x) { return x * hard_sigmoid(x); };
+  known["hard_tanh"] = [](const Tensor& x) { return minimum(maximum(x, -1.0), 1.0); };
+  known["log_sigmoid"] = [](const Tensor& x) { return -softplus(-x); };
+  return known;
 }
 
 Activation rectifier(double slope, double threshold = 0, double most = INFINITY) {
@@ -69,11 +68,11 @@ Tensor tanh_gelu(const Tensor& x) {
   return 0.5 * x * (1.0 + tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * square(x))));
 }
 
-std::optional<Activation> named_activation(std::string name, bool is_keras3) {
+std::optional<Activation> named_activation(const std::string& name, bool is_keras3) {
   if (name == "softmax") return softmax;
   if (name == "log_softmax") return log_softmax;
-  std::erase(name, '_');
-  return element_wise(name, is_keras3);
+  const Table known = element_wise(is_keras3);
+  return known.contains(name) ? std::optional(known.at(name)) : std::nullopt;
 }
 
 std::optional<Activation> layer_as_activation(const Entry& entry, Version version) {
@@ -115,7 +114,12 @@ std::optional<Activation> activation_of_operation(const std::string& name, Setti
   if (name == "elu") return general_elu(operation);
   if (name == "celu" && operation.number("alpha", 1) != 1) operation.refuse("alpha");
   if (name == "gelu" && operation.flag("approximate", operation.is_keras3())) return tanh_gelu;
-  return element_wise(name, operation.is_keras3());
+  for (const auto& [spelt, function] : element_wise(operation.is_keras3())) {
+    std::string bare = spelt;
+    std::erase(bare, '_');
+    if (bare == name) return function;
+  }
+  return std::nullopt;
 }
 
 }  // namespace mixden::detail::keras

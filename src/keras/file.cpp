@@ -52,7 +52,7 @@ class Zip {
 
 }  // namespace
 
-Version Version::of(std::string_view text) {
+Version Version::of(const std::string& text) {
   Version version;
   const char* end = text.data() + text.size();
   const char* point = std::from_chars(text.data(), end, version.major_number).ptr;

@@ -25,7 +25,7 @@ struct Version {
   int minor_number = 0;
 
   /// From a text such as "3.15.1".
-  static Version of(std::string_view text);
+  static Version of(const std::string& text);
   bool is_keras3() const { return major_number >= 3; }
   auto operator<=>(const Version&) const = default;
 };

@@ -44,8 +44,9 @@ void reorder(Ends& ends, const Names& wanted, std::string_view what) {
 /// Keras takes a dict in alphabetical order, and its author may as well mean the written one.
 void check_one_order(const File& file, const Ends& ends, const std::string& side) {
   if (std::ranges::none_of(ends, &Wiring::End::is_in_dict) || is_written_sorted(*file.config, side + "_layers")) return;
-  fail<DataError>("its {}s {} are a dict, whose order is in doubt; name the order, or save the model with a list", side,
-                  list_names(names_of(ends)));
+  fail<DataError>(
+      "its {}s {} are a dict, whose order is in doubt; name it in a KerasOrder, or save the model with a list", side,
+      list_names(names_of(ends)));
 }
 
 bool holds_recurrent(const Json& json) {

@@ -99,6 +99,8 @@ Values run_steps(const Wiring& wiring, const Values& inputs, bool is_inference, 
     Values tensors;
     for (const Port& port : step.ports) tensors.push_back(at(port));
     results[number] = within(step.entry.label(), [&] { return convert(step, tensors, is_inference, context); });
+    if (wiring.is_sequential && results[number].size() != 1)
+      fail<DataError>("{} has several outputs, which is not supported in a Sequential", step.entry.label());
   }
   Values outputs;
   for (const Wiring::End& output : wiring.outputs) outputs.push_back(at(output.port));

@@ -73,6 +73,7 @@ Value merge(Call& call) {
   Values widened = inputs;
   const int rank = std::ranges::max(inputs, {}, &Value::keras_rank).keras_rank();
   for (Value& value : widened) {
+    if (value.time == Time::steps && value.keras_rank() < rank) fail<DataError>("it would move the axis of time");
     while (value.keras_rank() < rank && value.keras_rank() > 0)
       value.tensor = expand_dims(value.tensor, value.is_constant() ? 1 : 0);
   }

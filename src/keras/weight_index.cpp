@@ -76,7 +76,7 @@ void WeightIndex::list_by_class(const Entry& model, const Path& prefix) {
   std::map<std::string, int> counts;
   for (const Entry& layer : model.layers()) {
     const std::string kind = snake_case(layer.class_name());
-    // Keras 3 counts a layer that it has already saved, and Keras 2 does not.
+    // Keras 3 counts a layer that it has already saved, and Keras 2 does not. Nothing lies under the count -1.
     const bool is_skipped =
         !file_.version.is_keras3() && !shared_id(layer).is_null() && !earlier_mentions(layer).empty();
     const int count = is_skipped ? -1 : counts[kind]++;
@@ -126,6 +126,9 @@ void WeightIndex::place_by_name(const Entry& layer, const WeightSets& group, con
   }
   WeightSets own = parent ? named(group, layer, *parent) : group;
   if (own.empty() && parent) own = named(group, inner, *parent);
+  // Statistics that `adapt` made lie under no name, so a group can hold only one such set.
+  if (own.empty() && inner.is("Normalization") && inner.config().contains("mean") && inner.config()["mean"].is_null())
+    std::ranges::copy_if(group, std::back_inserter(own), [](const Weights* each) { return each->path.size() == 1; });
   places_[&inner.json()] = own;
 }
 

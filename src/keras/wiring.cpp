@@ -21,6 +21,7 @@ Wiring read_sequential(const Entry& model) {
   const std::vector<Entry> layers = model.layers();
   if (layers.empty()) fail<DataError>("the model has no layers");
   Wiring wiring;
+  wiring.is_sequential = true;
   if (!layers[0].is("InputLayer")) {
     wiring.steps.push_back({Entry(implied)});
     if (model.config().contains("build_input_shape")) wiring.implied_shape = model.config()["build_input_shape"];
@@ -197,7 +198,7 @@ class Functional {
   }
 
   void mark_as_data(const Json& argument, const Step& step) {
-    if (const auto number = port_number(argument)) {
+    if (const auto number = port_number(argument); number && *number < step.ports.size()) {
       wiring.steps[step.ports[*number].step].is_for_mask = false;
     } else if (argument.is_structured()) {
       for (const Json& element : argument) mark_as_data(element, step);

@@ -48,6 +48,8 @@ struct Wiring {
   /// As Keras numbers them, which for a dict is in alphabetical order.
   std::vector<End> inputs;
   std::vector<End> outputs;
+  /// Each step then takes all that the one before gives, which is supported only if that is one tensor.
+  bool is_sequential = false;
   /// Of a Sequential without an InputLayer: the shape that it was built for, or null.
   Json implied_shape;
 };
