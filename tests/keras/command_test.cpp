@@ -1,7 +1,6 @@
 #include <cmath>
 
-#include "core/json.hpp"
-#include "support/checks.hpp"
+#include "keras/cases.hpp"
 #include "support/models.hpp"
 #include "support/process.hpp"
 
@@ -9,8 +8,6 @@ namespace mixden::test {
 namespace {
 
 using List = std::vector<double>;
-
-std::string fixture(const std::string& name) { return source_file("tests/data/keras/" + name); }
 
 class ImportCommand : public ::testing::Test {
  protected:
@@ -56,6 +53,18 @@ TEST_F(ImportCommand, FeaturesFillSeveralInputsInOrder) {
   ASSERT_EQ(run_import(fixture("branching.keras"), "tfp-normal", 1, "a,b,c,d,e,f,g", "u,v").status, 0);
   EXPECT_TRUE(all_near(column_of(run_mixden({"predict", model, "-"}, table), "v_mean"),
                        {expected["outputs"][0][1].get<double>()}, 1e-5));
+}
+
+TEST_F(ImportCommand, FeaturesWithTheNamesOfTheInputsGoToThose) {
+  const KerasCase each = sample("keras3_dict_inputs.keras");
+  const auto& names = each.json["order"]["inputs"];
+  const std::string table = names[0].get<std::string>() + "," + names[1].get<std::string>() + "\n" +
+                            each.json["inputs"][0][0][0].dump() + "," + each.json["inputs"][1][0][0].dump() + "\n";
+  for (const char* features : {"wind,temp", "temp,wind"}) {
+    ASSERT_EQ(run_import(each.path, "tfp-normal", 1, features, "y").status, 0);
+    EXPECT_TRUE(all_near(column_of(run_mixden({"predict", model, "-"}, table), "y_mean"), {each.expected()[0]}, 1e-5));
+  }
+  EXPECT_TRUE(contains(run_import(each.path, "tfp-normal", 1, "a,b", "y").err, {"a dict, whose order is in doubt"}));
 }
 
 TEST_F(ImportCommand, ARecurrentNetworkIsSavedForTheLibrary) {

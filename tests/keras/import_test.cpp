@@ -1,11 +1,6 @@
-#include <hdf5.h>
-
 #include <cmath>
 
-#include "core/json.hpp"
-#include "keras/file.hpp"
-#include "support/checks.hpp"
-#include "support/files.hpp"
+#include "keras/cases.hpp"
 #include "support/models.hpp"
 
 namespace mixden::test {
@@ -13,8 +8,6 @@ namespace {
 
 using detail::Json;
 using List = std::vector<double>;
-
-std::string fixture(const std::string& name) { return source_file("tests/data/keras/" + name); }
 
 /// What Keras gave for two rows.
 struct Expected {
@@ -122,64 +115,6 @@ TEST(Keras, AFinalLayerOfTensorFlowProbabilityIsReplaced) {
                        expected.json["log_prob"].get<List>(), 1e-5));
   EXPECT_TRUE(
       throws<FileError>([] { import_keras(fixture("tfp.h5")); }, {"MixtureNormal", "never run", "tfp-mixture-normal"}));
-}
-
-/// Imports a copy of a file, with one piece of its configuration replaced.
-void import_changed(const std::string& name, const std::string& from, const std::string& to) {
-  std::string config = *detail::keras::read_file(fixture(name)).config;
-  config.replace(config.find(from), from.size(), to);
-  const Folder folder;
-  const std::string path = folder.write(name, read_file(fixture(name)));
-  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT);
-  const hid_t type = H5Tcreate(H5T_STRING, config.size());
-  const hid_t space = H5Screate(H5S_SCALAR);
-  H5Adelete(file, "model_config");
-  const hid_t attribute = H5Acreate2(file, "model_config", type, space, H5P_DEFAULT, H5P_DEFAULT);
-  H5Awrite(attribute, type, config.data());
-  for (const hid_t id : {attribute, space, type, file}) H5Idec_ref(id);
-  import_keras(path);
-}
-
-TEST(Keras, WhatIsNotSupportedIsNamed) {
-  const std::vector<std::array<std::string, 4>> cases{
-      {"branching.h5", R"("Dropout")", R"("BatchNormalization")", R"("dropout" (BatchNormalization): this class)"},
-      {"branching.h5", R"("Dropout")", R"("Lambda")", "Python code, which is never run"},
-      {"branching.h5", R"("Dropout")", R"("mine>Dropout")", "this class is not supported"},
-      {"branching.h5", R"("Functional")", R"("MyModel")", "MyModel, whose structure lies in Python"},
-      {"branching.h5", R"("selu")", R"("my_elu")", R"("tied" (Dense): the setting activation = "my_elu")"},
-      {"branching.h5", R"("kernel_constraint": null)", R"("kernel_constraint": {})", "kernel_constraint"},
-      {"branching.h5", R"("L2")", R"("OrthogonalRegularizer")", "kernel_regularizer"},
-      {"branching.h5", R"("center": true)", R"("center": false)",
-       R"("layer_normalization" (LayerNormalization): the setting center)"},
-      {"branching.h5", R"("threshold": 0.0)", R"("threshold": 1.0)", "threshold = 1.0"},
-      {"branching.h5", R"("float32")", R"("mixed_float16")", "dtype = \"mixed_float16\""},
-      {"branching.h5", R"("axis": 1)", R"("axis": 0)", "axis = 0"},
-      {"branching.h5", R"("units": 3)", R"("units": 300000000)", "but the file has \"tied\" ([3, 3], [3])"},
-      {"branching.h5", R"(["concatenate_1", 0, 0, {}])", R"(["concatenate_1", 0, 0, {"training": true}])",
-       "training = true"},
-      {"branching.h5", R"(["concatenate_1", 0, 0, {}])", R"(["dropout", 0, 0, {}])", "an input that nothing computes"},
-      {"recurrent.h5", R"("go_backwards": false)", R"("go_backwards": true)", "(LSTM): the setting go_backwards"},
-      {"recurrent.h5", R"("stateful": false)", R"("stateful": true)", "stateful = true"},
-      {"recurrent.h5", R"("recurrent_dropout": 0.0)", R"("recurrent_dropout": 0.5)", "recurrent_dropout = 0.5"}};
-  for (const auto& each : cases)
-    EXPECT_TRUE(throws<FileError>([&] { import_changed(each[0], each[1], each[2]); }, {each[3]})) << each[2];
-}
-
-TEST(Keras, OtherAndDamagedFilesAreErrors) {
-  const Folder folder;
-  const auto refused = [&](const std::string& content, std::string_view phrase) {
-    return throws<FileError>([&] { import_keras(folder.write("model", content)); }, {"cannot import", phrase});
-  };
-  EXPECT_TRUE(refused("", "empty"));
-  EXPECT_TRUE(refused("x,y\n", "neither an HDF5 file nor"));
-  EXPECT_TRUE(refused(read_file(fixture("tfp.h5")).substr(0, 9000), "cut short"));
-  std::string archive = read_file(fixture("with_mdn.keras"));
-  EXPECT_TRUE(refused(archive.substr(0, 9000), "cut short"));
-  archive[archive.size() / 2] ^= 1;
-  EXPECT_TRUE(refused(archive, "model.weights.h5 is damaged"));
-  save(folder / "own.h5", small_model());
-  EXPECT_TRUE(refused(read_file(folder / "own.h5"), "Keras did not write it"));
-  EXPECT_TRUE(throws<FileError>([&] { import_keras(folder / "absent.h5"); }, {"absent.h5"}));
 }
 
 }  // namespace

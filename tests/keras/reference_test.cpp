@@ -1,17 +1,13 @@
 // Files from Keras 2.15 with TensorFlow Probability 0.23, from Keras 3.15, and from a published music model.
 #include <cmath>
 
-#include "core/json.hpp"
-#include "support/checks.hpp"
-#include "support/files.hpp"
+#include "keras/cases.hpp"
 #include "support/models.hpp"
 
 namespace mixden::test {
 namespace {
 
 using List = std::vector<double>;
-
-std::string fixture(const std::string& name) { return source_file("tests/data/keras/" + name); }
 
 void expect_relative(const List& actual, const List& expected) {
   ASSERT_EQ(actual.size(), expected.size());
