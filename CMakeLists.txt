@@ -22,6 +22,9 @@ target_compile_features(mixden PUBLIC cxx_std_20)
 target_compile_definitions(mixden PRIVATE MIXDEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mixden PRIVATE $<BUILD_INTERFACE:mixden_internal> $<BUILD_INTERFACE:Boost::headers> HDF5::HDF5
                                      Iconv::Iconv PkgConfig::libzip PkgConfig::utf8proc PkgConfig::xxhash ZLIB::ZLIB)
+# The date library is one header, which one file includes.
+set_source_files_properties(src/data/dates.cpp PROPERTIES COMPILE_DEFINITIONS ONLY_C_LOCALE=1)
+target_include_directories(mixden SYSTEM PRIVATE $<TARGET_PROPERTY:date::date,INTERFACE_INCLUDE_DIRECTORIES>)
 mixden_configure(mixden)
 
 file(GLOB testing_sources CONFIGURE_DEPENDS src/testing/*.cpp)

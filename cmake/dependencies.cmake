@@ -1,4 +1,5 @@
 find_package(Boost 1.74 REQUIRED)
+find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(hwy REQUIRED)

@@ -64,6 +64,8 @@ struct EstimatorOptions {
   std::vector<std::string> right_censored{};
   std::vector<std::string> left_censored{};
   std::vector<std::string> upper_bound{};
+  /// Usual marks of a missing cell, such as "NA" or "null", that are a category or a class in columns of those.
+  std::vector<std::string> not_missing{};
 };
 
 /// Settings that an estimator tried or used.
@@ -146,6 +148,11 @@ class Estimator {
   const std::vector<std::string>& classes(std::size_t target = 0) const;
   /// The missing cells and unseen categories that predicting for a table meets.
   std::vector<std::string> notes(const Table& table) const;
+
+  /// As the functions of these names, but what the options and the file leave open is as the reader of the training
+  /// table was told: the encoding, the separator, the decimal mark and so on.
+  std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
+  Table read_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
 
   /// The table as the model's input, for a Predictor or `Ensemble::variance`. A feature of plain numbers is one column
   /// of it, in the order of `options().features`; `describe_columns` says what becomes of the others.

@@ -12,6 +12,31 @@
 
 namespace mixden {
 
+/// What is left empty is found from the start of the file.
+struct ReadOptions {
+  /// A space stands for any run of spaces and tabs.
+  char separator = 0;
+  /// '.' or ','. The other mark then groups thousands.
+  char decimal = 0;
+  /// Without a header, the columns are `column1`, `column2` and so on.
+  std::optional<bool> header{};
+  /// The number of lines above the table.
+  std::optional<std::size_t> skip{};
+  /// A name that iconv knows, such as "WINDOWS-1252" or "UTF-16". If empty, UTF-8.
+  std::string encoding{};
+  /// What marks a missing cell, besides nothing, NA, N/A, `#N/A`, `<NA>`, NaN and null. A number also stands for its
+  /// other spellings.
+  std::vector<std::string> missing{};
+  /// Whether 01/02/2024 is in February.
+  std::optional<bool> day_first{};
+  /// The dataset or group of an HDF5 file.
+  std::string dataset{};
+  /// Columns whose cells are also kept as they were spelt.
+  std::vector<std::string> verbatim{};
+  /// Whether the last rows are data even if they look like totals or, in HDF5, like rows that were never written.
+  bool all_rows = false;
+};
+
 /// Named columns of equal length. A cell is a number, a text, or missing.
 ///
 ///     md::Table table({{"mass", {3.7, NAN}}, {.name = "island", .texts = {"Dream", "Biscoe"}}});
@@ -26,16 +51,24 @@ class Table {
     std::vector<std::string> texts{};
     /// Every cell as the file spelt it, if `ReadOptions::verbatim` names the column.
     std::vector<std::string> verbatim{};
-    /// Whether 01/02/2024 is in February, if the user said.
+    /// Whether 01/02/2024 is in February, if the user said or the column's other dates show it.
     std::optional<bool> day_first{};
+    /// The row and the spelling of each number or missing cell whose value does not tell how it was spelt, such as 007,
+    /// 1.10, $5 and NA, in the order of the rows. They keep such cells apart if the column is one of categories.
+    std::vector<std::pair<std::size_t, std::string>> spellings{};
   };
 
-  /// Where rows came from, for error messages.
+  /// Where rows came from, for error messages, and how they were read.
   struct Origin {
     std::string source = "the table";
     /// One for each row. If empty, rows count from 0.
     std::vector<std::size_t> positions{};
     std::string unit = "row";
+    /// What the reader was told. An estimator that is fitted to the table remembers it.
+    ReadOptions told{};
+    /// Those that the text was read with; 0 if the table is not from text, or if no number has a decimal mark.
+    char separator = 0;
+    char decimal = 0;
   };
 
   Table() = default;
@@ -51,8 +84,9 @@ class Table {
   /// Such as "data.csv, line 7".
   std::string place(std::size_t row) const;
 
-  /// If no name is exactly this, letter case, stray spaces, and spaces for underscores are overlooked. Throws
-  /// DataError, with a suggestion, unless there is one such column.
+  /// If no name is exactly this, letter case, stray spaces, and spaces for underscores are overlooked. A
+  /// column without a name answers to `column1`, `column2` and so on. Throws DataError, with a suggestion, unless there
+  /// is one such column.
   const Column& column(const std::string& name) const;
   /// True also if several match.
   bool has_column(const std::string& name) const;
@@ -86,29 +120,6 @@ class TableSource {
   virtual std::optional<Table> next() = 0;
   /// What the user should know of the rows so far, such as lines that were skipped.
   virtual std::vector<std::string> notes() const { return {}; }
-};
-
-/// What is left empty is found from the start of the file.
-struct ReadOptions {
-  /// A space stands for any run of spaces and tabs.
-  char separator = 0;
-  /// '.' or ','. The other mark then groups thousands.
-  char decimal = 0;
-  /// Without a header, the columns are `column1`, `column2` and so on.
-  std::optional<bool> header{};
-  /// The number of lines above the table.
-  std::optional<std::size_t> skip{};
-  /// A name that iconv knows. UTF-8, UTF-16 and Windows-1252 need none.
-  std::string encoding{};
-  /// What marks a missing cell, besides nothing, NA, N/A, `#N/A`, `<NA>`, NaN and null. A number also stands for its
-  /// other spellings.
-  std::vector<std::string> missing{};
-  /// Whether 01/02/2024 is in February.
-  std::optional<bool> day_first{};
-  /// The dataset or group of an HDF5 file.
-  std::string dataset{};
-  /// Columns whose cells are also kept as they were spelt.
-  std::vector<std::string> verbatim{};
 };
 
 /// Opens delimited text, gzipped or not, or an HDF5 file; docs/tables.md has the forms. "-" is standard input. A table

@@ -13,9 +13,13 @@ std::vector<std::size_t> row_range(std::size_t first, std::size_t end) {
   return rows;
 }
 
+Table::Origin with_positions(const Table::Origin& origin, std::vector<std::size_t> positions) {
+  return {origin.source, std::move(positions), origin.unit, origin.told, origin.separator, origin.decimal};
+}
+
 void give_places(Table& block, std::size_t first) {
   if (!block.origin().positions.empty()) return;
-  block = Table(block.columns(), {block.source(), row_range(first, first + block.rows()), block.origin().unit});
+  block = Table(block.columns(), with_positions(block.origin(), row_range(first, first + block.rows())));
 }
 
 std::optional<Table> HeldTable::next() {

@@ -35,6 +35,9 @@ class EvenBlocks final : public TableSource {
   bool has_ended_ = false;
 };
 
+/// The origin of other rows from the same source.
+Table::Origin with_positions(const Table::Origin& origin, std::vector<std::size_t> positions);
+
 /// Numbers the rows of a block that has no places, from `first` on.
 void give_places(Table& block, std::size_t first);
 

@@ -4,65 +4,75 @@
 
 #include <algorithm>
 #include <numbers>
-#include <unordered_map>
 
 #include "core/text.hpp"
 #include "data/cells.hpp"
 #include "data/dates.hpp"
+#include "data/label_index.hpp"
 #include "data/names.hpp"
+#include "data/units.hpp"
 
 namespace mixden::detail {
 namespace {
 
 using Column = Table::Column;
-using Indices = std::unordered_map<std::string_view, std::size_t>;
 
-Indices indices_of(const std::vector<std::string>& labels) {
-  Indices indices;
-  for (std::size_t k = 0; k < labels.size(); ++k) indices.emplace(labels[k], k);
-  return indices;
-}
-
-double number_at(const Table& table, const Column& column, std::size_t row) {
+double number_at(const ColumnCode& code, const Table& table, const Column& column, std::size_t row) {
   if (std::isfinite(column.values[row])) return column.values[row];
   const std::string_view text = text_at(column, row);
-  const bool is_word = !text.empty() && !looks_like_number(text);
-  reject_cell(table, column, row,
-              fmt::format("{}{}", why_not_a_number(column, row),
-                          is_word ? ", in a column of numbers. If it marks a missing cell, name it with --missing; if "
-                                    "the column holds codes, fit with --categorical"
-                                  : ""));
+  if (const std::optional<double> measure = measure_in(text, code.unit, table.origin())) return *measure;
+  std::string advice;
+  if (std::isinf(column.values[row])) {
+    advice = ". If it marks a missing cell, name it with --missing";
+  } else if (!code.unit.empty() && !as_measure(text).unit.empty()) {
+    advice = fmt::format(", in a column of {}", printable(code.unit));
+  } else if (!text.empty() && !looks_like_number(text)) {
+    advice =
+        ", in a column of numbers. If it marks a missing cell, name it with --missing; if the column holds codes, fit "
+        "with --categorical";
+  }
+  reject_cell(table, column, row, why_not_a_number(column, row) + advice);
 }
 
-Moment moment_at(const Table& table, const Column& column, std::size_t row, std::optional<bool> day_first) {
+/// That in which a column's dates are read, if it is known.
+std::optional<bool> order_of(const ColumnCode& code, const Table& table, const Column& column) {
+  if (column.day_first) return column.day_first;
+  return code.is_order_shown && table.origin().separator != 0 ? std::nullopt : code.day_first;
+}
+
+Moment moment_at(const ColumnCode& code, const Table& table, const Column& column, std::size_t row) {
+  const double number = column.values[row];
+  if (const std::optional<Moment> moment = code.takes_serials ? serial_date(number) : basic_date(number))
+    return *moment;
+  const std::optional<bool> day_first = order_of(code, table, column);
   const std::string_view text = text_at(column, row);
   const std::optional<Moment> moment = parse_date(text, day_first.value_or(true));
-  if (day_first && moment) return *moment;
+  if (moment && (day_first || !may_depend_on_order(text))) return *moment;
   const std::optional<Moment> other = parse_date(text, !day_first.value_or(true));
   if (!day_first && (moment || other) && (!moment || !other || moment == other)) return moment ? *moment : *other;
-  const std::string cause = moment  ? "is ambiguous; settle it with --day-first or --month-first"
-                            : other ? fmt::format("is not a date with the {} first", *day_first ? "day" : "month")
-                                    : "is not a date, in a column of dates such as 2024-01-31";
+  const std::string cause =
+      moment  ? "is ambiguous; settle it with --day-first or --month-first, which a model remembers from its fit"
+      : other ? fmt::format("is not a date with the {} first", *day_first ? "day" : "month")
+              : "is not a date, in a column of dates such as 2024-01-31";
   reject_cell(table, column, row, fmt::format("\"{}\" {}", printable(label_at(column, row)), cause));
 }
 
-void encode_categories(const ColumnCode& code, const Column& column, double* to, std::size_t stride,
-                       Oddities& oddities) {
-  const Indices indices = indices_of(code.labels);
+void encode_categories(const ColumnCode& code, const Table& table, double* to, std::size_t stride, Oddities& oddities) {
+  const Column& column = table.column(code.name);
+  const LabelIndex labels(code);
   for (std::size_t row = 0; row < column.values.size(); ++row, to += stride) {
-    const std::string label = label_at(column, row);
-    const auto found = indices.find(label);
+    const auto [label, index] = labels.find(table, column, row);
     if (label.empty()) {
       ++oddities.missing;
-    } else if (found == indices.end() && oddities.unseen++ == 0) {
+    } else if (!index && oddities.unseen++ == 0) {
       oddities.first_unseen = label;
     }
-    if (found == indices.end() && !code.pools_rare()) {
+    if (!index && !code.pools_rare()) {
       std::ranges::copy(code.shares, to);
       continue;
     }
     std::fill_n(to, code.shares.size(), 0);
-    to[found == indices.end() ? code.labels.size() : found->second] = 1;
+    to[index.value_or(code.labels.size())] = 1;
   }
 }
 
@@ -77,8 +87,9 @@ int ColumnCode::width() const {
 }
 
 void ColumnCode::encode_feature(const Table& table, double* to, std::size_t stride, Oddities& oddities) const {
+  if (kind == Kind::category) return encode_categories(*this, table, to, stride, oddities);
   const Column& column = table.column(name);
-  if (kind == Kind::category) return encode_categories(*this, column, to, stride, oddities);
+  if (kind == Kind::number) check_units(*this, table, column);
   const int last = width() - 1;
   for (std::size_t row = 0; row < table.rows(); ++row, to += stride) {
     const bool is_filled = is_missing(column, row) && !std::isnan(fill);
@@ -88,9 +99,9 @@ void ColumnCode::encode_feature(const Table& table, double* to, std::size_t stri
       to[0] = fill;
       std::fill_n(to + 1, 2 * periods.size(), 0);
     } else if (kind == Kind::number) {
-      to[0] = number_at(table, column, row);
+      to[0] = number_at(*this, table, column, row);
     } else {
-      const Moment moment = moment_at(table, column, row, column.day_first ? column.day_first : day_first);
+      const Moment moment = moment_at(*this, table, column, row);
       to[0] = moment.universal;
       for (std::size_t k = 0; k < periods.size(); ++k) {
         const double angle = 2 * std::numbers::pi * std::fmod(moment.local, periods[k]) / periods[k];
@@ -103,17 +114,17 @@ void ColumnCode::encode_feature(const Table& table, double* to, std::size_t stri
 
 void ColumnCode::encode_target(const Table& table, double* to, std::size_t stride, Oddities& oddities) const {
   const Column& column = table.column(name);
-  const Indices indices = indices_of(labels);
+  if (kind == Kind::number) check_units(*this, table, column);
+  const LabelIndex classes(*this);
   for (std::size_t row = 0; row < table.rows(); ++row, to += stride) {
-    if (is_missing(column, row)) {
+    if (is_missing(column, row) && label_at(column, row, labels).empty()) {
       ++oddities.missing;
       *to = NAN;
     } else if (kind == Kind::number) {
-      *to = number_at(table, column, row);
-    } else if (const auto found = indices.find(label_at(column, row)); found != indices.end()) {
-      *to = static_cast<double>(found->second);
+      *to = number_at(*this, table, column, row);
+    } else if (const auto [label, index] = classes.find(table, column, row); index) {
+      *to = static_cast<double>(*index);
     } else {
-      const std::string label = label_at(column, row);
       reject_cell(table, column, row,
                   fmt::format("\"{}\" is not a class of the model{}; it has {}", printable(label),
                               suggestion(label, labels), list_names(labels)));
@@ -129,6 +140,8 @@ std::string ColumnCode::describe(bool as_target) const {
                        pools_rare() ? "; the rarer ones together" : "", has_missing ? "; missing is one more" : "");
   }
   std::string text = kind == Kind::number ? "a number" : "a date";
+  if (!unit.empty()) text += fmt::format(" in {}", printable(unit));
+  if (takes_serials) text += ", counted as a spreadsheet does";
   if (day_first) text += *day_first ? ", day first" : ", month first";
   for (const double period : periods)
     text += fmt::format("{} {}", period == periods[0] ? ", with its" : " and", cycle_name(period));

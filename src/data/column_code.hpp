@@ -34,6 +34,16 @@ struct ColumnCode {
   std::vector<std::string> labels{};
   /// Of the training rows, for each category; and if rare ones share an input, for that.
   std::vector<double> shares{};
+  /// Whether numbers of one value are one category, however they are spelt.
+  bool merges_spellings = false;
+  /// Of numbers: the currency sign, percent sign or unit of measure that the training rows had.
+  std::string unit{};
+  /// Whether some training value is beyond ±1, so that they cannot be fractions.
+  bool exceeds_one = false;
+  /// Whether `day_first` is only what the training file showed, so that another file must show its own.
+  bool is_order_shown = false;
+  /// Whether a number among the dates counts days as a spreadsheet does.
+  bool takes_serials = false;
 
   /// As a feature.
   int width() const;

@@ -7,9 +7,9 @@
 
 #include "core/digest.hpp"
 #include "data/cells.hpp"
-#include "data/dates.hpp"
 #include "data/limits.hpp"
 #include "data/names.hpp"
+#include "data/units.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -24,6 +24,20 @@ bool is_named_like_an_identifier(const std::string& name) {
   constexpr std::array<std::string_view, 7> names{"id", "index", "row", "rowid", "rownames", "row.names", "unnamed:_0"};
   const std::string key = name_key(name);
   return std::ranges::find(names, key) != names.end() || key.ends_with("_id") || key.ends_with(".id");
+}
+
+/// From 1970 to 2099.
+std::optional<Moment> likely_serial_date(double number) {
+  const std::optional<Moment> moment = serial_date(number);
+  return moment && moment->local >= 0 && moment->local < 130 * days_in_year ? moment : std::nullopt;
+}
+
+/// Many quantities lie where a spreadsheet's days do, so it takes a name such as order_date or OrderDate too.
+bool is_named_like_a_date(const std::string& name) {
+  constexpr std::array<std::string_view, 5> names{"datum", "day", "month", "time", "timestamp"};
+  const std::string key = name_key(name);
+  return std::ranges::count(names, key) > 0 || key.starts_with("date") || key.ends_with("_date") ||
+         key.ends_with("_at") || name.ends_with("Date");
 }
 
 /// Numbers by their value, then texts by their bytes.
@@ -43,17 +57,27 @@ void ColumnProfile::Spread::add(double value) {
   most = std::max(most, value);
 }
 
-void ColumnProfile::add(const Table::Column& column, std::size_t row) {
+void ColumnProfile::add(const Table& table, const Table::Column& column, const std::vector<std::size_t>& rows) {
   stated_order_ = column.day_first;
-  if (!std::isnan(column.values[row])) return add_number(column.values[row]);
-  const std::string_view text = text_at(column, row);
-  if (text.empty()) {
-    ++missing_;
-  } else if (looks_like_number(text)) {
-    // Encoding will say what is wrong with it.
-    add_number(INFINITY);
-  } else {
-    add_word(text);
+  is_order_told_ = table.origin().told.day_first.has_value();
+  if (sign_.empty()) sign_ = first_sign(column);
+  for (const std::size_t row : rows) {
+    const double value = column.values[row];
+    const std::string_view text = text_at(column, row);
+    if (!std::isnan(value)) {
+      // A program that passes numbers means numbers, but a file has no other way to write these dates.
+      if (numbers_ == 0 && table.origin().separator != 0)
+        numeric_date_ =
+            likely_serial_date(value) && is_named_like_a_date(column.name) ? likely_serial_date : basic_date;
+      add_number(value);
+    } else if (text.empty()) {
+      ++missing_;
+    } else if (looks_like_number(text)) {
+      // Encoding will say what is wrong with it.
+      add_number(INFINITY);
+    } else {
+      add_word(text, table.origin());
+    }
   }
 }
 
@@ -62,23 +86,56 @@ void ColumnProfile::add_number(double value) {
   are_whole_ = are_whole_ && std::isfinite(value) && value == std::floor(value);
   are_rising_ = are_rising_ && value > values_.most;
   if (std::isfinite(value)) values_.add(value);
+  if (!numeric_date_) return;
+  const std::optional<Moment> moment = numeric_date_(value);
+  add_moments(moment, moment);
+  if (!moment) numeric_date_ = nullptr;
 }
 
-void ColumnProfile::add_word(std::string_view text) {
+void ColumnProfile::add_word(std::string_view text, const Table::Origin& origin) {
   ++words_;
   if (distinct_words_.size() <= max_categories) distinct_words_.insert(digest(text));
   const std::optional<Moment> moment = parse_date(text, true);
-  const bool has_year_first = text.find_first_not_of("0123456789") == 4;
-  const std::optional<Moment> other = has_year_first ? moment : parse_date(text, false);
-  if (moment) day_first_.add(moment->universal);
-  if (other) month_first_.add(other->universal);
-  if (moment || other) has_clock_ |= std::fmod((moment ? moment : other)->local, 1) != 0;
-  depends_on_order_ |= moment != other;
+  const std::optional<Moment> other = may_depend_on_order(text) ? parse_date(text, false) : moment;
+  if (moment || other) {
+    ++written_dates_;
+    if (could_be_a_code_too(text)) ++(is_letter(text[0]) ? months_ : doubtful_dates_);
+    return add_moments(moment, other);
+  }
+  const std::string_view unit = is_letter(text[0]) ? "" : as_measure(text).unit;
+  if (unit_.empty()) unit_ = unit;
+  if (unit.empty() || unit != unit_) return;
+  ++measures_;
+  if (const std::optional<double> value = measure_in(text, unit_, origin)) values_.add(*value);
+}
+
+void ColumnProfile::add_moments(std::optional<Moment> day_first, std::optional<Moment> month_first) {
+  if (day_first) day_first_.add(day_first->universal);
+  if (month_first) month_first_.add(month_first->universal);
+  if (day_first || month_first) has_clock_ |= std::fmod((day_first ? day_first : month_first)->local, 1) != 0;
+  depends_on_order_ |= day_first != month_first;
+}
+
+bool ColumnProfile::has_dates() const {
+  if (numeric_date_ && words_ == 0) return true;
+  if (written_dates_ == 0 || 2 * written_dates_ < present()) return false;
+  // Jan-01 to Jan-31 are the days of a month, though each could be a year's January.
+  const auto year_of = [](double days) { return 1970 + (days + 1) / days_in_year; };
+  const bool counts_days = year_of(day_first_.least) >= 2001 && year_of(day_first_.most) >= 2028 &&
+                           year_of(day_first_.most) < 2032 && year_of(day_first_.least) < 2002;
+  if (months_ == words_ && counts_days) return false;
+  return doubtful_dates_ < written_dates_ || doubtful_dates_ == present();
+}
+
+/// A few terms such as "36 months" serve better as categories.
+bool ColumnProfile::has_measures() const {
+  const std::size_t distinct = distinct_words_.size();
+  return 10 * measures_ > 9 * words_ && (distinct >= 10 || (distinct >= 5 && distinct == words_));
 }
 
 Kind ColumnProfile::kind() const {
-  const std::size_t dates = std::max(day_first_.count, month_first_.count);
-  if (dates > 0 && 2 * dates >= present()) return Kind::date;
+  if (has_dates()) return Kind::date;
+  if (has_measures()) return Kind::number;
   // Ticket numbers and their like mix the two throughout.
   if (distinct_words_.size() >= rows_to_judge && 10 * words_ >= present()) return Kind::category;
   const bool has_varied_numbers = distinct_numbers_.size() > 2 * distinct_words_.size();
@@ -99,11 +156,19 @@ std::string ColumnProfile::reason_to_leave_out(const std::string& name, std::siz
   return all_differ && is_named_like_an_identifier(name) ? "it holds identifiers" : "";
 }
 
+ColumnCode ColumnProfile::strict_code(const std::string& name) const {
+  return {.name = name, .unit = has_measures() ? unit_ : sign_, .exceeds_one = values_.least < -1 || values_.most > 1};
+}
+
 ColumnCode ColumnProfile::code(const std::string& name) const {
-  ColumnCode code{.name = name, .kind = kind(), .fill = values_.mean, .has_indicator = missing_ > 0};
+  ColumnCode code = kind() == Kind::number ? strict_code(name) : ColumnCode{name, Kind::date};
+  code.fill = values_.mean;
+  code.has_indicator = missing_ > 0;
   if (code.kind == Kind::number) return code;
-  if (depends_on_order_ && (stated_order_ || day_first_.count != month_first_.count))
+  if (is_order_told_ || (depends_on_order_ && (stated_order_ || day_first_.count != month_first_.count)))
     code.day_first = stated_order_.value_or(day_first_.count > month_first_.count);
+  code.is_order_shown = code.day_first && stated_order_ && !is_order_told_;
+  code.takes_serials = numeric_date_ == likely_serial_date;
   const Spread& times = code.day_first.value_or(true) ? day_first_ : month_first_;
   code.fill = times.mean;
   // A cycle that the rows do not go round would only be extrapolated.
@@ -114,8 +179,9 @@ ColumnCode ColumnProfile::code(const std::string& name) const {
 }
 
 void LabelCounts::add(const Table& table, const Table::Column& column, std::size_t row, bool is_target) {
-  if (is_target && is_missing(column, row)) return;
-  ++counts_[label_at(column, row)];
+  const std::string label = label_at(column, row, marks_);
+  if (is_target && label.empty()) return;
+  ++counts_[label];
   const std::size_t limit = is_target ? max_classes : max_categories;
   if (counts_.size() <= limit) return;
   reject_cell(table, column, row,

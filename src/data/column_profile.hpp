@@ -6,21 +6,26 @@
 #include <unordered_set>
 
 #include "data/column_code.hpp"
+#include "data/dates.hpp"
 
 namespace mixden::detail {
 
 /// What the cells of one column show of its kind. Its memory is bounded, however many it sees.
 class ColumnProfile {
  public:
-  void add(const Table::Column& column, std::size_t row);
+  /// Takes the listed rows of one of the table's columns.
+  void add(const Table& table, const Table::Column& column, const std::vector<std::size_t>& rows);
 
   std::size_t present() const { return numbers_ + words_; }
+  bool has_words() const { return words_ > 0; }
   /// A few stray words do not make a column of numbers or dates one of categories.
   ColumnCode::Kind kind() const;
   /// Why the column would tell a model nothing, or empty. `rows` is that of the whole table.
   std::string reason_to_leave_out(const std::string& name, std::size_t rows) const;
   /// For a column of numbers or dates.
   ColumnCode code(const std::string& name) const;
+  /// For a column that must be one of numbers, with nothing to stand in for a missing one.
+  ColumnCode strict_code(const std::string& name) const;
 
  private:
   /// Of the numbers, or of the dates as read in one order.
@@ -34,7 +39,10 @@ class ColumnProfile {
   };
 
   void add_number(double value);
-  void add_word(std::string_view text);
+  void add_word(std::string_view text, const Table::Origin& origin);
+  void add_moments(std::optional<Moment> day_first, std::optional<Moment> month_first);
+  bool has_dates() const;
+  bool has_measures() const;
 
   std::size_t missing_ = 0;
   std::size_t numbers_ = 0;
@@ -49,18 +57,33 @@ class ColumnProfile {
   Spread month_first_;
   bool has_clock_ = false;
   bool depends_on_order_ = false;
+  /// The words that are dates; of those, the ones such as 2024-031 that could be codes, and the ones such as Jan-10.
+  std::size_t written_dates_ = 0;
+  std::size_t doubtful_dates_ = 0;
+  std::size_t months_ = 0;
   std::optional<bool> stated_order_;
+  bool is_order_told_ = false;
+  /// What makes a date of a number, as long as it has made one of each.
+  std::optional<Moment> (*numeric_date_)(double) = nullptr;
+  std::string sign_;
+  /// Of the first word such as 12 kg, and of all that have it.
+  std::string unit_;
+  std::size_t measures_ = 0;
 };
 
 /// How often each category occurs.
 class LabelCounts {
  public:
+  /// `marks` are the usual marks of a missing cell that are categories here.
+  explicit LabelCounts(std::vector<std::string> marks = {}) : marks_(std::move(marks)) {}
+
   /// Throws DataError, with the place, at the label that goes past the limit.
   void add(const Table& table, const Table::Column& column, std::size_t row, bool is_target);
 
   ColumnCode code(const std::string& name, bool is_target) const;
 
  private:
+  std::vector<std::string> marks_;
   std::map<std::string, std::size_t> counts_;
 };
 

@@ -1,156 +1,198 @@
 #include "data/dates.hpp"
 
+// GCC takes a variable of the library's for uninitialised where reading it has already failed.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <date/date.h>
+#pragma GCC diagnostic pop
+
 #include <algorithm>
 #include <array>
-#include <chrono>
+#include <cmath>
+#include <sstream>
 #include <string>
 
-// strptime is no help here: it follows the locale, and takes 31 February.
+#include "data/numbers.hpp"
+
+// The date library reads a text by a format. The text's shape chooses that format: in a shape, a run of digits is its
+// length, a word is "a", and all else stays, so 31 Jan 2024 is "2 a 4".
 namespace mixden::detail {
 namespace {
 
-class Scanner {
- public:
-  explicit Scanner(std::string_view text) : text_(text) {
-    for (char& c : text_) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+constexpr double day_seconds = 86'400;
+
+struct Form {
+  /// A shape in which "n" is one or two digits, "*" is any number of them, and "_" is one of `marks` throughout.
+  std::string_view pattern;
+  std::string_view format;
+  std::string_view marks{};
+  /// Another format, if the month may come first.
+  std::string_view month_first{};
+  /// The field that the text lacks, which is then 1. No time can follow.
+  std::string_view lacks{};
+};
+
+constexpr std::array day_forms{
+    Form{"4_n_n", "%Y_%m_%d", "-/."}, Form{"n_n_4", "%d_%m_%Y", "/-", "%m_%d_%Y"},
+    Form{"n/n/2", "%d/%m/%y", "", "%m/%d/%y"}, Form{"n.n.4", "%d.%m.%Y"},
+    // 1.2.10 is more likely a version, and 10-11-12 a code.
+    Form{"2.2.2", "%d.%m.%y"}, Form{"n_a_4", "%d_%b_%Y", "-/. "}, Form{"n_a_2", "%d_%b_%y", "-/. "},
+    Form{"4_a_n", "%Y_%b_%d", "-/ "}, Form{"a n, 4", "%b %d, %Y"}, Form{"a_n_4", "%b_%d_%Y", "-/ "},
+    Form{"a, a n, 4", "%a, %b %d, %Y"}, Form{"a, n a 4", "%a, %d %b %Y"}, Form{"8", "%Y%m%d"}, Form{"4-3", "%Y-%j"},
+    Form{"7", "%Y%j"}, Form{"4-W2-1", "%G-W%V-%u"}, Form{"4W3", "%GW%V%u"},
+    Form{.pattern = "4-W2", .format = "%G-W%V", .lacks = "%u"},
+    Form{.pattern = "4W2", .format = "%GW%V", .lacks = "%u"}, Form{.pattern = "4-2", .format = "%Y-%m", .lacks = "%d"},
+    Form{.pattern = "2/4", .format = "%m/%Y", .lacks = "%d"},
+    Form{.pattern = "a_4", .format = "%b_%Y", .marks = "-/ ", .lacks = "%d"},
+    Form{.pattern = "a-2", .format = "%b-%y", .lacks = "%d"}};
+
+constexpr std::array clock_forms{Form{"n:2:2.*", "%H:%M:%18S"}, Form{"n:2:2", "%H:%M:%S"}, Form{"n:2", "%H:%M"}};
+/// Those of ISO 8601, which only a T can introduce.
+constexpr std::array basic_clock_forms{Form{"6.*", "%H%M%18S"}, Form{"6", "%H%M%S"}, Form{"4", "%H%M"},
+                                       Form{"2", "%H"}};
+constexpr std::array zone_forms{Form{"2:2", "%Ez"}, Form{"4", "%z"}, Form{"2", "%z"}};
+
+std::string shape_of(std::string_view text) {
+  std::string shape;
+  for (std::size_t size = 0; !text.empty(); text.remove_prefix(size)) {
+    const std::size_t digits = leading_digits(text);
+    const std::size_t letters = std::ranges::find_if_not(text, is_letter) - text.begin();
+    size = std::max<std::size_t>({digits, letters, 1});
+    shape += digits > 0 ? static_cast<char>('0' + std::min<std::size_t>(digits, 9)) : letters > 1 ? 'a' : text[0];
   }
+  return shape;
+}
 
-  bool is_done() const { return at_ == text_.size(); }
-  char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
+/// Consumes a shape from its start, and builds the format that reads it.
+class FormatBuilder {
+ public:
+  FormatBuilder(std::string_view shape, bool day_first) : rest_(shape), day_first_(day_first) {}
 
-  bool take(std::string_view word) {
-    if (text_.compare(at_, word.size(), word) != 0) return false;
-    at_ += word.size();
+  std::string_view rest() const { return rest_; }
+  std::string& format() { return format_; }
+
+  bool take(std::string_view part, std::string_view format) {
+    if (!rest_.starts_with(part)) return false;
+    rest_.remove_prefix(part.size());
+    format_ += format;
     return true;
   }
 
-  /// The character taken, or 0.
-  char take_any(std::string_view marks) { return marks.find(peek()) == std::string_view::npos ? '\0' : text_[at_++]; }
-
-  std::size_t digits() const {
-    std::size_t count = 0;
-    while (peek(count) >= '0' && peek(count) <= '9') ++count;
-    return count;
-  }
-
-  /// −1 unless it has between `least` and `most` digits.
-  int number(std::size_t least, std::size_t most) {
-    const std::size_t count = digits();
-    return count >= least && count <= most ? take_digits(count) : -1;
-  }
-
-  int take_digits(std::size_t count) {
-    int value = 0;
-    while (count-- > 0) value = 10 * value + (text_[at_++] - '0');
-    return value;
-  }
-
-  /// From 1, or −1.
-  int month_name() {
-    constexpr std::array<std::string_view, 12> names{"january",   "february", "march",    "april",
-                                                     "may",       "june",     "july",     "august",
-                                                     "september", "october",  "november", "december"};
-    for (int k = 0; k < 12; ++k) {
-      if (take(names[k]) || take(names[k].substr(0, 3))) return k + 1;
-    }
-    return -1;
-  }
-
-  /// Two digits mean 1969 to 2068, as in POSIX.
-  int year() {
-    if (digits() != 2) return number(4, 4);
-    const int last = take_digits(2);
-    return last + (last < 69 ? 2000 : 1900);
+  /// The first form that fits, or null.
+  template <class Forms>
+  const Form* take_any(const Forms& forms) {
+    const auto found = std::ranges::find_if(forms, [&](const Form& form) { return fits(form); });
+    if (found == forms.end()) return nullptr;
+    for (const char c : day_first_ || found->month_first.empty() ? found->format : found->month_first)
+      format_ += c == '_' ? rest_[found->pattern.find('_')] : c;
+    rest_.remove_prefix(found->pattern.size());
+    return &*found;
   }
 
  private:
-  std::string text_;
-  std::size_t at_ = 0;
+  bool fits(const Form& form) const {
+    const auto matches = [&](char wanted, char c) {
+      if (wanted == '_') return form.marks.find(c) != std::string_view::npos && c == rest_[form.pattern.find('_')];
+      return wanted == 'n' ? c == '1' || c == '2' : wanted == '*' ? is_digit(c) : c == wanted;
+    };
+    return rest_.size() >= form.pattern.size() &&
+           std::equal(form.pattern.begin(), form.pattern.end(), rest_.begin(), matches);
+  }
+
+  std::string_view rest_;
+  bool day_first_;
+  std::string format_;
 };
 
-struct Day {
-  int year = -1;
-  int month = -1;
-  int day = -1;
-};
-
-Day scan_day(Scanner& in, bool day_first) {
-  Day date;
-  if (in.digits() == 4) {
-    date.year = in.number(4, 4);
-    const char mark = in.take_any("-/.");
-    date.month = in.number(in.digits() == 1 && in.peek(1) == mark ? 1 : 2, 2);
-    if (mark != 0 && in.take({&mark, 1}))
-      date.day = in.number(1, 2);
-    else if (mark == '-' && in.is_done())
-      date.day = 1;
-  } else if (in.digits() == 0) {
-    date.month = in.month_name();
-    if (in.take(" ")) date.day = in.number(1, 2);
-    if (in.take(", ") || in.take(" ")) date.year = in.number(4, 4);
-  } else {
-    date.day = in.number(1, 2);
-    const char mark = in.take_any("-/. ");
-    const bool is_named = in.digits() == 0;
-    if (mark == 0 || (mark == ' ' && !is_named)) return {};
-    date.month = is_named ? in.month_name() : in.number(1, 2);
-    // 1.2.10 is more likely a version, and 10-11-12 a code.
-    if (in.take({&mark, 1})) date.year = is_named || mark == '/' ? in.year() : in.number(4, 4);
-    if (!is_named && mark != '.' && !day_first) std::swap(date.day, date.month);
-  }
-  return date;
+bool take_time(FormatBuilder& builder, bool follows_t) {
+  if (!builder.take_any(clock_forms) && !(follows_t && builder.take_any(basic_clock_forms))) return false;
+  if (builder.take(" a", " %p") || builder.take("a", "%p")) builder.format()[builder.format().find("%H") + 1] = 'I';
+  builder.take(" ", " ");
+  if (builder.take("+", "") || builder.take("-", "")) return builder.take_any(zone_forms) != nullptr;
+  return true;
 }
 
-/// In seconds.
-std::optional<double> scan_time(Scanner& in) {
-  int hour = in.number(1, 2);
-  const int minute = in.take(":") ? in.number(2, 2) : -1;
-  double second = in.take(":") ? in.number(2, 2) : 0;
-  if (second >= 0 && in.take_any(".,") != 0) {
-    for (double unit = 0.1; in.digits() > 0; unit /= 10) second += unit * in.take_digits(1);
+/// In capitals, with a point before a fraction of a second, and without a name for universal time.
+std::string tidied(std::string_view text) {
+  std::string tidy(text);
+  for (char& c : tidy) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  const std::size_t comma = tidy.rfind(',');
+  if (comma != std::string::npos && is_digit(tidy[comma + 1])) tidy[comma] = '.';
+  for (const std::string_view zone : {"Z", "UTC", "GMT"}) {
+    if (tidy.ends_with(zone)) return std::string(trimmed(tidy.substr(0, tidy.size() - zone.size())));
   }
-  in.take(" ");
-  if (const bool is_pm = in.take("pm"); is_pm || in.take("am"))
-    hour = hour < 1 || hour > 12 ? -1 : hour % 12 + (is_pm ? 12 : 0);
-  if (hour < 0 || minute < 0 || minute > 59 || second < 0 || second >= 61) return std::nullopt;
-  const double seconds = 3600.0 * hour + 60.0 * minute + second;
-  return hour < 24 || seconds == 86'400 ? std::optional(seconds) : std::nullopt;
+  return tidy;
 }
 
-/// In seconds ahead of universal time.
-std::optional<double> scan_zone(Scanner& in) {
-  in.take(" ");
-  if (in.is_done() || in.take("z") || in.take("utc") || in.take("gmt")) return 0;
-  const char sign = in.take_any("+-");
-  if (sign == 0 || in.digits() < 2) return std::nullopt;
-  const int hours = in.take_digits(2);
-  const int minutes = in.take(":") || !in.is_done() ? in.number(2, 2) : 0;
-  if (hours > 23 || minutes < 0 || minutes > 59) return std::nullopt;
-  return (sign == '+' ? 60.0 : -60.0) * (60 * hours + minutes);
+/// The library lets day 400 or week 60 run on into the next year, so such a day must be written as it was read.
+bool is_within_its_year(const Form& form, date::sys_days day, std::string_view text) {
+  const bool counts_on = form.format.ends_with("%j") || form.format.starts_with("%G");
+  return !counts_on || text.starts_with(date::format(std::string(form.format), day));
 }
 
 }  // namespace
 
 std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   constexpr std::size_t longest = 48;
-  constexpr double day_seconds = 86'400;
-  if (text.size() < 4 || text.size() > longest || text.find_first_of("0123456789") == std::string_view::npos)
-    return std::nullopt;
-  Scanner in(text);
-  double days = 0;
-  if (in.peek(in.digits()) != ':') {
-    const auto [year, month, day] = scan_day(in, day_first);
-    if (year < 0 || month < 0 || day < 0) return std::nullopt;
-    const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
-    if (!date.ok()) return std::nullopt;
-    days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
-    if (in.is_done()) return Moment{days, days};
-    if (!in.take(", ") && in.take_any("t ") == 0) return std::nullopt;
+  if (text.size() < 4 || text.size() > longest || std::ranges::none_of(text, is_digit)) return std::nullopt;
+  std::string tidy = tidied(text);
+  const std::string shape = shape_of(tidy);
+  FormatBuilder builder(shape, day_first);
+  const Form* const day = builder.take_any(day_forms);
+  if (day && !day->lacks.empty()) {
+    tidy += " 1";
+    builder.format().append(" ").append(day->lacks);
+  } else if (!builder.rest().empty()) {
+    const bool follows_t = builder.take("T", "T");
+    if (day && !follows_t && !builder.take(", ", ", ") && !builder.take(" ", " ")) return std::nullopt;
+    if (!take_time(builder, day && follows_t)) return std::nullopt;
   }
-  const std::optional<double> seconds = scan_time(in);
-  const std::optional<double> zone = seconds ? scan_zone(in) : std::nullopt;
-  if (!zone || !in.is_done()) return std::nullopt;
-  return Moment{days + *seconds / day_seconds, days + (*seconds - *zone) / day_seconds};
+  // Seven digits alone are a number.
+  if (!builder.rest().empty() || shape.empty() || shape == "7") return std::nullopt;
+
+  std::istringstream in(tidy);
+  date::fields<std::chrono::nanoseconds> fields;
+  std::chrono::minutes zone{0};
+  date::from_stream(in, builder.format().c_str(), fields, static_cast<std::string*>(nullptr), &zone);
+  if (in.fail() || in.rdbuf()->in_avail() > 0 || std::chrono::abs(zone) >= date::days(1)) return std::nullopt;
+  if (day && !(fields.ymd.ok() && is_within_its_year(*day, fields.ymd, tidy))) return std::nullopt;
+  const double days = day ? date::sys_days(fields.ymd).time_since_epoch().count() : 0;
+  const auto& clock = fields.tod;
+  const double second = std::chrono::duration<double>(clock.seconds() + clock.subseconds()).count();
+  const double seconds = std::chrono::duration<double>(clock.hours() + clock.minutes()).count() + second;
+  // A leap second and 24:00 are times.
+  if (clock.minutes().count() > 59 || second >= 61 || (clock.hours().count() > 23 && seconds != day_seconds))
+    return std::nullopt;
+  return Moment{days + seconds / day_seconds,
+                days + (seconds - 60.0 * static_cast<double>(zone.count())) / day_seconds};
+}
+
+std::optional<Moment> basic_date(double number) {
+  if (!(number > 19'000'000 && number < 21'000'000) || number != std::floor(number)) return std::nullopt;
+  return parse_date(std::to_string(static_cast<int>(number)), true);
+}
+
+std::optional<Moment> serial_date(double number) {
+  constexpr double start_of_1970 = 25'569;
+  if (!std::isfinite(number)) return std::nullopt;
+  // Spreadsheets save 15 digits, which blur the microseconds.
+  const double whole = std::floor(number);
+  const double days = whole - start_of_1970 + std::round((number - whole) * day_seconds * 1000) / 1000 / day_seconds;
+  return Moment{days, days};
+}
+
+bool may_depend_on_order(std::string_view text) {
+  const std::size_t digits = leading_digits(text.substr(0, 3));
+  return (digits == 1 || digits == 2) && text.size() > 5 && (text[digits] == '/' || text[digits] == '-') &&
+         is_digit(text[digits + 1]);
+}
+
+bool could_be_a_code_too(std::string_view date) {
+  if (date.size() > 8) return false;
+  const std::string shape = shape_of(date);
+  return shape == "4-3" || shape == "2.2.2" || shape == "2/4" || shape == "a-2";
 }
 
 }  // namespace mixden::detail

@@ -15,8 +15,19 @@ struct Moment {
   bool operator==(const Moment&) const = default;
 };
 
-/// Reads 2024-01-31, 2024/01/31, 2024-01, 31.01.2024, 31 Jan 2024 and Jan 31, 2024, each with an optional time, and a
-/// time alone. `day_first` decides only between 31/01/2024 and 01/31/2024. Absent unless such a day exists.
+/// Reads the dates and times that docs/tables.md lists. `day_first` decides only between 31/01/2024 and 01/31/2024.
+/// Absent unless such a day exists.
 std::optional<Moment> parse_date(std::string_view text, bool day_first);
+
+/// Of a number such as 20240131, from 1900 to 2099.
+std::optional<Moment> basic_date(double number);
+/// Of a spreadsheet's count of days, if it is finite.
+std::optional<Moment> serial_date(double number);
+
+/// A quick test, which is false only if `day_first` cannot matter.
+bool may_depend_on_order(std::string_view text);
+
+/// Whether a date has a form that invoice numbers and versions have as well, such as 2024-031 or 10.11.12.
+bool could_be_a_code_too(std::string_view date);
 
 }  // namespace mixden::detail

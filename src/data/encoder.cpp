@@ -42,6 +42,19 @@ std::string near_duplicates(const ColumnCode& code) {
   return "";
 }
 
+/// As the tool takes them, each after a space.
+std::string as_options(const ReadOptions& told) {
+  std::string text;
+  if (!told.encoding.empty()) text += fmt::format(" --encoding {}", printable(told.encoding));
+  if (told.separator != 0 && told.separator != '\n')
+    text +=
+        told.separator == '\t' ? " --separator tab" : fmt::format(" --separator '{}'", printable({&told.separator, 1}));
+  if (told.decimal != 0) text += told.decimal == '.' ? " --decimal point" : " --decimal comma";
+  if (told.header) text += *told.header ? " --header" : " --no-header";
+  if (told.skip) text += fmt::format(" --skip {}", *told.skip);
+  return text;
+}
+
 }  // namespace
 
 Encoder Encoder::plain(const std::vector<std::string>& features, const std::vector<std::string>& targets) {
@@ -107,6 +120,8 @@ std::vector<std::string> Encoder::describe() const {
   }
   for (const auto& [name, reason] : left_out)
     lines.push_back(fmt::format("left out \"{}\": {}", printable(name), printable(reason)));
+  if (const std::string options = as_options(told); !options.empty())
+    lines.push_back(fmt::format("read with{}", options));
   return lines;
 }
 

@@ -27,6 +27,8 @@ struct Encoder {
     std::vector<std::string> required{};
     /// Rows outside the table that the model must be able to score. They give only the names of classes.
     const Table* held_out = nullptr;
+    /// Usual marks of a missing cell that are categories or classes.
+    std::vector<std::string> not_missing{};
   };
 
   struct LeftOut {
@@ -39,6 +41,10 @@ struct Encoder {
   std::vector<ColumnCode> features;
   std::vector<ColumnCode> targets;
   std::vector<LeftOut> left_out{};
+  /// What the reader of the training table was told of its text. With a decimal mark, also the separator that it found.
+  ReadOptions told{};
+  /// Of the rules that it was learnt by; docs/format.md says how 0 differs.
+  int revision = 1;
 
   /// Learns from the rows that are marked, or from all if there are no marks. Only a target's list of classes comes
   /// from all rows, since a class without an output could not be scored.
@@ -56,7 +62,7 @@ struct Encoder {
   /// A class is its index, and a missing target NaN.
   Tensor outputs(const Table& table, Tally* tally = nullptr) const;
 
-  /// A line for each column.
+  /// A line for each column, and one for what the reader was told.
   std::vector<std::string> describe() const;
   /// Of categories that differ only in their spelling.
   std::vector<std::string> notes() const;

@@ -23,7 +23,32 @@ Json write_code(const ColumnCode& code) {
   if (code.day_first) json["day_first"] = *code.day_first;
   for (const std::string& label : code.labels) json["labels"].push_back(spell(label));
   if (!code.shares.empty()) json["shares"] = code.shares;
+  if (!code.unit.empty()) json["unit"] = spell(code.unit);
+  if (code.exceeds_one) json["exceeds_one"] = true;
+  if (code.is_order_shown) json["order_shown"] = true;
+  if (code.takes_serials) json["serials"] = true;
   return json;
+}
+
+Json write_told(const ReadOptions& told) {
+  Json json = Json::object();
+  if (told.separator != 0) json["separator"] = spell({&told.separator, 1});
+  if (told.decimal != 0) json["decimal"] = spell({&told.decimal, 1});
+  if (told.header) json["header"] = *told.header;
+  if (told.skip) json["skip"] = *told.skip;
+  if (!told.encoding.empty()) json["encoding"] = spell(told.encoding);
+  return json;
+}
+
+ReadOptions read_told(const Json& json) {
+  const auto text = [&](const char* key) { return json.contains(key) ? unspell(as_string(json[key], key)) : ""; };
+  ReadOptions told{.separator = text("separator")[0], .decimal = text("decimal")[0], .encoding = text("encoding")};
+  if (json.contains("header")) told.header = as_bool(json["header"], "header");
+  if (json.contains("skip")) told.skip = as_unsigned(json["skip"], "skip");
+  if ((told.decimal != 0 && told.decimal != '.' && told.decimal != ',') || told.separator == '"' ||
+      told.separator == '\r')
+    fail<DataError>("the description of its table's form is damaged");
+  return told;
 }
 
 bool is_sound(const ColumnCode& code, bool is_target) {
@@ -37,7 +62,7 @@ bool is_sound(const ColumnCode& code, bool is_target) {
   return is_target || code.shares.size() == code.labels.size() || code.shares.size() == code.labels.size() + 1;
 }
 
-ColumnCode read_code(const Json& json, bool is_target) {
+ColumnCode read_code(const Json& json, bool is_target, int revision) {
   ColumnCode code{unspell(as_string(member(json, "name", "a column"), "a column's name"))};
   const std::string what = fmt::format("the column \"{}\"", printable(code.name));
   const auto* kind = std::ranges::find(kind_names, as_string(member(json, "kind", what), what));
@@ -50,6 +75,11 @@ ColumnCode read_code(const Json& json, bool is_target) {
   if (json.contains("labels")) code.labels = as_strings(json["labels"], what);
   for (std::string& label : code.labels) label = unspell(label);
   if (json.contains("shares")) code.shares = as_numbers(json["shares"], what);
+  code.merges_spellings = revision == 0;
+  if (json.contains("unit")) code.unit = unspell(as_string(json["unit"], what));
+  if (json.contains("exceeds_one")) code.exceeds_one = as_bool(json["exceeds_one"], what);
+  if (json.contains("order_shown")) code.is_order_shown = as_bool(json["order_shown"], what);
+  if (json.contains("serials")) code.takes_serials = as_bool(json["serials"], what);
   if (!is_sound(code, is_target)) fail<DataError>("the description of {} is damaged", what);
   return code;
 }
@@ -61,6 +91,8 @@ Json Encoder::to_json() const {
   for (const ColumnCode& code : features) json["features"].push_back(write_code(code));
   for (const ColumnCode& code : targets) json["targets"].push_back(write_code(code));
   for (const auto& [name, reason] : left_out) json["left_out"].push_back({{"name", spell(name)}, {"reason", reason}});
+  if (Json form = write_told(told); !form.empty()) json["told"] = std::move(form);
+  if (revision != 0) json["revision"] = revision;
   return json;
 }
 
@@ -69,8 +101,10 @@ Encoder Encoder::from_json(const Json& json) {
     return as_array(member(json, key, "the columns"), key);
   };
   Encoder encoder;
-  for (const Json& each : list("features")) encoder.features.push_back(read_code(each, false));
-  for (const Json& each : list("targets")) encoder.targets.push_back(read_code(each, true));
+  encoder.revision = json.contains("revision") ? as_int(json["revision"], "the columns' revision") : 0;
+  if (json.contains("told")) encoder.told = read_told(json["told"]);
+  for (const Json& each : list("features")) encoder.features.push_back(read_code(each, false, encoder.revision));
+  for (const Json& each : list("targets")) encoder.targets.push_back(read_code(each, true, encoder.revision));
   for (const Json& each : list("left_out")) {
     const auto text = [&](const std::string& key) { return as_string(member(each, key, "a column"), key); };
     encoder.left_out.push_back({unspell(text("name")), text("reason")});

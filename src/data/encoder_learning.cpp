@@ -2,9 +2,12 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "data/blocks.hpp"
 #include "data/column_profile.hpp"
 #include "data/encoder.hpp"
+#include "data/na_watch.hpp"
 #include "data/names.hpp"
+#include "data/sources.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -13,13 +16,14 @@ using Kind = ColumnCode::Kind;
 
 /// A column that may become a target or a feature.
 struct Prospect {
-  enum class Role { target, named, required, found };
+  enum class Role { target, named, required, found, unnamed };
 
   std::size_t index;
   std::string name;
   Role role;
   bool is_categorical = false;
   ColumnProfile profile{};
+  NaWatch na{{}, false};
   LabelCounts labels{};
   std::string reason_to_leave_out{};
 
@@ -27,6 +31,17 @@ struct Prospect {
 };
 
 using Role = Prospect::Role;
+
+/// A column without a name goes by its number, unless another has that for a name.
+std::vector<std::string> callable_names(const Table& table) {
+  std::vector<std::string> names;
+  for (std::size_t k = 0; const Table::Column& column : table.columns()) {
+    const std::string number = numbered_column(k++);
+    if (!column.name.empty() || &table.column(number) == &column)
+      names.push_back(column.name.empty() ? number : column.name);
+  }
+  return names;
+}
 
 std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Table& table) {
   const auto index_of = [&](const std::string& name) -> std::size_t {
@@ -38,23 +53,23 @@ std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Ta
     const std::size_t index = index_of(name);
     if (is_taken[index]) fail<DataError>("the column \"{}\" of {} is named twice", printable(name), table.source());
     is_taken[index] = true;
-    chosen.push_back({index, role == Role::found ? table.columns()[index].name : name, role});
+    chosen.push_back({index, name, role});
   };
   for (const std::string& name : request.targets) take(name, Role::target);
   for (const std::string& name : request.features) take(name, Role::named);
   if (request.features.empty()) {
-    std::vector<std::string> names = table.names();
+    std::vector<std::string> names = callable_names(table);
     for (const std::string& name : request.ignore) {
       // This also leaves out several columns of one name.
-      if (std::erase(names, name) == 0) std::erase(names, table.column(name).name);
+      if (std::erase(names, name) > 0) continue;
+      std::erase(names, table.column(name).name.empty() ? name : table.column(name).name);
     }
     std::vector<std::pair<std::string, std::string>> sorted;
     for (const std::string& name : names) {
-      // A column without a name is a row number that pandas or R wrote, or the trace of a trailing separator.
-      if (!name.empty() && !is_taken[index_of(name)]) sorted.emplace_back(name_key(name), name);
+      if (!is_taken[index_of(name)]) sorted.emplace_back(name_key(name), name);
     }
     std::ranges::sort(sorted);
-    for (const auto& [key, name] : sorted) take(name, Role::found);
+    for (const auto& [key, name] : sorted) take(name, table.column(name).name.empty() ? Role::unnamed : Role::found);
   }
   for (const std::string& name : request.required) {
     if (!is_taken[index_of(name)]) take(name, Role::named);
@@ -66,27 +81,54 @@ std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Ta
       fail<DataError>("\"{}\" is to be categorical, but is not a target or an ordinary feature", printable(name));
     found->is_categorical = true;
   }
+  for (Prospect& each : chosen) each.na = NaWatch(request.not_missing, each.is_categorical);
   return chosen;
 }
 
 /// Decides each column's kind, and whether it stays.
 void judge(std::vector<Prospect>& prospects, std::size_t rows, const std::string& source) {
+  // Such a column is the trace of a trailing separator.
+  std::erase_if(prospects,
+                [](const Prospect& each) { return each.role == Role::unnamed && each.profile.present() == 0; });
   for (Prospect& each : prospects) {
+    // pandas and R write their row labels without a name. Only dates among those tell a model something.
+    if (each.role == Role::unnamed && !each.is_categorical && each.profile.kind() != Kind::date)
+      each.reason_to_leave_out = "it has no name";
     if (each.role == Role::found && !each.is_categorical)
       each.reason_to_leave_out = each.profile.reason_to_leave_out(each.name, rows);
     if (each.role == Role::required || !each.reason_to_leave_out.empty()) continue;
     if (each.profile.present() == 0)
       fail<DataError>("{}: the column \"{}\" has no values to train on", source, printable(each.name));
     each.is_categorical |= each.profile.kind() == Kind::category;
-    if (each.is_target() && !each.is_categorical && each.profile.kind() == Kind::date)
+    if (each.is_target() && !each.is_categorical && each.profile.kind() == Kind::date && each.profile.has_words())
       fail<DataError>("{}: the target \"{}\" holds dates; save it as a number of days", source, printable(each.name));
   }
   // With nothing else to predict from, numbers that rise row by row are a time or a grid.
   const auto stays = [](const Prospect& each) { return !each.is_target() && each.reason_to_leave_out.empty(); };
   if (std::ranges::any_of(prospects, stays)) return;
   for (Prospect& each : prospects) {
-    if (each.profile.present() > 0 && each.profile.kind() == Kind::number) each.reason_to_leave_out.clear();
+    if (each.role == Role::found && each.profile.present() > 0 && each.profile.kind() == Kind::number)
+      each.reason_to_leave_out.clear();
   }
+}
+
+/// A target's rows would be lost, or a class made up, if NA were misjudged.
+void check_na(const std::vector<Prospect>& prospects, const std::string& source) {
+  const auto target =
+      std::ranges::find_if(prospects, [](const Prospect& each) { return each.is_target() && each.na.presumes_na(); });
+  const auto other = std::ranges::find_if(
+      prospects, [](const Prospect& each) { return each.na.has_na() && each.profile.kind() != Kind::category; });
+  if (target == prospects.end() || other == prospects.end()) return;
+  fail<DataError>(
+      "{}: NA looks like a class of \"{}\", but marks missing cells in \"{}\"; say --not-missing NA if it is a class, "
+      "and --missing NA if not",
+      source, printable(target->name), printable(other->name));
+}
+
+/// The marks of missing cells are among an estimator's options, and the order of dates is in each column's code.
+ReadOptions worth_remembering(const Table::Origin& origin) {
+  const ReadOptions& told = origin.told;
+  return {told.decimal != 0 ? origin.separator : told.separator, told.decimal, told.header, told.skip, told.encoding};
 }
 
 void add_classes(std::vector<Prospect>& prospects, const Table& table) {
@@ -104,22 +146,27 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
   std::size_t rows = 0;
   std::string source;
   std::vector<std::string> names;
+  Encoder encoder;
   const auto trains = [&](std::size_t row) { return is_training.empty() || is_training[rows + row]; };
   pass([&](const Table& block) {
     if (prospects.empty()) {
       prospects = choose_prospects(request, block);
       source = block.source();
       names = block.names();
+      encoder.told = worth_remembering(block.origin());
     }
+    std::vector<std::size_t> training = row_range(0, block.rows());
+    std::erase_if(training, std::not_fn(trains));
     for (Prospect& each : prospects) {
-      for (std::size_t row = 0; row < block.rows(); ++row) {
-        if (trains(row)) each.profile.add(block.columns()[each.index], row);
-      }
+      each.profile.add(block, block.columns()[each.index], training);
+      each.na.add(block.columns()[each.index]);
     }
     rows += block.rows();
   });
   if (rows == 0) fail<DataError>("{} has no rows", source);
   judge(prospects, std::exchange(rows, 0), source);
+  check_na(prospects, source);
+  for (Prospect& each : prospects) each.labels = LabelCounts(each.na.categories());
 
   if (std::ranges::any_of(prospects, &Prospect::is_categorical)) {
     pass([&](const Table& block) {
@@ -134,7 +181,6 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
   }
   if (request.held_out) add_classes(prospects, *request.held_out);
 
-  Encoder encoder;
   for (const Prospect& each : prospects) {
     std::vector<ColumnCode>& codes = each.is_target() ? encoder.targets : encoder.features;
     if (!each.reason_to_leave_out.empty()) {
@@ -142,7 +188,7 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
     } else if (each.is_categorical) {
       codes.push_back(each.labels.code(each.name, each.is_target()));
     } else {
-      codes.push_back(each.is_target() || each.role == Role::required ? ColumnCode{each.name}
+      codes.push_back(each.is_target() || each.role == Role::required ? each.profile.strict_code(each.name)
                                                                       : each.profile.code(each.name));
     }
   }

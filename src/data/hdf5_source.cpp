@@ -1,11 +1,12 @@
 #include <algorithm>
-#include <array>
 #include <fstream>
 
 #include "core/fail.hpp"
-#include "core/hdf5.hpp"
 #include "core/text.hpp"
+#include "data/byte_stream.hpp"
 #include "data/cells.hpp"
+#include "data/date_order.hpp"
+#include "data/hdf5_part.hpp"
 #include "data/limits.hpp"
 #include "data/names.hpp"
 #include "data/sources.hpp"
@@ -15,18 +16,7 @@ namespace {
 
 using namespace hdf5;
 
-constexpr std::string_view unreadable = "it cannot be read";
-
-/// What one call reads: a vector, a matrix, or one field of a vector of records.
-struct Part {
-  std::shared_ptr<Id> dataset;
-  std::string field;
-  std::size_t width = 1;
-  bool is_text = false;
-  /// Of a text of fixed length; 0 if the length varies.
-  std::size_t text_bytes = 0;
-  H5T_cset_t characters = H5T_CSET_ASCII;
-};
+constexpr std::string_view pandas_advice = "save the frame with to_hdf(..., format=\"table\", data_columns=True)";
 
 std::vector<hsize_t> extent_of(hid_t dataset) {
   const Id space(H5Dget_space(dataset), unreadable);
@@ -59,28 +49,67 @@ void check_storage(hid_t dataset, const std::string& name, const std::vector<hsi
   if (!is_written) fail<DataError>("some rows of the dataset \"{}\" were never written", name);
 }
 
-/// Links that are soft or lead to other files are left out.
 std::vector<std::string> members_of(hid_t group) {
   std::vector<std::string> names;
-  const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* list) {
-    if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return herr_t{0};
   };
   check(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names), unreadable);
   return names;
 }
 
-bool is_dataset(hid_t group, const std::string& name) {
-  return H5Iget_type(Id(H5Oopen(group, name.c_str(), H5P_DEFAULT), unreadable)) == H5I_DATASET;
+/// Follows soft links, but none that leads to another file.
+Id open_member(hid_t group, const std::string& name) {
+  H5L_info_t link;
+  check(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT), unreadable);
+  const Id access = properties_within_file(H5P_LINK_ACCESS);
+  const hid_t member = H5Oopen(group, name.c_str(), access);
+  if (member < 0 && link.type != H5L_TYPE_HARD)
+    fail<DataError>("\"{}\" is a link to another file, or to nothing; copy its data into this file", printable(name));
+  if (member < 0)
+    failed(fmt::format("\"{}\" is damaged, or needs a newer HDF5; in h5py, save it without libver", printable(name)));
+  return {member, unreadable};
 }
+
+/// netCDF stores a dimension without coordinates as a dataset that it never writes.
+bool holds_data(hid_t object) {
+  return H5Iget_type(object) == H5I_DATASET &&
+         !text_attribute(object, "NAME").value_or("").starts_with("This is a netCDF dimension but not");
+}
+
+/// HDF5 does not record which rows of a chunk were written, and gives zeros for the others.
+class ZeroTail {
+ public:
+  void add(const Table& block) {
+    for (std::size_t row = 0; row < block.rows(); ++row, ++rows_) {
+      const auto is_blank = [&](const Table::Column& column) {
+        return column.values[row] == 0 || (!column.texts.empty() && is_missing(column, row));
+      };
+      length_ = std::ranges::all_of(block.columns(), is_blank) ? length_ + 1 : 0;
+      if (length_ > 0) ++blank_rows_;
+    }
+  }
+
+  /// The number of such rows at the end, if the share of them among the other rows makes it too long for chance.
+  std::size_t unlikely_length() const {
+    const double share = static_cast<double>(blank_rows_ - length_ + 1) / static_cast<double>(rows_ - length_ + 2);
+    return length_ < rows_ && std::pow(share, length_) < 1e-9 ? length_ : 0;
+  }
+
+ private:
+  std::size_t rows_ = 0;
+  std::size_t blank_rows_ = 0;
+  std::size_t length_ = 0;
+};
 
 class Hdf5Source final : public TableSource {
  public:
-  Hdf5Source(const std::filesystem::path& path, const ReadOptions& options)
-      : name_(path.string()), options_(options), cells_({.found = '.'}, options.missing) {
-    for (const std::string& mark : options.missing) missing_.push_back(parse_number(mark, '.').value_or(NAN));
+  Hdf5Source(const std::filesystem::path& path, ReadOptions options, bool as_stored)
+      : file_(path), options_(std::move(options)), as_stored_(as_stored) {
     guarded([&] { open(path); });
-    verbatim_ = verbatim_columns(Table(empty_, {name_}), options);
+    verbatim_ = verbatim_columns(Table(empty_, {file_.name()}), options_);
+    orders_.resize(empty_.size());
   }
 
   ~Hdf5Source() override {
@@ -94,18 +123,25 @@ class Hdf5Source final : public TableSource {
         std::max<std::size_t>(1, std::min(block_cells / empty_.size(), block_bytes / (row_bytes_ + 1)));
     std::vector<std::size_t> positions(std::min(most, rows_ - done_));
     std::vector<Table::Column> columns = empty_;
+    for (const std::size_t k : verbatim_) columns[k].verbatim.resize(positions.size());
     guarded([&] {
-      for (std::size_t first = 0; const Part& part : parts_) {
-        if (!positions.empty()) read(part, positions.size(), &columns[first], first);
-        first += part.width;
+      for (std::size_t first = 0; Hdf5Part & part : parts_) {
+        if (!positions.empty()) part.read(done_, positions.size(), std::span(columns).subspan(first, part.width()));
+        first += part.width();
       }
     });
+    file_.expect_unchanged();
     for (std::size_t& position : positions) position = done_++;
-    for (const std::size_t k : verbatim_) {
-      while (columns[k].verbatim.size() < positions.size())
-        columns[k].verbatim.push_back(label_at(columns[k], columns[k].verbatim.size()));
+    for (std::size_t k = 0; k < columns.size(); ++k) orders_[k].settle(columns[k]);
+    Table block(std::move(columns), {.source = file_.name(), .positions = std::move(positions), .told = options_});
+    // Sorted numbers of one column may well end in zeros.
+    if (!options_.all_rows && empty_.size() > 1) tail_.add(block);
+    if (const std::size_t zeros = tail_.unlikely_length(); done_ == rows_ && zeros > 0) {
+      fail<DataError>(
+          "{}: its last {} rows are all zeros, as rows are that were never written; if they are data, say --all-rows",
+          file_.name(), zeros);
     }
-    return Table(std::move(columns), {name_, std::move(positions)});
+    return block;
   }
 
  private:
@@ -117,7 +153,7 @@ class Hdf5Source final : public TableSource {
     } catch (const DataError& error) {
       parts_.clear();
       done_ = rows_;
-      fail<DataError>("{}: {}", name_, error.what());
+      fail<DataError>("{}: {}", file_.name(), error.what());
     }
   }
 
@@ -131,146 +167,87 @@ class Hdf5Source final : public TableSource {
         fail<DataError>("it has no \"{}\"{}; at that level it has {}", printable(options_.dataset),
                         suggestion(step.string(), members), list_names(members));
       }
-      if (is_dataset(*group, step)) {
+      if (H5Iget_type(open_member(*group, step)) == H5I_DATASET) {
         add_dataset(*group, step, true);
       } else {
-        group = std::make_unique<Id>(H5Gopen2(*group, step.c_str(), H5P_DEFAULT), unreadable);
+        group = std::make_unique<Id>(open_member(*group, step));
       }
     }
-    if (!parts_.empty()) return;
-    const std::vector<std::string> members = members_of(*group);
+    if (parts_.empty()) add_group(*group);
+  }
+
+  void add_group(hid_t group) {
+    if (text_attribute(group, "pandas_type") == "frame")
+      fail<DataError>("it is in the fixed format of pandas; {}", pandas_advice);
+    const std::vector<std::string> members = members_of(group);
     std::vector<std::string> datasets = members;
-    std::erase_if(datasets, [&](const std::string& name) { return !is_dataset(*group, name); });
+    std::erase_if(datasets, [&](const std::string& name) { return !holds_data(open_member(group, name)); });
     if (datasets.empty()) fail<DataError>("name a table with --dataset; at that level it has {}", list_names(members));
-    for (const std::string& name : datasets) add_dataset(*group, name, datasets.size() == 1);
+    for (const std::string& name : datasets) add_dataset(group, name, datasets.size() == 1);
   }
 
   void add_dataset(hid_t group, const std::string& name, bool is_alone) {
-    const Id access = properties(H5P_DATASET_ACCESS);
+    const Id access = properties_within_file(H5P_DATASET_ACCESS);
     // Each field of a record is read apart, and should find its chunk unpacked.
     if (is_alone) check(H5Pset_chunk_cache(access, 10'007, 4 * block_bytes, 0), unreadable);
-    const auto dataset = std::make_shared<Id>(H5Dopen2(group, name.c_str(), access), unreadable);
-    const std::vector<hsize_t> extent = extent_of(*dataset);
-    const Id type(H5Dget_type(*dataset), unreadable);
+    Hdf5Part::Place place{std::make_shared<Id>(H5Dopen2(group, name.c_str(), access), unreadable)};
+    const std::vector<hsize_t> stored = extent_of(*place.dataset);
+    std::vector<hsize_t> extent = stored;
+    const Id type(H5Dget_type(*place.dataset), unreadable);
     const bool has_records = H5Tget_class(type) == H5T_COMPOUND;
+    const auto matlab_class = as_stored_ ? std::nullopt : text_attribute(*place.dataset, "MATLAB_class");
+    if (matlab_class && (matlab_class == "char" || H5Aexists(*place.dataset, "MATLAB_object_decode") > 0))
+      fail<DataError>("\"{}\" is a MATLAB {}; save it with writetable", printable(name), printable(*matlab_class));
+    if (matlab_class && extent.size() == 2) {
+      // MATLAB has no vectors but matrices of one column or one row.
+      place.is_transposed = extent[1] != 1;
+      if (place.is_transposed) std::ranges::reverse(extent);
+      if (extent[1] == 1) extent.pop_back();
+    }
     if (extent.empty() || extent.size() > (has_records ? 1U : 2U) || (extent.size() == 2 && extent[1] == 0) ||
         (!parts_.empty() && extent[0] != rows_)) {
       fail<DataError>("the dataset \"{}\" is not a vector or a matrix{}; name a table with --dataset", printable(name),
                       parts_.empty() ? "" : fmt::format(" with the {} rows of the others", rows_));
     }
-    check_storage(*dataset, printable(name), extent);
+    check_storage(*place.dataset, printable(name), stored);
     rows_ = extent[0];
-    for (int k = 0; has_records && k < H5Tget_nmembers(type); ++k) {
-      const std::unique_ptr<char, herr_t (*)(void*)> field(H5Tget_member_name(type, k), H5free_memory);
-      if (!field) failed(unreadable);
-      add_part({dataset, field.get()}, Id(H5Tget_member_type(type, k), unreadable), field.get());
-      add_column(field.get());
-    }
-    if (has_records) return;
-    add_part({dataset, "", extent.size() == 1 ? 1 : extent[1]}, type, name);
+    if (has_records) return add_fields(place, type);
+    if (extent.size() == 2) place.width = extent[1];
+    add_part(place, type, name);
     if (extent.size() == 1) return add_column(name);
     for (std::size_t k = 0; k < extent[1]; ++k)
       add_column(is_alone ? numbered_column(k) : fmt::format("{}{}", name, k + 1));
   }
 
-  void add_part(Part part, hid_t type, const std::string& name) {
-    const H5T_class_t kind = H5Tget_class(type);
-    if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM && kind != H5T_STRING)
-      fail<DataError>("\"{}\" holds neither numbers nor texts", printable(name));
-    if (part.width > max_columns - empty_.size())
+  void add_fields(Hdf5Part::Place place, hid_t type) {
+    for (int k = 0; k < H5Tget_nmembers(type); ++k) {
+      const std::unique_ptr<char, herr_t (*)(void*)> field(H5Tget_member_name(type, k), H5free_memory);
+      if (!field) failed(unreadable);
+      place.field = field.get();
+      if (place.field.starts_with("values_block_")) fail<DataError>("pandas has packed its columns; {}", pandas_advice);
+      add_part(place, Id(H5Tget_member_type(type, k), unreadable), place.field);
+      add_column(place.field);
+    }
+  }
+
+  void add_part(const Hdf5Part::Place& place, hid_t type, const std::string& name) {
+    if (place.width > max_columns - empty_.size())
       fail<DataError>("it has more than the limit of {} columns", max_columns);
-    part.is_text = kind == H5T_STRING;
-    if (part.is_text) part.characters = H5Tget_cset(type);
-    if (part.is_text && H5Tis_variable_str(type) <= 0) part.text_bytes = H5Tget_size(type);
-    row_bytes_ += part.width * part.text_bytes;
+    row_bytes_ += place.width * parts_.emplace_back(place, type, name, options_.missing, as_stored_).text_bytes();
     if (row_bytes_ > max_record_bytes)
       fail<DataError>("its rows are longer than the limit of {} bytes", max_record_bytes);
-    if (part.text_bytes > max_field_bytes)
-      fail<DataError>("the texts of \"{}\" are past the limit of {} bytes a field", printable(name), max_field_bytes);
-    parts_.push_back(std::move(part));
   }
 
   void add_column(const std::string& name) { empty_.push_back({.name = name, .day_first = options_.day_first}); }
 
-  /// Reads the next rows as elements of the given type.
-  void read_as(const Part& part, hid_t element, std::size_t rows, void* to) const {
-    const Id space(H5Dget_space(*part.dataset), unreadable);
-    const std::array<hsize_t, 2> start{done_, 0};
-    const std::array<hsize_t, 2> count{rows, part.width};
-    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), unreadable);
-    const Id memory(H5Screate_simple(H5Sget_simple_extent_ndims(space), count.data(), nullptr), unreadable);
-    const Id type(part.field.empty() ? H5Tcopy(element) : H5Tcreate(H5T_COMPOUND, H5Tget_size(element)), unreadable);
-    if (!part.field.empty()) check(H5Tinsert(type, part.field.c_str(), 0, element), unreadable);
-    check(H5Dread(*part.dataset, type, memory, space, H5P_DEFAULT, to), unreadable);
-  }
-
-  std::vector<std::string> read_texts(const Part& part, std::size_t rows) const {
-    const Id type(H5Tcopy(H5T_C_S1), unreadable);
-    check(H5Tset_cset(type, part.characters), unreadable);
-    check(H5Tset_size(type, part.text_bytes == 0 ? H5T_VARIABLE : part.text_bytes + 1), unreadable);
-    std::vector<std::string> texts(rows * part.width);
-    if (part.text_bytes == 0) {
-      std::vector<char*> pointers(texts.size());
-      read_as(part, type, rows, static_cast<void*>(pointers.data()));
-      for (std::size_t k = 0; k < texts.size(); ++k) {
-        const std::unique_ptr<char, herr_t (*)(void*)> text(pointers[k], H5free_memory);
-        if (text) texts[k] = text.get();
-      }
-    } else {
-      std::vector<char> bytes(texts.size() * (part.text_bytes + 1));
-      read_as(part, type, rows, bytes.data());
-      for (std::size_t k = 0; k < texts.size(); ++k) texts[k] = &bytes[k * (part.text_bytes + 1)];
-    }
-    return texts;
-  }
-
-  /// `columns` are the part's own, which begin at the table's column `first`.
-  void read(const Part& part, std::size_t rows, Table::Column* columns, std::size_t first) {
-    if (part.is_text) {
-      for (std::size_t k = 0; const std::string& text : read_texts(part, rows)) {
-        const std::size_t own = k++ % part.width;
-        cells_.add(text, columns[own]);
-        if (std::ranges::count(verbatim_, first + own) > 0) columns[own].verbatim.push_back(text);
-      }
-      for (std::size_t k = 0; k < part.width; ++k) columns[k].texts.resize(columns[k].texts.empty() ? 0 : rows);
-      return;
-    }
-    std::vector<double> values(rows * part.width);
-    read_as(part, H5T_NATIVE_DOUBLE, rows, values.data());
-    for (const double mark : missing_) std::ranges::replace(values, mark, NAN);
-    for (std::size_t k = 0; k < part.width; ++k) {
-      columns[k].values.resize(rows);
-      for (std::size_t row = 0; row < rows; ++row) columns[k].values[row] = values[row * part.width + k];
-    }
-    if (std::ranges::any_of(values, [](double value) { return std::abs(value) >= 0x1p53; }) && holds_integers(part))
-      keep_digits(part, rows, columns);
-  }
-
-  static bool holds_integers(const Part& part) {
-    const Id type(H5Dget_type(*part.dataset), unreadable);
-    return H5T_INTEGER == (part.field.empty()
-                               ? H5Tget_class(type)
-                               : H5Tget_member_class(type, H5Tget_member_index(type, part.field.c_str())));
-  }
-
-  /// For identifiers that float64 would round.
-  void keep_digits(const Part& part, std::size_t rows, Table::Column* columns) const {
-    std::vector<std::uint64_t> whole(rows * part.width);
-    read_as(part, H5T_NATIVE_UINT64, rows, whole.data());
-    for (std::size_t k = 0; k < whole.size(); ++k) {
-      if (whole[k] < std::uint64_t{1} << 53U) continue;
-      columns[k % part.width].texts.resize(rows);
-      columns[k % part.width].texts[k / part.width] = std::to_string(whole[k]);
-    }
-  }
-
-  std::string name_;
+  WatchedFile file_;
   ReadOptions options_;
-  CellReader cells_;
-  std::vector<double> missing_;
-  std::vector<Part> parts_;
+  bool as_stored_;
+  std::vector<Hdf5Part> parts_;
   std::vector<Table::Column> empty_;
+  std::vector<DateOrder> orders_;
   std::vector<std::size_t> verbatim_;
+  ZeroTail tail_;
   /// Of the texts of fixed length.
   std::size_t row_bytes_ = 0;
   std::size_t rows_ = 0;
@@ -284,15 +261,19 @@ bool is_hdf5(const std::filesystem::path& path) {
   // Looking into a pipe would use up its start.
   std::error_code error;
   if (path == "-" || !std::filesystem::is_regular_file(path, error)) return false;
-  // MATLAB puts 512 bytes of its own first.
-  std::string start(520, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  // Other bytes may come first, as MATLAB's do. The signature then lies at 512 bytes, or at 1024, and so on.
   constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
-  return start.starts_with(signature) || start.ends_with(signature);
+  std::ifstream file(path, std::ios::binary);
+  std::string found(signature.size(), '\0');
+  for (std::streamoff at = 0; file.seekg(at).read(found.data(), std::ssize(found)); at = at == 0 ? 512 : 2 * at) {
+    if (found == signature) return true;
+  }
+  return false;
 }
 
-std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options) {
-  return std::make_unique<Hdf5Source>(path, options);
+std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options,
+                                       const Remembered& remembered) {
+  return std::make_unique<Hdf5Source>(path, options, remembered.takes_stored_numbers);
 }
 
 }  // namespace mixden::detail

@@ -57,15 +57,28 @@ bool is_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
-bool is_utf8(std::string_view text) {
-  if (is_ascii(text)) return true;
-  while (!text.empty()) {
-    utf8proc_int32_t character = 0;
-    const auto size = utf8proc_iterate(bytes_of(text), std::ssize(text), &character);
-    if (size <= 0) return false;
-    text.remove_prefix(size);
+std::size_t utf8_length(std::string_view text) {
+  // Most of most tables is ASCII, which is quicker to check a stretch at a time.
+  constexpr std::size_t stretch = 32;
+  std::size_t at = is_ascii(text) ? text.size() : 0;
+  while (at < text.size()) {
+    const std::size_t end = std::min(text.size(), at + stretch);
+    if (is_ascii(text.substr(at, stretch))) at = end;
+    while (at < end) {
+      utf8proc_int32_t character = 0;
+      const bool is_plain = static_cast<unsigned char>(text[at]) < 0x80;
+      const auto size = is_plain ? 1 : utf8proc_iterate(bytes_of(text) + at, std::ssize(text) - at, &character);
+      if (size <= 0) return at;
+      at += size;
+    }
   }
-  return true;
+  return at;
+}
+
+bool is_currency_sign(std::string_view text) {
+  utf8proc_int32_t character = 0;
+  return !text.empty() && utf8proc_iterate(bytes_of(text), std::ssize(text), &character) == std::ssize(text) &&
+         utf8proc_category(character) == UTF8PROC_CATEGORY_SC;
 }
 
 std::string composed(std::string_view text) { return mapped(text, 0); }

@@ -24,12 +24,18 @@ void detail::check_read_options(const ReadOptions& options) {
   if (!options.encoding.empty()) check_encoding(options.encoding);
 }
 
-std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options) {
+std::unique_ptr<TableSource> detail::open_remembering(const std::filesystem::path& path, ReadOptions options,
+                                                      const Remembered& remembered) {
   check_read_options(options);
-  if (is_hdf5(path)) return open_hdf5(path, options);
-  auto source = open_text(path, options);
+  options.missing.insert(options.missing.end(), remembered.told.missing.begin(), remembered.told.missing.end());
+  if (is_hdf5(path)) return open_hdf5(path, options, remembered);
+  auto source = open_text(path, options, remembered);
   if (!options.dataset.empty()) fail<DataError>("{} is text, so it has no dataset; that is for HDF5", path.string());
   return source;
+}
+
+std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options) {
+  return open_remembering(path, options, {});
 }
 
 Table read_table(const std::filesystem::path& path, const ReadOptions& options) {

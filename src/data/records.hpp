@@ -36,6 +36,8 @@ class Records {
   std::size_t line() const { return first_line_; }
   /// Whether text followed a closing quote. That is left to the caller, since a title may do it.
   bool is_misquoted() const { return is_misquoted_; }
+  /// Whether its first field was in quotes.
+  bool starts_quoted() const { return !quoted_.empty() && quoted_[0] == 0; }
   /// Of the records so far, not counting those after the last that had something in it.
   std::size_t blanks() const { return blanks_; }
 

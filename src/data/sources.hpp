@@ -5,13 +5,28 @@
 // The kinds of file that `open_table` reads.
 namespace mixden::detail {
 
+/// What a model knows of the table that it was fitted to. It settles only what the options and a file leave open.
+struct Remembered {
+  /// With the separator that the table had, if its decimal mark was told.
+  ReadOptions told{};
+  /// A reading that lacks one of these columns is of no use.
+  std::vector<std::string> columns{};
+  /// Whether the model learnt HDF5's numbers as they are stored, without scale, fill value or the names of an enum.
+  bool takes_stored_numbers = false;
+};
+
 /// Throws ArgumentError for options that no file could suit.
 void check_read_options(const ReadOptions& options);
 
-std::unique_ptr<TableSource> open_text(const std::filesystem::path& path, const ReadOptions& options);
+std::unique_ptr<TableSource> open_remembering(const std::filesystem::path& path, ReadOptions options,
+                                              const Remembered& remembered);
+
+std::unique_ptr<TableSource> open_text(const std::filesystem::path& path, const ReadOptions& options,
+                                       const Remembered& remembered);
 
 bool is_hdf5(const std::filesystem::path& path);
-std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options);
+std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options,
+                                       const Remembered& remembered);
 
 /// The name of a column that has none, by its index.
 inline std::string numbered_column(std::size_t index) {

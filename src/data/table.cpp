@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "data/blocks.hpp"
+#include "data/cell_reader.hpp"
 #include "data/cells.hpp"
 #include "data/names.hpp"
 #include "data/sources.hpp"
@@ -18,7 +19,7 @@ using namespace detail;
 namespace {
 
 void read_texts(Table::Column& column) {
-  CellReader cells({.found = '.'}, {});
+  CellReader cells({}, {});
   for (const std::string& text : std::exchange(column.texts, {})) cells.add(text, column);
   if (!column.texts.empty()) column.texts.resize(column.values.size());
 }
@@ -28,6 +29,28 @@ std::vector<T> selected(const std::vector<T>& all, const std::vector<std::size_t
   std::vector<T> some(all.empty() ? 0 : rows.size());
   for (std::size_t k = 0; k < some.size(); ++k) some[k] = all[rows[k]];
   return some;
+}
+
+using Spellings = decltype(Table::Column::spellings);
+
+Spellings selected(const Spellings& all, const std::vector<std::size_t>& rows) {
+  Spellings some;
+  auto at = all.begin();
+  for (std::size_t k = 0; !all.empty() && k < rows.size(); ++k) {
+    // Consecutive rows need no search.
+    if (k == 0 || rows[k] != rows[k - 1] + 1)
+      at = std::ranges::lower_bound(all, rows[k], {}, &Spellings::value_type::first);
+    if (at != all.end() && at->first == rows[k]) some.emplace_back(k, (at++)->second);
+  }
+  return some;
+}
+
+void check_spellings(const Table::Column& column) {
+  for (std::size_t least = 0; const auto& [row, spelling] : column.spellings) {
+    if (row < least || row >= column.values.size())
+      fail<ShapeError>("the spellings of column \"{}\" are not in the order of its rows, or beyond them", column.name);
+    least = row + 1;
+  }
 }
 
 /// Either list may be empty for lack of texts.
@@ -51,6 +74,7 @@ Table::Table(std::vector<Column> columns, Origin origin) : columns_(std::move(co
       if (size != rows())
         fail<ShapeError>("column \"{}\" has {} rows, but \"{}\" has {}", each.name, size, columns_[0].name, rows());
     }
+    check_spellings(each);
     keys_.emplace_back(name_key(each.name), keys_.size());
   }
   std::ranges::sort(keys_);
@@ -76,14 +100,24 @@ std::vector<std::size_t> Table::matches(const std::string& name) const {
        std::ranges::equal_range(keys_, name_key(name), {}, &std::pair<std::string, std::size_t>::first)) {
     (columns_[index].name == name ? exact : alike).push_back(index);
   }
-  return exact.empty() ? alike : exact;
+  if (!alike.empty() || !exact.empty()) return exact.empty() ? alike : exact;
+  // The reader takes this mark off a header.
+  if (const std::size_t start = name.find_first_not_of("# "); name.starts_with('#') && start != std::string::npos)
+    return matches(name.substr(start));
+  for (std::size_t k = 0; k < columns_.size(); ++k) {
+    if (columns_[k].name.empty() && name == numbered_column(k)) return {k};
+  }
+  return {};
 }
 
 bool Table::has_column(const std::string& name) const { return !matches(name).empty(); }
 
 const Table::Column& Table::column(const std::string& name) const {
   const std::vector<std::size_t> found = matches(name);
-  if (found.size() > 1) fail<DataError>("{} has {} columns named \"{}\"", source(), found.size(), printable(name));
+  if (found.size() > 1) {
+    fail<DataError>("{} has {} columns named \"{}\"; rename them, or leave them out of the fit with --ignore", source(),
+                    found.size(), printable(name));
+  }
   if (!found.empty()) return columns_[found[0]];
   const bool is_numbered = !columns_.empty() && columns_[0].name == numbered_column(0);
   fail<DataError>("{} has no column \"{}\"{}; its columns are {}{}", source(), printable(name),
@@ -115,10 +149,10 @@ Table Table::select(const std::vector<std::size_t>& rows) const {
   Table part;
   for (const Column& each : columns_) {
     part.columns_.push_back({each.name, selected(each.values, rows), selected(each.texts, rows),
-                             selected(each.verbatim, rows), each.day_first});
+                             selected(each.verbatim, rows), each.day_first, selected(each.spellings, rows)});
   }
   part.keys_ = keys_;
-  part.origin_ = {source(), origin_.positions.empty() ? rows : selected(origin_.positions, rows), origin_.unit};
+  part.origin_ = with_positions(origin_, origin_.positions.empty() ? rows : selected(origin_.positions, rows));
   return part;
 }
 
@@ -133,7 +167,10 @@ void Table::append(Table more) {
     columns_[k].values.insert(columns_[k].values.end(), added.values.begin(), added.values.end());
     append_texts(columns_[k].texts, before, added.texts, more.rows());
     append_texts(columns_[k].verbatim, before, added.verbatim, more.rows());
+    for (auto& [row, spelling] : added.spellings) columns_[k].spellings.emplace_back(before + row, std::move(spelling));
+    if (!columns_[k].day_first) columns_[k].day_first = added.day_first;
   }
+  if (origin_.decimal == 0) origin_.decimal = more.origin_.decimal;
   std::vector<std::size_t>& positions = origin_.positions;
   const std::vector<std::size_t>& added = more.origin_.positions;
   if (positions.empty() && added.empty()) return;

@@ -3,14 +3,23 @@
 #include <cstring>
 #include <utility>
 
-// A block in the file: its positions; then for each column its values, the sizes of its texts, and the texts.
+#include "data/blocks.hpp"
+
+// A block in the file: its positions; then for each column its values, the sizes of its texts, the texts, the row and
+// size of each spelling, and the spellings.
 namespace mixden::detail {
 namespace {
+
+struct Spelt {
+  std::uint32_t row;
+  std::uint32_t size;
+};
 
 std::size_t memory_of(const Table& table) {
   std::size_t bytes = table.rows() * sizeof(double) * (table.columns().size() + 1);
   for (const Table::Column& column : table.columns()) {
     for (const std::string& text : column.texts) bytes += sizeof(std::string) + text.size();
+    bytes += column.spellings.size() * sizeof(column.spellings[0]);
   }
   return bytes;
 }
@@ -56,8 +65,13 @@ void TableStore::write(const Table& block) {
     for (std::size_t row = 0; row < sizes.size(); ++row) sizes[row] = column.texts[row].size();
     put(bytes, sizes);
     for (const std::string& text : column.texts) bytes += text;
+    std::vector<Spelt> places;
+    for (const auto& [row, spelling] : column.spellings)
+      places.push_back({static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(spelling.size())});
+    put(bytes, places);
+    for (const auto& [row, spelling] : column.spellings) bytes += spelling;
   }
-  written_.push_back({file_->size(), bytes.size(), {block.source(), {}, block.origin().unit}});
+  written_.push_back({file_->size(), bytes.size(), with_positions(block.origin(), {})});
   file_->append(bytes);
 }
 
@@ -74,6 +88,8 @@ const Table& TableStore::block(std::size_t index) {
     column.values = take<double>(at);
     for (const std::uint32_t size : take<std::uint32_t>(at))
       column.texts.emplace_back(std::exchange(at, at + size), size);
+    for (const auto [row, size] : take<Spelt>(at))
+      column.spellings.emplace_back(row, std::string(std::exchange(at, at + size), size));
   }
   return loaded_ = Table(std::move(columns), std::move(origin));
 }

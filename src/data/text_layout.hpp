@@ -1,13 +1,20 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "data/records.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden::detail {
+
+/// The start of a text. Unless it `is_whole`, its last record may be cut short.
+struct TextStart {
+  std::string text{};
+  bool is_whole = false;
+  /// Names the text in errors.
+  std::string source{};
+};
 
 /// How a table lies in its text.
 struct TextLayout {
@@ -17,13 +24,20 @@ struct TextLayout {
   bool has_header = true;
   /// Whether there is text above that line.
   bool has_title = false;
-  /// Without empty ones at the end. 0 if there is no table.
-  std::size_t columns = 0;
-  /// 0 if no number shows it.
+  /// The lines of the records between the header and the rows.
+  std::vector<std::size_t> unit_lines;
+  /// Whether the header lacks a field for the first column, as R writes it.
+  bool has_row_names = false;
+  /// Whether some column is one of numbers.
+  bool has_numbers = false;
+  /// Of the columns, without empty ones at the end. There are none if there is no table.
+  std::vector<std::string> names;
+  /// The mark that more of the numbers show, or 0.
   char decimal = 0;
+  bool shows_both_marks = false;
 };
 
-/// Finds what the options leave open from the start of a text. Unless `is_whole`, its last record may be cut short.
-TextLayout find_layout(const std::string& start, bool is_whole, const ReadOptions& options, const std::string& source);
+/// Finds what the options leave open.
+TextLayout find_layout(const TextStart& start, const ReadOptions& options);
 
 }  // namespace mixden::detail

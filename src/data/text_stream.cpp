@@ -1,19 +1,14 @@
 #include "data/text_stream.hpp"
 
-#include <fcntl.h>
 #include <iconv.h>
-#include <unistd.h>
-#include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
-#include <system_error>
 
 #include "core/fail.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
-#include "data/limits.hpp"
 #include "data/names.hpp"
 
 namespace mixden::detail {
@@ -22,7 +17,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-constexpr std::size_t piece_bytes = std::size_t{1} << 18U;
+/// A piece may end with so many bytes of a character of UTF-8.
+constexpr std::size_t longest_cut = 3;
 
 void refuse_other_formats(std::string_view start, const std::string& name) {
   constexpr std::array formats{std::pair{"PK\3\4"sv, "a spreadsheet or a ZIP archive; save or extract it as CSV"},
@@ -36,110 +32,92 @@ void refuse_other_formats(std::string_view start, const std::string& name) {
   }
 }
 
-/// By the byte-order mark, or else by the zero bytes of two plain characters. Empty for UTF-8 and its like.
-std::string wide_encoding(std::string_view start) {
-  if (start.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
-  if (start.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (start.starts_with("\xFE\xFF")) return "UTF-16BE";
-  if (start.size() < 4) return "";
-  if (start[0] != 0 && start[1] == 0 && start[2] != 0 && start[3] == 0) return "UTF-16LE";
-  return start[0] == 0 && start[1] != 0 && start[2] == 0 && start[3] != 0 ? "UTF-16BE" : "";
-}
-
-}  // namespace
-
-/// Turns text in another encoding into UTF-8.
-class Converter {
- public:
-  /// Throws ArgumentError if iconv does not know the encoding.
-  explicit Converter(const std::string& encoding);
-
-  /// Moves the whole characters of `input` to the end of `output`. False at bytes that are no character.
-  bool convert(std::string& input, std::string& output) const;
-
- private:
-  std::shared_ptr<void> handle_;
-};
-
-Converter::Converter(const std::string& encoding) {
+std::shared_ptr<void> open_converter(const std::string& encoding) {
   iconv_t handle = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(handle) == -1)
     fail<ArgumentError>("\"{}\" is not a known encoding; `iconv --list` names them", printable(encoding));
-  handle_.reset(handle, iconv_close);
+  return {handle, iconv_close};
 }
 
-bool Converter::convert(std::string& input, std::string& output) const {
-  char* from = input.data();
+/// Moves the whole characters of `input` to the end of `output`, and gives iconv's error or 0. Without input, it gives
+/// out the letter that some converters hold back in case an accent follows.
+int convert(iconv_t converter, std::string& input, std::string& output) {
+  char* from = input.empty() ? nullptr : input.data();
   std::size_t left = input.size();
   int error = E2BIG;
   while (error == E2BIG) {
     std::size_t room = 2 * left + 16;
     output.resize(output.size() + room);
     char* to = output.data() + output.size() - room;
-    error = iconv(handle_.get(), &from, &left, &to, &room) == SIZE_MAX ? errno : 0;
+    error = iconv(converter, &from, &left, &to, &room) == SIZE_MAX ? errno : 0;
     output.resize(output.size() - room);
   }
   input.erase(0, input.size() - left);
-  return error != EILSEQ;
+  return error;
 }
 
-void check_encoding(const std::string& encoding) { const Converter converter(encoding); }
+}  // namespace
 
-TextStream::TextStream(const std::filesystem::path& path, std::string encoding)
-    : name_(path == "-" ? "standard input" : path.string()), encoding_(std::move(encoding)), file_(nullptr, gzclose) {
-  // zlib passes on what is not gzipped as it is.
-  file_.reset(gzdopen(path == "-" ? dup(STDIN_FILENO) : dup(File(path, O_RDONLY).descriptor()), "rb"));
-  if (!file_) fail<FileError>("cannot read {}: {}", name_, std::generic_category().message(errno));
-  gzbuffer(file_.get(), piece_bytes / 4);
-  read_bytes(pending_);
-  refuse_other_formats(pending_, name_);
-  if (encoding_.empty()) encoding_ = wide_encoding(pending_);
-  if (!encoding_.empty()) converter_ = std::make_shared<Converter>(encoding_);
-  if (!converter_ && pending_.find('\0') != std::string::npos)
-    fail<DataError>("{} holds zero bytes, so it is not text; save it as CSV", name_);
+void check_encoding(const std::string& encoding) { open_converter(encoding); }
+
+std::size_t count_lines(std::string_view text) {
+  return std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
 }
 
-bool TextStream::read_bytes(std::string& bytes) {
-  const std::size_t before = bytes.size();
-  bytes.resize(before + piece_bytes);
-  const int count = gzread(file_.get(), bytes.data() + before, piece_bytes);
-  const int reason = errno;
-  // A stream that is cut short shows only here.
-  int error = Z_OK;
-  gzerror(file_.get(), &error);
-  if (error == Z_ERRNO) fail<FileError>("cannot read {}: {}", name_, std::generic_category().message(reason));
-  if (error != Z_OK) fail<DataError>("{} is gzipped, and {}", name_, error == Z_BUF_ERROR ? "cut short" : "damaged");
-  bytes.resize(before + count);
-  return count > 0;
-}
-
-// Only a byte beyond ASCII tells Windows-1252 from UTF-8, and the first may come at any line.
-void TextStream::choose_encoding() {
-  if (!encoding_.empty() || is_ascii(pending_)) return;
-  // The piece must not end within a character.
-  while (!is_ascii({&pending_.back(), 1}) && pending_.size() < max_record_bytes && read_bytes(pending_)) {
+TextStream::TextStream(const std::filesystem::path& path, std::string encoding, bool is_remembered)
+    : bytes_(path), encoding_(std::move(encoding)), is_in_doubt_(is_remembered) {
+  if (encoding_.empty() || name_key(encoding_) == "utf-8" || name_key(encoding_) == "utf8") {
+    encoding_ = "UTF-8";
+  } else {
+    converter_ = open_converter(encoding_);
   }
-  has_guessed_ = !(is_at_start_ && pending_.starts_with(byte_order_mark)) && !is_utf8(pending_);
-  encoding_ = has_guessed_ ? "WINDOWS-1252" : "UTF-8";
-  if (has_guessed_) converter_ = std::make_shared<Converter>(encoding_);
+  bytes_.read(pending_);
+  refuse_other_formats(pending_, name());
 }
 
-bool TextStream::read(std::string& text) {
-  if (!is_at_start_ && !read_bytes(pending_)) {
-    if (!pending_.empty()) fail<DataError>("{} ends in the middle of a {} character", name_, encoding_);
-    return false;
+void TextStream::refuse(std::string_view place, std::string_view cause) const {
+  fail<DataError>(
+      "{}{}: {}; name its encoding with --encoding, such as {}WINDOWS-1252 (Western Europe and the Americas), "
+      "WINDOWS-1250 (Central Europe), WINDOWS-1251 (Cyrillic), SHIFT_JIS, GBK or UTF-16",
+      name(), place, cause, converter_ ? "UTF-8, " : "");
+}
+
+// Most encodings make letters of any bytes, so they would garble a file of UTF-8 without an error.
+void TextStream::expect_no_utf8(bool is_last) {
+  const std::string_view whole(pending_.data(), utf8_length(pending_));
+  if (whole.size() + (is_last ? 0 : longest_cut) < pending_.size() || whole.find('\0') != std::string_view::npos) {
+    is_in_doubt_ = false;
+    return;
   }
-  choose_encoding();
+  std::string sample = "a,b\n";
+  std::string converted;
+  convert(open_converter(encoding_).get(), sample, converted);
+  if (is_ascii(whole) && converted == "a,b\n") return;
+  fail<DataError>("{} seems to be UTF-8, but the model's table was {}; say which with --encoding", name(),
+                  printable(encoding_));
+}
+
+/// Moves the whole characters that are pending to `text`. False if bytes are left that cannot become one.
+bool TextStream::decode(std::string& text, bool is_last) {
+  if (converter_) return convert(converter_.get(), pending_, text) != EILSEQ && (!is_last || pending_.empty());
+  const std::size_t length = utf8_length(pending_);
+  text.append(pending_, 0, length);
+  pending_.erase(0, length);
+  return pending_.size() <= (is_last ? 0 : longest_cut);
+}
+
+bool TextStream::read(std::string& text, std::size_t first_line) {
+  const bool is_last = !is_at_start_ && !bytes_.read(pending_);
+  if (is_in_doubt_ && converter_ && !pending_.empty()) expect_no_utf8(is_last);
   const std::size_t before = text.size();
-  if (!converter_) {
-    text += pending_;
-    pending_.clear();
-  } else if (!converter_->convert(pending_, text)) {
-    fail<DataError>("{} is not valid {}{}; name its encoding with --encoding", name_, has_guessed_ ? "UTF-8 or " : "",
-                    encoding_);
+  if (!decode(text, is_last))
+    refuse(fmt::format(", line {}", first_line + count_lines(text)), fmt::format("it is not {}", printable(encoding_)));
+  if (std::exchange(is_at_start_, false)) {
+    if (text.find('\0', before) != std::string::npos)
+      refuse("", fmt::format("it holds zero bytes, so it is not text in {}", printable(encoding_)));
+    if (text.compare(before, 3, byte_order_mark) == 0) text.erase(before, 3);
   }
-  if (std::exchange(is_at_start_, false) && text.compare(before, 3, byte_order_mark) == 0) text.erase(before, 3);
-  return true;
+  return !is_last || text.size() > before;
 }
 
 }  // namespace mixden::detail

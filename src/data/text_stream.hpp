@@ -1,45 +1,42 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
-#include <string>
-
-struct gzFile_s;
+#include "data/byte_stream.hpp"
 
 namespace mixden::detail {
-
-class Converter;
 
 /// Throws ArgumentError if iconv does not know it.
 void check_encoding(const std::string& encoding);
 
-/// The text of a file, piece by piece: unzipped, as UTF-8, and without a byte-order mark. Text that began as UTF-8
-/// is not checked further.
+/// The number of line ends of any kind.
+std::size_t count_lines(std::string_view text);
+
+/// The text of a file, piece by piece: unzipped, as UTF-8, and without a byte-order mark.
 class TextStream {
  public:
-  /// "-" is standard input. Throws DataError for a file that is not text.
-  TextStream(const std::filesystem::path& path, std::string encoding);
+  /// "-" is standard input, and no encoding is UTF-8. One that `is_remembered` was named for another file. Throws
+  /// DataError for a file that is not text.
+  TextStream(const std::filesystem::path& path, std::string encoding, bool is_remembered);
 
-  /// Adds the next piece to `text`. False at the end.
-  bool read(std::string& text);
+  /// Adds the next piece to `text`, which begins at the given line. False at the end. Throws DataError for bytes that
+  /// are not in the encoding.
+  bool read(std::string& text, std::size_t first_line);
   /// The file, for messages.
-  const std::string& name() const { return name_; }
-  /// Whether the text so far was taken for Windows-1252.
-  bool has_guessed() const { return has_guessed_; }
+  const std::string& name() const { return bytes_.name(); }
 
  private:
-  bool read_bytes(std::string& bytes);
-  void choose_encoding();
+  bool decode(std::string& text, bool is_last);
+  void expect_no_utf8(bool is_last);
+  [[noreturn]] void refuse(std::string_view place, std::string_view cause) const;
 
-  std::string name_;
-  /// Empty while all text has been ASCII.
+  ByteStream bytes_;
   std::string encoding_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  std::shared_ptr<const Converter> converter_;
+  /// iconv's; null for UTF-8.
+  std::shared_ptr<void> converter_;
   /// Bytes that are read and not yet given.
   std::string pending_;
   bool is_at_start_ = true;
-  bool has_guessed_ = false;
+  /// Whether the encoding is only remembered, and no byte has yet been in need of it.
+  bool is_in_doubt_;
 };
 
 }  // namespace mixden::detail

@@ -168,6 +168,15 @@ std::vector<std::string> Estimator::notes(const Table& table) const {
   return schema().notes(tally);
 }
 
+std::unique_ptr<TableSource> Estimator::open_table(const std::filesystem::path& path,
+                                                   const ReadOptions& options) const {
+  return schema().open(path, options);
+}
+
+Table Estimator::read_table(const std::filesystem::path& path, const ReadOptions& options) const {
+  return mixden::read_table(*open_table(path, options));
+}
+
 Tensor Estimator::inputs(const Table& table) const { return schema().inputs(table); }
 
 Distribution Estimator::predict(const Table& table) const { return model().predict(inputs(table)); }

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "data/cells.hpp"
 #include "estimator/censoring.hpp"
 #include "estimator/families.hpp"
 
@@ -20,6 +21,12 @@ void check(const EstimatorOptions& options) {
         fail<ArgumentError>("the column \"{}\" is named twice among the targets, features and ignored columns",
                             printable(name));
     }
+  }
+  for (const std::string& mark : options.not_missing) {
+    require(!mark.empty() && is_missing_mark(mark), "a mark of not_missing", printable(mark),
+            "one of the usual marks of a missing cell, such as NA");
+    if (std::ranges::count(options.missing, mark) > 0)
+      fail<ArgumentError>("\"{}\" is named both as missing and as not missing", mark);
   }
   check_family(options);
   for (const auto* names : {&options.right_censored, &options.left_censored, &options.upper_bound}) {

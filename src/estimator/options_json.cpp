@@ -32,6 +32,7 @@ void for_each_field(Options& options, const Visit& visit) {
   visit("right_censored", options.right_censored);
   visit("left_censored", options.left_censored);
   visit("upper_bound", options.upper_bound);
+  visit("not_missing", options.not_missing);
 }
 
 }  // namespace

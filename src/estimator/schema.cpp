@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
+#include "data/sources.hpp"
 #include "estimator/options.hpp"
 #include "estimator/saved_fields.hpp"
 #include "estimator/target_checks.hpp"
@@ -43,6 +44,12 @@ std::size_t Schema::block_rows() const {
   return std::clamp<std::size_t>(cells / width, 16, 8192);
 }
 
+std::unique_ptr<TableSource> Schema::open(const std::filesystem::path& path, const ReadOptions& options) const {
+  Remembered remembered{encoder_.told, encoder_.feature_names(), encoder_.revision == 0};
+  remembered.told.missing = options_.missing;
+  return open_remembering(path, options, remembered);
+}
+
 Tensor Schema::inputs(const Table& table, Tally* tally) const {
   check_trials(options_, table);
   if (options_.missing.empty()) return encoder_.inputs(table, tally);
@@ -62,8 +69,10 @@ Observations Schema::observations(const Table& table, Tally* tally) const {
 }
 
 std::vector<std::size_t> Schema::observed_rows(const Table& table) const {
-  if (options_.missing.empty()) return detail::observed_rows(table, options_);
-  return detail::observed_rows(without_marks(table, options_.missing), options_);
+  MarkedClasses classes;
+  for (const ColumnCode& target : encoder_.targets) classes.push_back(target.labels);
+  if (options_.missing.empty()) return detail::observed_rows(table, options_, classes);
+  return detail::observed_rows(without_marks(table, options_.missing), options_, classes);
 }
 
 std::vector<std::string> Schema::notes(const Tally& tally) const {
@@ -97,19 +106,51 @@ std::vector<std::string> side_columns(const EstimatorOptions& options) {
   return names;
 }
 
-std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options) {
-  std::vector<const Table::Column*> columns;
-  for (const auto* names : {&options.targets, &options.upper_bound}) {
-    for (const std::string& name : *names) {
-      if (names == &options.targets || (name != no_column && table.has_column(name)))
-        columns.push_back(&table.column(name));
-    }
+void ClassWatch::add(const Table& block) {
+  for (std::size_t k = 0; k < options_.targets.size(); ++k) {
+    const Table::Column& column = block.column(options_.targets[k]);
+    const auto names_it = [&](const std::string& name) { return &block.column(name) == &column; };
+    if (targets_.size() == k)
+      targets_.emplace_back(options_.not_missing, std::ranges::any_of(options_.categorical, names_it));
+    targets_[k].add(column);
   }
-  std::vector<std::size_t> rows = row_range(0, table.rows());
-  std::erase_if(rows, [&](std::size_t row) {
-    return std::ranges::all_of(columns, [&](const Table::Column* column) { return is_missing(*column, row); });
-  });
+}
+
+MarkedClasses ClassWatch::classes() const {
+  MarkedClasses marks(targets_.size());
+  std::ranges::transform(targets_, marks.begin(), &NaWatch::categories);
+  return marks;
+}
+
+MarkedClasses ClassWatch::candidates() const {
+  MarkedClasses marks(targets_.size());
+  std::ranges::transform(targets_, marks.begin(), &NaWatch::candidates);
+  return marks;
+}
+
+std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options,
+                                       const MarkedClasses& classes) {
+  std::vector<std::size_t> rows;
+  std::vector<const Table::Column*> columns;
+  for (const std::string& name : options.targets) columns.push_back(&table.column(name));
+  for (const std::string& name : options.upper_bound) {
+    if (name != no_column && table.has_column(name)) columns.push_back(&table.column(name));
+  }
+  const auto is_observed = [&](std::size_t row) {
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      if (!is_missing(*columns[k], row) || (k < classes.size() && !label_at(*columns[k], row, classes[k]).empty()))
+        return true;
+    }
+    return false;
+  };
+  std::ranges::copy_if(row_range(0, table.rows()), std::back_inserter(rows), is_observed);
   return rows;
+}
+
+std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options) {
+  ClassWatch watch(options);
+  watch.add(table);
+  return observed_rows(table, options, watch.classes());
 }
 
 std::string left_out_note(std::size_t without_target, std::size_t rows) {

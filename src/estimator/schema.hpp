@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/encoder.hpp"
+#include "data/na_watch.hpp"
 #include "estimator/censoring.hpp"
 
 namespace mixden::detail {
@@ -20,6 +21,8 @@ class Schema {
   const std::vector<std::string>& classes(std::size_t target) const { return encoder_.targets[target].labels; }
   /// So many rows make a block of moderate size once they are encoded.
   std::size_t block_rows() const;
+  /// Opens a table for the model, with what it remembers of the forms of its own.
+  std::unique_ptr<TableSource> open(const std::filesystem::path& path, const ReadOptions& options) const;
 
   Tensor inputs(const Table& table, Tally* tally = nullptr) const;
   Observations observations(const Table& table, Tally* tally = nullptr) const;
@@ -39,7 +42,28 @@ class Schema {
 /// The columns that hold weights or say what is censored.
 std::vector<std::string> side_columns(const EstimatorOptions& options);
 
+/// For each target, labels among which are the usual marks of a missing cell that count as its classes.
+using MarkedClasses = std::vector<std::vector<std::string>>;
+
+/// Finds those marks from the blocks of a table, before there is a model.
+class ClassWatch {
+ public:
+  explicit ClassWatch(const EstimatorOptions& options) : options_(options) {}
+
+  void add(const Table& block);
+  MarkedClasses classes() const;
+  /// Those that further blocks could still make classes.
+  MarkedClasses candidates() const;
+
+ private:
+  const EstimatorOptions& options_;
+  std::vector<NaWatch> targets_;
+};
+
 /// Those that have a target or, for a censored one, an upper bound.
+std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options,
+                                       const MarkedClasses& classes);
+/// With the classes that this table shows.
 std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options);
 std::string left_out_note(std::size_t without_target, std::size_t rows);
 /// Throws DataError for a table that has no rows, or only some without a target.

@@ -4,14 +4,17 @@
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "data/row_progress.hpp"
 #include "data/split.hpp"
 #include "estimator/families.hpp"
+#include "estimator/options.hpp"
 #include "estimator/recipe.hpp"
 #include "estimator/sampler.hpp"
 #include "estimator/target_checks.hpp"
+#include "mixden/checkpoint.hpp"
 #include "mixden/cluster.hpp"
 
 namespace mixden::detail {
@@ -26,6 +29,25 @@ void in_parts(const Table& block, std::size_t most_rows, Visit visit) {
   if (block.rows() <= most_rows) return visit(block);
   for (std::size_t first = 0; first < block.rows(); first += most_rows)
     visit(block.subrows(first, std::min(block.rows() - first, most_rows)));
+}
+
+/// Adds the marks of missing cells that the reader was told, so that the model remembers them.
+void add_marks(std::vector<std::string>& marks, const Table& block) {
+  for (const std::string& mark : block.origin().told.missing) {
+    if (std::ranges::count(marks, mark) == 0) marks.push_back(mark);
+  }
+}
+
+/// Advice on a mark such as NA, if it stands in a target of classes; else nothing.
+std::string advice_on_marks(const Table& block, const std::vector<std::string>& targets) {
+  for (const std::string& target : targets) {
+    const Table::Column& column = block.column(target);
+    const auto is_mark = [&](const auto& spelt) { return is_missing(column, spelt.first); };
+    const auto found = column.texts.empty() ? column.spellings.end() : std::ranges::find_if(column.spellings, is_mark);
+    if (found != column.spellings.end())
+      return fmt::format("; if {0} is a class, say --not-missing {0}", printable(found->second));
+  }
+  return "";
 }
 
 }  // namespace
@@ -73,6 +95,7 @@ class TrainingTable::Stream final : public RowSource {
 
 TrainingTable::TrainingTable(TableSource& source, EstimatorOptions options, const EstimatorRun& run, Use use)
     : options_(std::move(options)), run_(run), store_(run.memory_bytes), schema_(std::move(use.schema)) {
+  if (!run.resume_from.empty()) take_earlier_columns();
   read(source);
   own_rows_ = store_.rows();
   if (use.holds_out) assign_roles();
@@ -84,26 +107,61 @@ void TrainingTable::notify(const std::vector<std::string>& lines) const {
   if (run_.notify) std::ranges::for_each(lines, run_.notify);
 }
 
+// The rules of an earlier revision cannot be learnt again, so its run goes on with the columns that it has. The digest
+// of the encoded rows still refuses other data.
+void TrainingTable::take_earlier_columns() {
+  const Model saved = load(run_.resume_from);
+  if (!attached_options(saved)) return;
+  const Schema before = Schema::of(saved);
+  const EstimatorOptions& old = before.options();
+  const auto is_feature = [&](const std::string& name) { return std::ranges::count(old.features, name) > 0; };
+  if (before.encoder().revision == 0 && old.targets == options_.targets && old.categorical == options_.categorical &&
+      std::ranges::all_of(options_.features, is_feature) && std::ranges::none_of(options_.ignore, is_feature)) {
+    adopt(before.encoder());
+  }
+}
+
+void TrainingTable::store(Table block, const std::vector<std::size_t>& rows) {
+  store_.add(rows.size() == block.rows() ? std::move(block) : block.select(rows));
+}
+
 void TrainingTable::read(TableSource& source) {
   std::size_t rows = 0;
+  std::string advice;
+  ClassWatch watch(options_);
+  // Whether rows are stored whose target is a mark such as NA, which may yet prove to be no class.
+  bool has_doubtful_rows = false;
   {
     RowProgress progress("Reading", run_.progress);
     while (std::optional<Table> block = source.next()) {
       give_places(*block, rows);
       rows += block->rows();
       progress.add(block->rows());
+      if (!schema_) add_marks(options_.missing, *block);
       if (!options_.missing.empty()) block = without_marks(*block, options_.missing);
-      const std::vector<std::size_t> kept = observed_rows(*block, options_);
-      store_.add(kept.size() == block->rows() ? std::move(*block) : block->select(kept));
+      watch.add(*block);
+      const std::vector<std::size_t> kept =
+          schema_ ? schema_->observed_rows(*block) : observed_rows(*block, options_, watch.candidates());
+      has_doubtful_rows |= !schema_ && kept.size() > observed_rows(*block, options_, {}).size();
+      if (!schema_ && advice.empty()) advice = advice_on_marks(*block, options_.targets);
+      store(std::move(*block), kept);
     }
   }
+  if (has_doubtful_rows) {
+    TableStore all = std::exchange(store_, TableStore(run_.memory_bytes));
+    for (std::size_t index = 0; index < all.blocks(); ++index) {
+      const Table& block = all.block(index);
+      store(block, observed_rows(block, options_, watch.classes()));
+    }
+  }
+  if (std::ranges::any_of(watch.classes(), [](const auto& marks) { return !marks.empty(); })) advice.clear();
   notify(source.notes());
   const Table& heading = store_.heading();
   if (store_.rows() == 0) refuse_no_rows(heading.source(), rows);
   for (const std::string& name : side_columns(options_)) heading.column(name);
-  notify(
-      {fmt::format("{}: {}", heading.source(),
-                   rows > store_.rows() ? left_out_note(rows - store_.rows(), rows) : fmt::format("{} rows", rows))});
+  notify({fmt::format(
+      "{}: {}", heading.source(),
+      rows > store_.rows() ? left_out_note(rows - store_.rows(), rows) + advice : fmt::format("{} rows", rows))});
 }
 
 // The validation rows must be those that `fit` will choose.
@@ -142,8 +200,11 @@ void TrainingTable::learn_columns(const Table* scored) {
   if (const auto trials = trials_column(options_)) request.required.push_back(*trials);
   const Table held_out = scored ? without_marks(*scored, options_.missing) : Table();
   if (scored) request.held_out = &held_out;
-  Encoder encoder =
-      Encoder::learn(request, [&](const auto& visit) { pass("Studying the columns", visit); }, is_training_);
+  request.not_missing = options_.not_missing;
+  adopt(Encoder::learn(request, [&](const auto& visit) { pass("Studying the columns", visit); }, is_training_));
+}
+
+void TrainingTable::adopt(Encoder encoder) {
   options_.features = encoder.feature_names();
   suit_family(options_, encoder);
   schema_.emplace(options_, std::move(encoder));
@@ -202,7 +263,7 @@ void TrainingTable::draw_samples() {
 void TrainingTable::read_validation(TargetFacts& facts) {
   const Table all = without_marks(*run_.validation, options_.missing);
   for (const std::string& name : side_columns(options_)) all.column(name);
-  const Table table = all.select(observed_rows(all, options_));
+  const Table table = all.select(schema_->observed_rows(all));
   if (table.rows() == 0) fail<DataError>("{} has no rows with a target to validate on", all.source());
   Tally tally;
   validation_ = encode(table, &tally);

@@ -42,7 +42,10 @@ class TrainingTable {
   enum class Role : char { training, validation, calibration };
   class Stream;
 
+  void take_earlier_columns();
   void read(TableSource& source);
+  void store(Table block, const std::vector<std::size_t>& rows);
+  void adopt(Encoder encoder);
   void assign_roles();
   Role role(std::size_t row) const;
   void learn_columns(const Table* scored);

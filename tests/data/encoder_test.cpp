@@ -60,11 +60,67 @@ TEST(Encoder, TextsAreCategoriesAndAnUnseenOneIsTheirAverage) {
 }
 
 TEST(Encoder, CodesCanBeMarkedAsCategoriesOrClasses) {
-  const Table table = read("c,y\n10,30\n9,4\n10.0,30\n");
+  const Table table = read("c,y\n10,30\n9,4\n10,30\n");
   const Encoder encoder = learn(table, {.categorical = {"c", "y"}});
   EXPECT_TRUE(all_near(encoder.inputs(table).values(), {0, 1, 1, 0, 0, 1}, 0));
   EXPECT_TRUE(all_near(encoder.outputs(table).values(), {1, 0, 1}, 0));
   EXPECT_TRUE(throws<DataError>([&] { encoder.outputs(read("y\n4\n5\n")); }, {"line 3", "\"5\" is not a class"}));
+}
+
+TEST(Encoder, CodesOfOneValueStayApart) {
+  const Encoder versions = learn(read("c,y\n1.1,0\n1.10,0\n1.2.1,0\n1.2.2,0\nbeta,0\n"));
+  EXPECT_EQ(versions.features[0].labels, (Words{"1.1", "1.10", "1.2.1", "1.2.2", "beta"}));
+  EXPECT_TRUE(all_near(versions.inputs(read("c;z\n1,10;0\n1,1;0\n")).values(), {0, 1, 0, 0, 0, 1, 0, 0, 0, 0}, 0));
+  const Encoder ones = learn(read("c,y\n01,0\n1,0\n1.0,0\n"), {.categorical = {"c"}});
+  EXPECT_TRUE(all_near(ones.inputs(read("c\n1.0\n01\n1\n")).values(), {0, 0, 1, 1, 0, 0, 0, 1, 0}, 0));
+  EXPECT_TRUE(throws<DataError>([&] { ones.inputs(read("c\n001\n")); }, {"line 2", "\"01\" or \"1\""}));
+}
+
+TEST(Encoder, ANumberFindsTheOnlyCodeOfItsValue) {
+  const Encoder encoder = learn(read("c,y\n1.1,0\n2.50,0\n007,0\n8,0\n"), {.categorical = {"c"}});
+  EXPECT_TRUE(all_near(encoder.inputs(Table({{"c", {2.5, 7}}})).values(), {0, 1, 0, 0, 0, 0, 1, 0}, 0));
+  detail::Tally tally;
+  EXPECT_TRUE(
+      all_near(encoder.inputs(read("c\n8.0\n1.10\n"), &tally).values(), {0, 0, 0, 1, 0.25, 0.25, 0.25, 0.25}, 0));
+  EXPECT_EQ(tally["c"].first_unseen, "1.10");
+}
+
+TEST(Encoder, NaIsACategoryAmongCodesOrIfItIsNamed) {
+  const Table regions = read("c,y\nNA,NA\nEU,EU\n,AS\n");
+  const Encoder encoder = learn(regions);
+  EXPECT_TRUE(all_near(encoder.inputs(regions).values(), {0, 0, 1, 0, 1, 0, 1, 0, 0}, 0));
+  EXPECT_TRUE(all_near(encoder.outputs(regions).values(), {2, 1, 0}, 0));
+  const Table answers = read("x,y\n1,YES\nNA,NO\n3,NA\n");
+  EXPECT_EQ(learn(answers).targets[0].labels, (Words{"NO", "YES"}));
+  const Encoder named = learn(answers, {.not_missing = {"NA"}});
+  EXPECT_EQ(named.targets[0].labels, (Words{"NA", "NO", "YES"}));
+  EXPECT_TRUE(all_near(named.inputs(answers).values(), {1, 0, 2, 1, 3, 0}, 0));
+  EXPECT_TRUE(throws<DataError>([] { learn(read("x,y\n1,EU\nNA,AS\n3,NA\n")); }, {"--not-missing NA", "--missing NA"}));
+}
+
+TEST(Encoder, AColumnHasOneUnit) {
+  const auto inputs = [](const char* training, const char* later) {
+    return learn(read(training)).inputs(read(later)).values();
+  };
+  const char* const dollars = "a,y\n$5,0\n$7,0\n";
+  const char* const percent = "a,y\n5%,0\n70%,0\n";
+  const char* const weights = "a,y\n1 kg,0\n2.5 kg,0\n3 kg,0\n4 kg,0\n5 kg,0\n";
+  EXPECT_TRUE(all_near(inputs(dollars, "a\n6\n$8\n"), {6, 8}, 0));
+  EXPECT_TRUE(all_near(inputs(percent, "a\n0.5\n8\n"), {0.5, 8}, 0));
+  EXPECT_TRUE(all_near(inputs("a,y\n5,0\n70,0\n", "a\n8%\n"), {8}, 0));
+  EXPECT_TRUE(all_near(inputs(weights, "a\n-6.5kg\n8\n"), {-6.5, 8}, 0));
+  EXPECT_TRUE(throws<DataError>([&] { inputs(dollars, "a\n6 €\n"); }, {"line 2", "not in $"}));
+  EXPECT_TRUE(throws<DataError>([&] { inputs(weights, "a\n500 g\n"); }, {"line 2", "column of kg"}));
+  EXPECT_TRUE(throws<DataError>([&] { inputs(percent, "a\n0.08\n"); }, {"0.08% or 8%"}));
+  EXPECT_TRUE(throws<DataError>([&] { inputs("a,y\n0.05,0\n0.7,0\n", "a\n8%\n"); }, {"fractions"}));
+}
+
+TEST(Encoder, AColumnWithoutANameIsAFeatureOnlyIfItHoldsDates) {
+  const Table dated = read(",a,y,\n1970-01-03,5,0,\n1970-01-02,6,0,\n");
+  EXPECT_TRUE(all_near(learn(dated).inputs(dated).values(), {5, 2, 6, 1}, 0));
+  EXPECT_EQ(learn(dated, {.ignore = {"column1"}}).feature_names(), Words{"a"});
+  EXPECT_TRUE(
+      contains(joined(learn(read(",a,y\n0,5,0\n1,6,0\n")).describe()), {"left out \"column1\": it has no name"}));
 }
 
 TEST(Encoder, AStrayWordIsAnErrorAndNotACategory) {
@@ -73,7 +129,7 @@ TEST(Encoder, AStrayWordIsAnErrorAndNotACategory) {
                                 {"line 3, column \"a\"", "\"oops\"", "--missing", "--categorical"}));
   EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n1,0\n-,0\n-,0\n2,0\n-,0\n3,0\n-,0\n")); }, {"line 3"}));
   EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n\"1,234\",0\n\"2,500\",0\n")); }, {"line 2", "ambiguous"}));
-  EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n5%,0\n6%,0\n")); }, {"line 2", "unit"}));
+  EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n5,0\ninf,0\n")); }, {"line 3", "--missing"}));
   EXPECT_TRUE(throws<DataError>([&] { encode(read("a,y\n2024-01-05,0\n2024-02-30,0\n")); }, {"line 3", "not a date"}));
 }
 
@@ -130,13 +186,21 @@ TEST(Dates, EachSpellingGivesTheSameDay) {
   // date -ud 2024-01-31 +%s is 1706659200.
   constexpr double day = 1706659200.0 / 86400;
   for (const char* text : {"2024-01-31", "2024/1/31", "31.01.2024", "31/01/2024", "31/1/24", "31 Jan 2024", "31-JAN-24",
-                           "January 31, 2024", "2024-01-31T00:00:00Z", "2024-01-30 24:00", "31/01/2024 12:00 AM"}) {
+                           "January 31, 2024", "2024-01-31T00:00:00Z", "2024-01-30 24:00", "31/01/2024 12:00 AM",
+                           "20240131T000000Z", "2024-W05-3", "2024W053", "2024-031", "2024-01-31T00", "31.01.24",
+                           "Wed, 31 Jan 2024 00:00:00 GMT", "2024-01-31 00:00:00,000 +0000"}) {
     EXPECT_EQ(detail::parse_date(text, true), (detail::Moment{day, day})) << text;
   }
   EXPECT_EQ(detail::parse_date("1/31/2024 6:00:00.0 pm", false), (detail::Moment{day + 0.75, day + 0.75}));
   EXPECT_EQ(detail::parse_date("2024-01-31T12:00+06:00", true), (detail::Moment{day + 0.5, day + 0.25}));
+  EXPECT_EQ(detail::parse_date("20240131T1200-0130", true), (detail::Moment{day + 0.5, day + 0.5625}));
+  EXPECT_EQ(detail::parse_date("18:00", true), (detail::Moment{0.75, 0.75}));
+  // The first of January 2024 was the Monday of week 1.
+  for (const char* text : {"Jan-24", "January 2024", "2024-01", "01/2024", "2024-W01"})
+    EXPECT_EQ(detail::parse_date(text, true), (detail::Moment{day - 30, day - 30})) << text;
   for (const char* text :
-       {"2023-02-29", "2024-13-01", "1.2.10", "10-20", "2024-01-31 25:00", "2024-01-31x", "May", "2024"})
+       {"2023-02-29", "2023-366", "2024-W53-1", "2024-01-31 12:60", "Thu, 31 Jan 2024", "Janx-24", "12:00 XM",
+        "2024-13-01", "1.2.10", "10-20", "2024-01-31 25:00", "2024-01-31x", "May", "2024"})
     EXPECT_FALSE(detail::parse_date(text, true)) << text;
 }
 
@@ -149,6 +213,21 @@ TEST(Dates, BecomeATimeAndTheCyclesThatTheRowsGoRound) {
                        {"a date, with its day of the week and time of year"}));
 }
 
+TEST(Dates, MayBeNumbersInAFile) {
+  const auto first_input = [](const Table& table) { return learn(table).inputs(table).at(0, 0); };
+  EXPECT_EQ(first_input(read("d,y\n19700103,0\n19700104,0\n")), 2);
+  EXPECT_EQ(first_input(read("d,y\n19700103,0\n19700199,0\n")), 19700103);
+  EXPECT_EQ(first_input(Table({{"d", {19700103, 19700104}}, {"y", {0, 0}}})), 19700103);
+  // A spreadsheet's day 36526 is 2000-01-01, and date -ud 2000-01-01 +%s is 946684800.
+  EXPECT_EQ(first_input(read("date,y\n36526.5,0\n36527,0\n")), 946684800.0 / 86400 + 0.5);
+  EXPECT_EQ(first_input(read("income,y\n36526.5,0\n36527,0\n")), 36526.5);
+}
+
+TEST(Dates, CodesThatLookLikeThemAreNone) {
+  for (const char* text : {"d,y\n2024-001,0\n2024-002,0\n2024-500,0\n", "d,y\nJan-01,0\nJan-02,0\nJan-31,0\n"})
+    EXPECT_EQ(learn(read(text)).features[0].labels.size(), 3) << text;
+}
+
 TEST(Dates, TheOrderOfDayAndMonthIsLearntOrAskedFor) {
   const char* const unclear = "d,y\n01/02/1970,0\n01/03/1970,0\n";
   const auto first_day = [](const Encoder& encoder, const Table& table) { return encoder.inputs(table).at(0, 0); };
@@ -156,9 +235,14 @@ TEST(Dates, TheOrderOfDayAndMonthIsLearntOrAskedFor) {
                                 {"line 2", "ambiguous", "--day-first"}));
   EXPECT_EQ(first_day(learn(read(unclear, {.day_first = true})), read(unclear)), 31);
   const Encoder american = learn(read("d,y\n01/02/1970,0\n01/13/1970,0\n"));
-  EXPECT_EQ(first_day(american, read(unclear)), 1);
+  EXPECT_TRUE(throws<DataError>([&] { first_day(american, read(unclear)); }, {"line 2", "ambiguous", "--month-first"}));
+  EXPECT_EQ(first_day(american, Table({Table::Column{.name = "d", .texts = {"01/02/1970"}}})), 1);
   EXPECT_EQ(first_day(american, read(unclear, {.day_first = true})), 31);
-  EXPECT_TRUE(throws<DataError>([&] { first_day(american, read("d\n13/01/1970\n")); }, {"with the month first"}));
+  EXPECT_EQ(first_day(american, read("d\n01/02/1970\n13/01/1970\n")), 31);
+  EXPECT_EQ(first_day(learn(read("d,y\n1970-01-01,0\n")), read("d\n01/02/1970\n01/13/1970\n").subrows(0, 1)), 1);
+  EXPECT_EQ(first_day(learn(read("d,y\n1970-01-01,0\n", {.day_first = true})), read(unclear)), 31);
+  EXPECT_TRUE(throws<DataError>([&] { first_day(american, read("d\n01/13/1970\n13/01/1970\n")); },
+                                {"line 3", "with the month first"}));
 }
 
 }  // namespace

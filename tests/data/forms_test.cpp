@@ -67,6 +67,8 @@ class RandomFile {
 
   std::vector<Table::Column> columns;
   std::vector<std::size_t> lines;
+  /// Of the file that was written.
+  std::string encoding_name;
 
  private:
   bool chance(int one_in) { return random_.below(one_in) == 0; }
@@ -120,6 +122,7 @@ class RandomFile {
 
   std::string encoded() {
     const std::uint64_t encoding = random_.below(4);
+    encoding_name = std::array{"", "UTF-16LE", "UTF-16BE", "WINDOWS-1252"}.at(encoding);
     const Text marked = encoding < 3 && chance(2) ? u'\uFEFF' + text_ : text_;
     if (encoding == 0) return in_utf8(marked);
     std::string bytes;
@@ -147,7 +150,8 @@ TEST(Forms, ATableReadsBackWhateverFormItWasSavedIn) {
     RandomFile file(seed);
     SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, file.shown()));
     Table table;
-    ASSERT_NO_THROW(table = read_table(file.write(folder)));
+    const std::string path = file.write(folder);
+    ASSERT_NO_THROW(table = read_table(path, {.encoding = file.encoding_name}));
     ASSERT_EQ(table.columns().size(), file.columns.size());
     ASSERT_EQ(table.origin().positions, file.lines);
     for (const Table::Column& expected : file.columns) {

@@ -1,6 +1,7 @@
 #include "core/hdf5.hpp"
 
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "mixden/table.hpp"
@@ -26,6 +27,15 @@ class Hdf5Table : public ::testing::Test {
     const Id space(H5Screate_simple(static_cast<int>(extent.size()), extent.data(), nullptr), "space");
     const Id dataset(H5Dcreate2(file, name, type, space, links, creation, H5P_DEFAULT), "dataset");
     if (data) detail::hdf5::check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data), "write");
+  }
+
+  Id open() const { return {H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT), "file"}; }
+
+  void describe(const char* object, const char* name, hid_t type, const void* value) const {
+    const Id attribute(H5Acreate_by_name(open(), object, name, type, Id(H5Screate(H5S_SCALAR), "space"), H5P_DEFAULT,
+                                         H5P_DEFAULT, H5P_DEFAULT),
+                       "attribute");
+    detail::hdf5::check(H5Awrite(attribute, type, value), "write");
   }
 
   static Id text_type(std::size_t size) {
@@ -92,6 +102,74 @@ TEST_F(Hdf5Table, TheFieldsOfRecordsAreColumns) {
 TEST_F(Hdf5Table, AVerbatimTextKeepsItsSpellingUnderANameInAnotherCase) {
   add("Key", text_type(3), {2}, "007N/A");
   EXPECT_EQ(read_table(path, {.verbatim = {"key"}}).column("key").verbatim, (Words{"007", "N/A"}));
+}
+
+TEST_F(Hdf5Table, SoftLinksAreFollowedButNotToOtherFiles) {
+  add("raw/b", H5T_NATIVE_DOUBLE, {2}, Numbers{3, 4}.data());
+  std::filesystem::copy_file(path, folder / "other.h5");
+  H5Lcreate_soft("/raw/b", open(), "x", H5P_DEFAULT, H5P_DEFAULT);
+  EXPECT_EQ(read_table(path).column("x").values, (Numbers{3, 4}));
+  H5Lcreate_external((folder / "other.h5").c_str(), "raw/b", open(), "raw/far", H5P_DEFAULT, H5P_DEFAULT);
+  H5Lcreate_soft("/raw/far", open(), "z", H5P_DEFAULT, H5P_DEFAULT);
+  EXPECT_TRUE(throws<DataError>([&] { read_table(path, {.dataset = "raw"}); }, {"\"far\"", "another file"}));
+  EXPECT_TRUE(throws<DataError>([&] { read_table(path); }, {"\"z\"", "another file"}));
+}
+
+TEST_F(Hdf5Table, MarksAndTheConventionsOfNetCdfAreHonoured) {
+  const std::array<std::int16_t, 3> packed{-9, 10, -32767};
+  const Id filled(H5Pcreate(H5P_DATASET_CREATE), "properties");
+  H5Pset_fill_value(filled, H5T_NATIVE_INT16, &packed[2]);
+  add("t", H5T_NATIVE_INT16, {3}, packed.data(), filled);
+  describe("t", "missing_value", H5T_NATIVE_INT16, packed.data());
+  describe("t", "scale_factor", H5T_NATIVE_FLOAT, std::array{0.5F}.data());
+  describe("t", "add_offset", H5T_NATIVE_DOUBLE, Numbers{273}.data());
+  const std::array values{1e20F, -999.9F, 2.0F};
+  add("x", H5T_NATIVE_FLOAT, {3}, values.data());
+  describe("x", "_FillValue", H5T_NATIVE_FLOAT, values.data());
+  const Table table = read_table(path, {.missing = {"-999.9"}});
+  EXPECT_TRUE(all_near(table.column("t").values, {NAN, 278, NAN}, 0));
+  EXPECT_TRUE(all_near(table.column("x").values, {NAN, NAN, 2}, 0));
+}
+
+TEST_F(Hdf5Table, EnumsAreTheirNamesAndLongKeysKeepTheirDigits) {
+  for (const auto& [name, zero, other, code] : {std::tuple{"colour", "red", "blue", 5}, {"flag", "FALSE", "TRUE", 1}}) {
+    const std::array<std::int8_t, 2> cells{static_cast<std::int8_t>(code), 0};
+    const Id type(H5Tenum_create(H5T_NATIVE_INT8), "type");
+    H5Tenum_insert(type, other, cells.data());
+    H5Tenum_insert(type, zero, &cells[1]);
+    add(name, type, {2}, cells.data());
+  }
+  add("key", H5T_NATIVE_INT64, {2}, std::array<std::int64_t, 2>{-1234567890123456789, 1}.data());
+  const Table table = read_table(path, {.verbatim = {"key"}});
+  EXPECT_EQ(table.column("colour").texts, (Words{"blue", "red"}));
+  EXPECT_EQ(table.column("flag").values, (Numbers{1, 0}));
+  EXPECT_EQ(table.column("key").verbatim, (Words{"-1234567890123456789", "1"}));
+}
+
+TEST_F(Hdf5Table, MatlabsMatricesAreTurnedRoundBehindAUserBlock) {
+  const Id creation(H5Pcreate(H5P_FILE_CREATE), "properties");
+  H5Pset_userblock(creation, 2048);
+  Id(H5Fcreate(path.c_str(), H5F_ACC_EXCL, creation, H5P_DEFAULT), "file").close("file");
+  add("x", H5T_NATIVE_DOUBLE, {2, 3}, Numbers{1, 2, 3, 4, 5, 6}.data());
+  add("y", H5T_NATIVE_DOUBLE, {1, 3}, Numbers{7, 8, 9}.data());
+  for (const char* name : {"x", "y"}) describe(name, "MATLAB_class", text_type(6), "double");
+  EXPECT_EQ(read_table(path).numbers({"x1", "x2", "y"}).values(), (Numbers{1, 4, 7, 2, 5, 8, 3, 6, 9}));
+}
+
+TEST_F(Hdf5Table, ALongTailOfZerosIsRefusedUnlessItIsData) {
+  Numbers values(2000);
+  std::iota(values.begin(), values.begin() + 1200, 1);
+  add("part", H5T_NATIVE_DOUBLE, {1000, 2}, values.data());
+  add("whole", H5T_NATIVE_DOUBLE, {601, 2}, values.data());
+  EXPECT_TRUE(throws<DataError>([&] { read_table(path, {.dataset = "part"}); }, {"last 400 rows", "--all-rows"}));
+  EXPECT_EQ(read_table(path, {.dataset = "part", .all_rows = true}).rows(), 1000);
+  EXPECT_EQ(read_table(path, {.dataset = "whole"}).rows(), 601);
+}
+
+TEST_F(Hdf5Table, TheFixedFormatOfPandasIsNamed) {
+  add("frame/axis0", H5T_NATIVE_DOUBLE, {1}, Numbers{1}.data());
+  describe("frame", "pandas_type", text_type(5), "frame");
+  EXPECT_TRUE(throws<DataError>([&] { read_table(path, {.dataset = "frame"}); }, {"pandas", "data_columns=True"}));
 }
 
 TEST_F(Hdf5Table, WhatIsNotInTheFileIsRefused) {

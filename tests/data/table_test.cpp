@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <cmath>
+#include <fstream>
 
 #include "data/names.hpp"
 #include "support/checks.hpp"
@@ -62,6 +63,29 @@ TEST(Table, CommonFormsGiveTheSameNumbers) {
            "left,,right,\na,c,b,d\n1,0,2.5,0\n-3,0,400,0\n",
            ",a,b\n0,1,2.5\n1,-3,400\n",
            "a,b\n1,2.5,\n-3,400,,\n",
+           "# a b\n1 2.5\n-3 400\n",
+           "#a,b\n1,2.5\n-3,400\n",
+           "# made by us\n# a  b\n1 2.5\n# a pause in the run\n-3 400\n",
+           "# Exported, today\na,b\n1,2.5\n-3,400\n",
+           "#a  b\n#yr m/s\n1 2.5\n-3 400\n",
+           "a b\n[m] [s]\n1 2.5\n-3 400\n",
+           "a b\n--- ---\n1 2.5\n-3 400\n",
+           "a,b,c\n-,$,\n1,2.5,x\n-3,400,y\n",
+           "a,b\nwidgets,furlongs\n1,2.5\n-3,400\n",
+           "TOA5,7,site\nwhen,a,b\nTS,m s-1,°C\n,Avg,Avg\n2024-01-01,1,2.5\n2024-01-02,-3,400\n",
+           "Values,Values\na,b\n1,2.5\n-3,400\n",
+           "\"a\" \"b\"\n\"7\" 1 2.5\n\"3\" -3 400\n",
+           "\"a\",\"b\"\n\"Fiat 128\",1,2.5\n\"Volvo\",-3,400\n",
+           "a\tb\nFiat 128\t1\t2.5\nVolvo\t-3\t400\n",
+           "a b\n1 1 2.5\n2 -3 400\n",
+           "a,b\n$1,2.5%\n($3.00),400%\n",
+           "a;b\n1 €;2,5 %\n3,00-;R$ 400\n",
+           "a,b\n£1,２．５\n-£3,US$400\n",
+           "a,b\n1,2.5\n-3,400\nTotal,402.5\n",
+           "a,b\n1,2.5\n-3,400\nSum,402.5\nAverage,201.25\n",
+           "a,b\nUSD 1,2.5 CHF\nUSD -3,400 CHF\n",
+           "a\tb\n4\t1\t2.5\n9\t-3\t400\n",
+           "```csv\na,b\n1,2.5\n-3,400\n```\n",
            "a, m;b;a\n0,5;2,5;1,0\n0,5;400,0;-3,0\n",
        }) {
     SCOPED_TRACE(text);
@@ -82,14 +106,19 @@ TEST(Table, NumbersKeepEveryDigit) {
 }
 
 TEST(Table, AnAmbiguousNumberNamesTheOptionThatSettlesIt) {
-  for (const char* text : {"a,b\n\"1,234\",1\n", "a,b\n\"1,234\",0.5\n", "a;b\n1,234;1\n", "a;b\n1.234;1\n",
-                           "a;b\n1.234;0,5\n", "a\tb\n1,234\t1\n"}) {
+  for (const char* text :
+       {"a,b\n\"1,234\",1\n", "a,b\n\"1,234\",1.234\n", "a;b\n1,234;1\n", "a;b\n1.234;1\n", "a,b\n1.234,\"0,5\"\n",
+        "a\tb\n1,234\t1\n", "a;b\n1.234 €;1\n", "a;b;c;d\n1,234;0.5;0.5;0,5\n"}) {
     EXPECT_TRUE(throws<DataError>([&] { numbers(text); }, {"line 2", "ambiguous", "1234 with", "--decimal"})) << text;
   }
   EXPECT_EQ(numbers("a;b\n1,234;1\n", {.decimal = '.'}), Numbers{1234});
   EXPECT_EQ(numbers("a;b\n1,234;1\n", {.decimal = ','}), Numbers{1.234});
   EXPECT_EQ(numbers("a;b\n1.234;1\n", {.decimal = ','}), Numbers{1234});
   EXPECT_EQ(numbers("a;b\n1,234;0,5\n"), Numbers{1.234});
+  EXPECT_EQ(numbers("a,b\n\"3,291\",0.5\n"), Numbers{3291});
+  EXPECT_EQ(numbers("a\tb\n12,34,567\t1\n"), Numbers{1234567});
+  EXPECT_EQ(numbers("a;b\n3.291;0,5\n"), Numbers{3291});
+  EXPECT_EQ(numbers("a,b\n\"$3,291 \",1\n\" $ -  \",1\n"), (Numbers{3291, 0}));
   EXPECT_EQ(numbers("a,b\n1.234,1\n"), Numbers{1.234});
   EXPECT_EQ(numbers("a;b\n1.234,5;1\n1.234.567;1\n1 234;1\n"), (Numbers{1234.5, 1234567, 1234}));
   EXPECT_TRUE(throws<DataError>([] { numbers("a;b\n1,5;2.5\n1;0.5\n"); }, {"\"1,5\"", "--decimal comma"}));
@@ -97,10 +126,11 @@ TEST(Table, AnAmbiguousNumberNamesTheOptionThatSettlesIt) {
 
 TEST(Table, WhatShowsOnlyLateInAFileIsStillReadRightly) {
   const std::string start = fmt::format("a;b\n{}", repeated("1;x\n", 200'000));
-  const Table table = read(start + "2,5;caf\xE9\n");
+  const Table table = read(start + "2,5;café\n");
   EXPECT_EQ(table.column("a").values.back(), 2.5);
   EXPECT_EQ(table.column("b").texts.back(), "café");
-  EXPECT_TRUE(throws<DataError>([&] { read("é" + start + "1;caf\xE9\n"); }, {"line 200002", "not UTF-8"}));
+  EXPECT_TRUE(
+      throws<DataError>([&] { read("é" + start + "1;caf\xE9\n"); }, {"line 200002", "not UTF-8", "--encoding"}));
   EXPECT_TRUE(throws<DataError>([&] { numbers(start + "2,5;x\n2.5;x\n"); }, {"line 200003", "--decimal point"}));
 }
 
@@ -122,11 +152,51 @@ TEST(Table, AFileWithoutAHeaderGetsNumberedColumns) {
 
 TEST(Table, WhatWasSkippedOrGuessedIsNoted) {
   EXPECT_EQ(notes_on("a,b\n1,2\n\n\n"), "");
-  EXPECT_TRUE(contains(notes_on("Title\na;b\n1,5;\xE9\n;\n\n2;x\n"),
-                       {"above line 2", "decimal commas", "Windows-1252", "2 blank row(s)"}));
-  EXPECT_TRUE(contains(notes_on("a,b\nx,1\ny,2.5\nTotal,3.5\n"), {"line 4", "sums of those above"}));
-  EXPECT_EQ(notes_on("a,b\nx,1\ny,2.5\nz,3.5\n"), "");
+  EXPECT_TRUE(
+      contains(notes_on("Title\na;b\n1,5;é\n;\n\n2;x\n"), {"above line 2", "decimal commas", "2 blank row(s)"}));
+  EXPECT_TRUE(contains(notes_on("a,b\nm,kg\n1,2\n# why\n3,4\n"), {"line 2 as units", "1 comment(s)"}));
   EXPECT_TRUE(contains(notes_on("1,2\n3,4\n"), {"no header"}));
+}
+
+TEST(Table, ARowWithStrayWordsIsNotTakenForUnits) {
+  for (const char* text : {"a\noops\n1\n2\n", "a,b\n?,?\n1,2\n3,4\n", "a,b\nn.d.,n.d.\n1,2\n3,4\n",
+                           "a,b\nm,x\n1,x\n3,y\n", "a,b\nm,2024-01-01\n1,2024-01-02\n3,2024-01-03\n"}) {
+    EXPECT_EQ(read(text).rows(), 3) << text;
+  }
+}
+
+TEST(Table, ARowOfTotalsIsLeftOutWithANotice) {
+  const std::string labelled = "a,b\nx,1\ny,-2.5\nTotal,-1.5\n";
+  EXPECT_EQ(read(labelled).rows(), 2);
+  EXPECT_TRUE(contains(notes_on(labelled), {"line 4", "totals", "--all-rows"}));
+  EXPECT_EQ(read(labelled, {.all_rows = true}).rows(), 3);
+  EXPECT_EQ(read("a,b\n1,5\n2,6\n2,7\n5,18\n").rows(), 3);
+  // Blocks of two columns have 131,072 rows, so the totals end the first one, or are all of the second.
+  for (const int rows : {131'071, 131'072})
+    EXPECT_EQ(read(fmt::format("a,b\n{}{},{}\n", repeated("1,2\n", rows), rows, 2 * rows)).rows(), rows);
+  for (const char* data :
+       {"a,b\nx,1\ny,2.5\nz,3.5\n", "a,b\n1,2\n2,3\n3,5\n", "a,b\nTotal,1\ny,2\nTotal,3\n", "a,b\nx,1\ny,2\nTotal,9\n"})
+    EXPECT_EQ(read(data).rows(), 3) << data;
+  EXPECT_EQ(read("a\n1\n1\n2\n4\n8\n16\n32\n64\n128\n256\n512\n1024\n").rows(), 12);
+}
+
+TEST(Table, NumbersAndMarksKeepTheSpellingsThatTheirValuesLose) {
+  using Spellings = decltype(Table::Column::spellings);
+  Table table = read("a;b\n1,1;x\n1,10;x\n007;x\n10;x\nNA;x\n5%;x\n12E3;x\n");
+  EXPECT_EQ(table.column("a").spellings, (Spellings{{1, "1.10"}, {2, "007"}, {4, "NA"}, {5, "5%"}, {6, "12E3"}}));
+  table = table.select({2, 3, 4, 1});
+  table.append(table.subrows(2, 1));
+  EXPECT_EQ(table.column("a").spellings, (Spellings{{0, "007"}, {2, "NA"}, {3, "1.10"}, {4, "NA"}}));
+  EXPECT_TRUE(throws<ShapeError>([] { Table({{.name = "a", .values = {1}, .spellings = {{1, "01"}}}}).rows(); },
+                                 {"spellings"}));
+}
+
+TEST(Table, AFileThatChangesWhileItIsReadIsRefused) {
+  const Folder folder;
+  const std::string path = folder.write("t.csv", fmt::format("a,b\n{}", repeated("1,2\n", 200'000)));
+  const auto source = open_table(path);
+  std::ofstream(path) << "a,b\n" << repeated("10,2\n", 200'000);
+  EXPECT_TRUE(throws<FileError>([&] { read_table(*source); }, {"t.csv changed while it was read"}));
 }
 
 TEST(Table, ACellCanBeKeptAsItWasSpelt) {
@@ -137,12 +207,20 @@ TEST(Table, ACellCanBeKeptAsItWasSpelt) {
 
 TEST(Table, AnotherEncodingCanBeNamed) {
   EXPECT_EQ(read("a,b\n\x93\x8C\x8B\x9E,1\n", {.encoding = "SHIFT_JIS"}).column("a").texts, Words{"東京"});
-  EXPECT_TRUE(throws<DataError>([] { read("a,b\n\x81,1\n"); }, {"not valid UTF-8", "--encoding"}));
+  // This converter holds a letter back until it sees whether a point follows.
+  EXPECT_EQ(read("a,b\n1,\xE0\xE1", {.encoding = "CP1255"}).column("b").texts, Words{"אב"});
+  const std::string wide("\xFF\xFEx\0\n\0\x37\0", 8);
+  EXPECT_EQ(read(wide, {.encoding = "UTF-16"}).column("x").values, Numbers{7});
+  for (const std::string& text :
+       Words{"a,b\ncaf\xE9,1\n", "caf\xE9\n\na,b\n1,2\n", "a,b\n1,\xC3", wide, wide.substr(2)})
+    EXPECT_TRUE(throws<DataError>([&] { read(text); }, {"UTF-8", "--encoding", "WINDOWS-1252", "UTF-16"}));
+  EXPECT_TRUE(throws<DataError>([] { read("a,b\n\x81,1\n", {.encoding = "CP1252"}); }, {"line 2", "not CP1252"}));
+  EXPECT_EQ(read(fmt::format("a\n{}", repeated("東京\n", 100'000))).column("a").texts, Words(100'000, "東京"));
   EXPECT_TRUE(throws<ArgumentError>([] { read("a\n", {.encoding = "klingon"}); }, {"\"klingon\""}));
 }
 
 TEST(Table, ABadCellNamesItsLineAndColumn) {
-  for (const std::string cell : {"fast", "1.2.3", "0x10", "inf", "1e999", "1 2", "+-1", "5%"}) {
+  for (const std::string cell : {"fast", "1.2.3", "0x10", "inf", "1e999", "1 2", "+-1", "5%%", "(-5)"}) {
     const Table table = read("note,b\n\"two\nlines\",1\n\nc," + cell + "\n");
     EXPECT_TRUE(throws<DataError>([&] { table.numbers({"b"}); }, {"t.csv, line 5, column \"b\"", cell}));
   }
@@ -156,7 +234,7 @@ TEST(Table, AMalformedFileNamesTheCause) {
   EXPECT_TRUE(throws<DataError>([] { read("a,b\n1,5,2\n1,5,3\n"); }, {"line 2", "3 field(s)", "quotes"}));
   EXPECT_TRUE(throws<DataError>([] { read("a,b\n1,\"2\n3,4\n"); }, {"line 2", "never closes"}));
   EXPECT_TRUE(throws<DataError>([] { read("a,b\n1,\"2\"3\n"); }, {"line 2", "closing quote"}));
-  EXPECT_TRUE(throws<DataError>([] { read(std::string("\xFF\xFEx\0y", 5)); }, {"middle of a UTF-16"}));
+  EXPECT_TRUE(throws<DataError>([] { read(std::string("\xFF\xFEx\0y", 5), {.encoding = "UTF-16"}); }, {"not UTF-16"}));
   EXPECT_TRUE(throws<DataError>([] { read(std::string("\0\0\0\1", 4)); }, {"not text"}));
   EXPECT_TRUE(throws<DataError>([] { read("PK\3\4"); }, {"spreadsheet"}));
   EXPECT_TRUE(throws<FileError>([] { read_table("no/such.csv"); }, {"no/such.csv", "No such file"}));
@@ -171,6 +249,10 @@ TEST(Table, AGzippedFileMustBeWhole) {
   std::string bytes = read_file(folder / "t.gz");
   EXPECT_EQ(numbers(bytes), (Numbers{1, 3}));
   EXPECT_TRUE(throws<DataError>([&] { read(bytes.substr(0, bytes.size() - 3)); }, {"cut short"}));
+  EXPECT_EQ(read(bytes + bytes + std::string(9, '\0')).rows(), 5);
+  for (const std::string& rest : Words{"5,6\n", "\x1F", bytes.substr(1)})
+    EXPECT_TRUE(throws<DataError>([&] { read(bytes + rest); }, {"goes on with bytes"}));
+  EXPECT_TRUE(throws<DataError>([&] { read(bytes + bytes.substr(0, 5)); }, {"cut short"}));
   bytes[bytes.size() - 6] ^= 1;
   EXPECT_TRUE(throws<DataError>([&] { read(bytes); }, {"damaged"}));
 }
@@ -199,7 +281,8 @@ TEST(Table, AColumnMustBeThereExactlyOnce) {
   EXPECT_EQ(table.numbers({"x", "X", "gro\u0308ße", "body_mass"}).values(), (Numbers{4, 5, 6, 7}));
   EXPECT_TRUE(throws<DataError>([&] { table.column("c"); }, {"no column \"c\"; its", "\"a\", \"b\""}));
   EXPECT_TRUE(throws<DataError>([&] { table.column("body_msas"); }, {"did you mean \"Body mass\"?"}));
-  EXPECT_TRUE(throws<DataError>([&] { table.column("b"); }, {"2 columns named \"b\""}));
+  EXPECT_TRUE(throws<DataError>([&] { table.column("b"); }, {"2 columns named \"b\"", "--ignore"}));
+  EXPECT_EQ(read("#n,b\n1,2\n").numbers({"n", "#n"}).values(), (Numbers{1, 1}));
   EXPECT_TRUE(throws<ShapeError>([] { Table({{"a", {1}}, {"b", {1, 2}}}).rows(); }, {"\"b\" has 2 rows"}));
 }
 

@@ -127,6 +127,40 @@ TEST_F(Columns, AClassThatOnlyHeldOutRowsHaveCanBeScored) {
   EXPECT_EQ(estimator.classes(), (Words{"a", "b", "rare"}));
 }
 
+TEST_F(Columns, RowsWithNaCountOnlyWhereItIsAClass) {
+  struct Blocks final : TableSource {
+    std::optional<Table> next() override {
+      if (done == labels.size()) return std::nullopt;
+      return Table({{"x", {1, 2}}, {.name = "region", .texts = Words(2, labels[done++])}});
+    }
+    Words labels;
+    std::size_t done = 0;
+  };
+  const auto fitted = [&](const Words& labels, const Words& not_missing) {
+    Blocks source;
+    source.labels = labels;
+    Estimator estimator({.targets = {"region"}, .epochs = 1, .not_missing = not_missing});
+    EstimatorRun run = listening();
+    run.memory_bytes = 1;
+    estimator.fit(source, run);
+    return reloaded(estimator);
+  };
+  const Estimator regions = fitted({"NA", "EU", "AS"}, {});
+  EXPECT_EQ(regions.classes(), (Words{"AS", "EU", "NA"}));
+  const Table american({{"x", {1}}, {.name = "region", .texts = {"NA"}}});
+  EXPECT_NEAR(regions.score(american), regions.predict(american).log_prob(2.0).item(), 1e-5);
+  EXPECT_EQ(fitted({"NA", "EU", "Asia"}, {"NA"}).classes(), (Words{"Asia", "EU", "NA"}));
+  EXPECT_EQ(fitted({"NA", "EU", "Asia"}, {}).classes(), (Words{"Asia", "EU"}));
+  EXPECT_TRUE(contains(heard, {"left out 2 of 6 rows"}));
+}
+
+TEST_F(Columns, TheMarksThatTheReaderWasToldAreRememberedAndFoundInFloat32) {
+  Estimator estimator({.targets = {"y"}, .epochs = 1});
+  const Table table = read_table(folder.write("t.csv", "x,y\n1,0\n3,1\n-999.9,2\n"), {.missing = {"-999.9"}});
+  estimator.fit(table, {.validation = &table});
+  EXPECT_EQ(reloaded(estimator).inputs(Table({{"x", {-999.9, -999.9F}}})).values(), (Numbers{2, 1, 2, 1}));
+}
+
 TEST_F(Columns, AFamilyMustSuitItsTarget) {
   const Table table({{"x", {1, 2, 3}}, {"n", {1, 2.5, 3}}, {.name = "kind", .texts = {"a", "b", "a"}}});
   const auto fit_with = [&](const Words& targets, const std::string& family) {

@@ -43,6 +43,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (size % 5 == 0) options.decimal = size % 2 == 0 ? '.' : ',';
   if (size % 7 == 0) options.skip = size % 3;
   if (size % 11 == 0) options.header = size % 2 == 0;
+  if (size % 13 == 0) options.encoding = size % 2 == 0 ? "UTF-16" : "CP1255";
   try {
     check(read_table(fmt::format("/proc/self/fd/{}", file.descriptor()), options));
   } catch (const Error&) {

@@ -1,0 +1,45 @@
+#include "data/label_index.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "data/cells.hpp"
+
+namespace mixden::detail {
+
+LabelIndex::LabelIndex(const ColumnCode& code) : code_(code) {
+  for (std::size_t k = 0; k < code.labels.size(); ++k) {
+    by_spelling_.emplace(code.labels[k], k);
+    const std::optional<double> value = parse_number(code.labels[k], '.');
+    // Where spellings were merged, a label that kept its own was not read as a number.
+    if (value && (!code.merges_spellings || code.labels[k] == fmt::format("{}", *value))) by_value_.emplace(*value, k);
+  }
+}
+
+std::optional<std::size_t> LabelIndex::index_of(std::string_view label) const {
+  const auto found = by_spelling_.find(label);
+  return found == by_spelling_.end() ? std::nullopt : std::optional(found->second);
+}
+
+LabelIndex::Match LabelIndex::find(const Table& table, const Table::Column& column, std::size_t row) const {
+  Match match{label_at(column, row, code_.labels), std::nullopt};
+  match.index = index_of(match.label);
+  const double value = column.values[row];
+  // A whole number too long for float64 goes by its digits; where spellings were merged, only a positive one did.
+  const bool has_digits = !text_at(column, row).empty() && !(code_.merges_spellings && value < 0);
+  if (match.index || std::isnan(value) || has_digits) return match;
+  const bool is_padded_fraction = value != std::floor(value) && !spelling_at(column, row).empty();
+  if (!is_number(match.label) || (is_padded_fraction && !code_.merges_spellings)) return match;
+  const auto [first, end] = by_value_.equal_range(value);
+  if (first == end) return match;
+  if (const auto second = std::next(first); second != end) {
+    reject_cell(table, column, row,
+                fmt::format("{} could be the category \"{}\" or \"{}\"; give it as a text, spelt as in training",
+                            printable(match.label), printable(code_.labels[first->second]),
+                            printable(code_.labels[second->second])));
+  }
+  match.index = first->second;
+  return match;
+}
+
+}  // namespace mixden::detail
