@@ -10,9 +10,11 @@
 
 #include "cli/commands.hpp"
 #include "cli/config.hpp"
+#include "cli/lists.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "data/names.hpp"
+#include "data/numbers.hpp"
 #include "data/sources.hpp"
 #include "estimator/families.hpp"
 #include "estimator/options.hpp"
@@ -35,6 +37,16 @@ CLI::Validator whole_number(std::uint64_t least, std::uint64_t most = std::numer
   return {check, ""};
 }
 
+/// CLI11 would read it as 0.
+std::string not_empty(const std::string& text) { return text.empty() ? "it needs a number" : ""; }
+
+/// CLI11's own check names the largest double, in full, as the end of the range.
+std::string positive(const std::string& text) {
+  const double value = detail::parse_number(text, '.').value_or(0);
+  const bool is_positive = value > 0 && std::isfinite(value);
+  return is_positive ? "" : fmt::format("\"{}\" is not a positive number", detail::printable(text));
+}
+
 /// The options spell "auto" as 0.
 CLI::Validator or_auto(const CLI::Validator& number) {
   return {[number](std::string& text) { return text == "auto" ? text = "0", std::string() : number(text); }, ""};
@@ -52,7 +64,13 @@ class Section {
 
   template <class T>
   CLI::Option* list(const std::string& name, const std::string& form, T& values, const std::string& help) const {
-    return value(name, form, values, help)->delimiter(',')->allow_extra_args(false);
+    return value(name, form, values, help)->delimiter(',')->allow_extra_args(false)->check(not_empty);
+  }
+
+  /// A list whose items may hold commas. It is cut once the table is known.
+  CLI::Option* texts(const std::string& name, const std::string& form, std::vector<std::string>& values,
+                     const std::string& help) const {
+    return value(name, form, values, help)->allow_extra_args(false);
   }
 
   /// One character, or a word for one.
@@ -103,8 +121,10 @@ void add_data(CLI::App& command, std::string& data, ReadOptions& options) {
   CLI::Option* day_first = reading.choice("--day-first", options.day_first, true, "01/02/2024 is in February");
   reading.choice("--month-first", options.day_first, false, "01/02/2024 is in January")->excludes(day_first);
   reading.value("--skip", "N", options.skip, "The number of lines above the table")->transform(whole_number(0));
-  reading.value("--encoding", "NAME", options.encoding, "Such as SHIFT_JIS");
-  reading.list("--missing", "MARKS", options.missing, "What else marks a missing cell, such as -999");
+  reading.value("--encoding", "NAME", options.encoding,
+                "If it is not UTF-8: WINDOWS-1252, SHIFT_JIS, UTF-16 and so on");
+  reading.texts("--missing", "MARKS", options.missing, "What else marks a missing cell, such as -999");
+  reading.flag("--all-rows", options.all_rows, "The last rows are data, though they look like totals or unwritten");
   reading.value("--dataset", "PATH", options.dataset, "The dataset or group of an HDF5 file");
 }
 
@@ -114,18 +134,19 @@ void add_model_and_data(CLI::App& command, ModelAndData& files) {
 }
 
 void add_column_options(const Section& section, EstimatorOptions& options) {
-  section.list("--target", "COLS", options.targets, "The columns to predict (required)");
+  section.texts("--target", "COLS", options.targets, "The columns to predict (required)");
   CLI::Option* features =
-      section.list("--features", "COLS", options.features,
-                   "The columns to predict from; by default all others, but identifiers and free text");
-  section.list("--ignore", "COLS", options.ignore, "Columns to leave out, in place of --features")->excludes(features);
-  section.list("--categorical", "COLS", options.categorical, "Features or targets whose numbers are codes");
-  section.value("--weight", "COL", options.weight, "Each row's weight in training; scores count every row once");
-  section.list("--right-censored", "COLS", options.right_censored,
-               "For each target: the column that is 1 where the true value is higher, or none");
-  section.list("--left-censored", "COLS", options.left_censored, "Likewise, where it is lower");
-  section.list("--upper-bound", "COLS", options.upper_bound,
-               "For each target: the column of its upper bounds, or none");
+      section.texts("--features", "COLS", options.features,
+                    "The columns to predict from; by default all others, but identifiers and free text");
+  section.texts("--ignore", "COLS", options.ignore, "Columns to leave out, in place of --features")->excludes(features);
+  section.texts("--categorical", "COLS", options.categorical, "Features or targets whose numbers are codes");
+  section.texts("--not-missing", "MARKS", options.not_missing, "Marks such as NA that are a category or a class");
+  section.value("--weight", "COL", options.weight, "Each row's weight");
+  section.texts("--right-censored", "COLS", options.right_censored,
+                "For each target: the column that is 1 where the true value is higher, or none");
+  section.texts("--left-censored", "COLS", options.left_censored, "Likewise, where it is lower");
+  section.texts("--upper-bound", "COLS", options.upper_bound,
+                "For each target: the column of its upper bounds, or none");
 }
 
 void add_model_options(const Section& section, EstimatorOptions& options) {
@@ -138,7 +159,7 @@ void add_model_options(const Section& section, EstimatorOptions& options) {
   section
       .value("--components", "K|auto", options.components,
              "How many the mixture has; auto compares several (default 5)")
-      ->transform(or_auto(whole_number(1)));
+      ->transform(or_auto(whole_number(1, 10'000)));
   section.list("--hidden", "WIDTHS", options.hidden, "Such as 64,64; by default they follow the table's size")
       ->transform(whole_number(1));
   section.value("--ensemble", "M", options.ensemble, "How many networks to train and mix (default 1)")
@@ -168,7 +189,7 @@ void add_training_options(CLI::App& command, TrainingArguments& arguments) {
       ->transform(whole_number(1));
   training
       .value("--learning-rate", "R", options.learning_rate, "The highest of the run; by default it follows the widths")
-      ->check(CLI::PositiveNumber);
+      ->check(positive);
   training.value("--validation-split", "F", options.validation_split,
                  "The share of the rows that the last fit holds out");
   training.flag("--validate-on-tail", options.validate_on_tail, "Hold out the last rows, as a time series needs");
@@ -212,7 +233,7 @@ void add_options(CLI::App& command, PredictArguments& arguments) {
   general.list("--regions", "LEVELS", arguments.regions, "Add highest-density regions, likewise");
   general.flag("--uncertainty", arguments.uncertainty, "Split an ensemble's deviation into noise and disagreement");
   general.flag("--log-prob", arguments.log_prob, "Add the log-density of each row's targets");
-  general.list("--carry", "COLS", arguments.reading.verbatim, "Columns of the table to copy to the result");
+  general.texts("--carry", "COLS", arguments.reading.verbatim, "Columns of the table to copy to the result");
   general.flag("--json", arguments.json, "Write a JSON object for each row, with its whole distribution");
 }
 
@@ -233,7 +254,6 @@ void add_options(CLI::App& command, EvaluateArguments& arguments) {
   add_seed(general, arguments.options.seed);
   general.value("--report", "FILE.html", arguments.report, "Also write a page with plots");
   general.flag("--json", arguments.json, "Write one JSON object");
-  command.footer("Every row counts once, also for a model that was fitted with --weight.");
 }
 
 void add_options(CLI::App& command, InspectArguments& arguments) {
@@ -247,8 +267,8 @@ void add_options(CLI::App& command, ImportArguments& arguments) {
   general.value("--layout", "NAME", arguments.layout, "That of its outputs (required)")->required();
   general.value("--components", "K", arguments.components, "How many the mixture has (default 1)")
       ->transform(whole_number(1));
-  general.list("--features", "COLS", arguments.features, "The columns that it takes, in order (required)")->required();
-  general.list("--target", "COLS", arguments.targets, "The columns that it predicts, in order (required)")->required();
+  general.texts("--features", "COLS", arguments.features, "The columns that it takes, in order (required)")->required();
+  general.texts("--target", "COLS", arguments.targets, "The columns that it predicts, in order (required)")->required();
   general.value("--output", "MODEL", arguments.output, "The file to write (required)")->required();
   command.footer(fmt::format("Layouts: {}", detail::list_names(Layout::preset_names())));
 }
@@ -282,13 +302,16 @@ void apply_config(CLI::App& command, const std::string& path) {
     settled.insert(option);
     for (const CLI::Option* rival : option->get_excludes()) settled.insert(rival);
   }
-  for (const auto& [name, values] : read_config(path)) {
+  for (const auto& [name, given] : read_config(path)) {
+    std::vector<std::string> values = given.values;
     CLI::Option* option =
         name == "config" || name == "help" ? nullptr : command.get_option_no_throw(fmt::format("--{}", name));
     if (!option)
       throw UsageError(fmt::format("{}: \"{}\" is not an option of mixden {}{}", path, detail::printable(name),
                                    command.get_name(), detail::suggestion(name, option_names(command))));
     if (settled.contains(option) || values.empty()) continue;
+    const bool is_cut_later = option->get_expected_max() > 1 && option->get_delimiter() == '\0';
+    if (given.are_items && is_cut_later) std::ranges::transform(values, values.begin(), as_one_item);
     try {
       for (const CLI::Option* rival : option->get_excludes()) {
         if (rival->count() > 0) throw CLI::ExcludesError(option->get_name(), rival->get_name());
@@ -300,11 +323,52 @@ void apply_config(CLI::App& command, const std::string& path) {
   }
 }
 
+/// Nothing for a pipe, which can be read only once, and for a fault, which the command will report.
+template <class Open>
+std::optional<Table> first_rows(const std::string& path, ReadOptions options, const Open& open) {
+  std::error_code error;
+  if (path == "-" || !std::filesystem::is_regular_file(path, error)) return std::nullopt;
+  options.missing.clear();
+  options.verbatim.clear();
+  try {
+    return open(path, options)->next();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void cut_lists(TrainingArguments& arguments) {
+  ListCutter cutter([&] { return first_rows(arguments.data, arguments.reading, open_table); });
+  EstimatorOptions& options = arguments.estimator;
+  for (auto* names : {&options.targets, &options.features, &options.ignore, &options.categorical,
+                      &options.right_censored, &options.left_censored, &options.upper_bound})
+    cutter.cut_names(*names);
+  cutter.cut_marks(options.not_missing, '.');
+  cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
+}
+
+void cut_lists(ModelAndData& arguments) {
+  const auto open = [&](const std::string& path, const ReadOptions& options) {
+    return Estimator::load(arguments.model).open_table(path, options);
+  };
+  ListCutter cutter([&] { return first_rows(arguments.data, arguments.reading, open); });
+  cutter.cut_names(arguments.reading.verbatim);
+  cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
+}
+
+void cut_lists(ImportArguments& arguments) {
+  for (auto* names : {&arguments.features, &arguments.targets}) ListCutter().cut_names(*names);
+}
+
 /// Does what must wait until the whole command line is parsed.
 template <class Arguments>
 void complete(CLI::App& command, Arguments& arguments) {
-  if constexpr (std::derived_from<Arguments, TrainingArguments>) {
+  constexpr bool trains = std::derived_from<Arguments, TrainingArguments>;
+  if constexpr (trains) {
     if (!arguments.config.empty()) apply_config(command, arguments.config);
+  }
+  if constexpr (requires { cut_lists(arguments); }) cut_lists(arguments);
+  if constexpr (trains) {
     arguments.estimator.missing = arguments.reading.missing;
     if (arguments.estimator.targets.empty()) throw UsageError("--target is required");
     as_usage([&] { detail::check(arguments.estimator); });

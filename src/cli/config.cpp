@@ -3,26 +3,33 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
-#include "core/files.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
+#include "data/byte_stream.hpp"
 
 namespace mixden::cli {
 
 using namespace detail;
 
-std::map<std::string, std::vector<std::string>> read_config(const std::string& path) {
-  const std::string text = read_all(path);
+std::map<std::string, ConfigValues> read_config(const std::string& path) {
+  // A device or a table that is named by mistake may have no end.
+  constexpr std::size_t most_bytes = std::size_t{1} << 24U;
+  std::string text;
+  for (const WatchedFile file(path); file.read(text, std::size_t{1} << 16U);) {
+    if (text.size() > most_bytes)
+      fail<DataError>("{} is longer than the limit of {} bytes for options", path, most_bytes);
+  }
   if (text.find('\0') != std::string::npos)
     fail<DataError>("{} holds zero bytes, so it is binary or UTF-16; save it as UTF-8 text", path);
   const Json json = parse_json(text, path);
   if (!json.is_object()) fail<DataError>("{} must hold a JSON object of options", path);
-  std::map<std::string, std::vector<std::string>> options;
+  std::map<std::string, ConfigValues> options;
   for (const auto& item : json.items()) {
     std::string name = item.key();
     std::ranges::replace(name, '_', '-');
     const auto [entry, is_new] = options.try_emplace(name);
     if (!is_new) fail<DataError>("{} gives \"{}\" twice", path, printable(name));
+    entry->second.are_items = item.value().is_array();
     for (const Json& value : item.value().is_array() ? item.value() : Json::array({item.value()})) {
       if (value.is_structured() || value.is_null()) {
         fail<DataError>("{}: \"{}\" must be a number, text, true, false or a list of those", path,
@@ -30,7 +37,7 @@ std::map<std::string, std::vector<std::string>> read_config(const std::string& p
       }
       // This spells 2.0 as 2, which an option for whole numbers accepts.
       const std::string spelt = value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
-      entry->second.push_back(value.is_string() ? value.get<std::string>() : spelt);
+      entry->second.values.push_back(value.is_string() ? value.get<std::string>() : spelt);
     }
   }
   return options;

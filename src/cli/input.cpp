@@ -8,7 +8,7 @@ namespace mixden::cli {
 
 void for_each_block(const detail::Schema& schema, const ModelAndData& arguments,
                     const std::function<void(const Table& block, detail::Tally& tally)>& visit) {
-  const std::unique_ptr<TableSource> source = open_table(arguments.data, arguments.reading);
+  const std::unique_ptr<TableSource> source = schema.open(arguments.data, arguments.reading);
   detail::EvenBlocks blocks(*source, schema.block_rows());
   detail::Tally tally;
   {

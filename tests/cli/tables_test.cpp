@@ -40,8 +40,8 @@ TEST_F(Tables, AnotherFormGivesTheSameModelAndPredictions) {
                                                          "left out \"id\"", "\"length\" is missing in 6"}));
   const std::vector<double> weights = weights_of(load(model));
   const std::string expected = succeed({"predict", model, plain}).out;
-  const std::string german = birds("Vogelz\xE4hlung;;\r\n\r\nMASS ;Length;Island;Day;ID;;\r\n",
-                                   "{4};{3};\"{2}\";{1:02}.01.2024;{0};;\r\n", ',');
+  const std::string german =
+      birds("Vogelzählung;;\r\n\r\nMASS ;Length;Island;Day;ID;;\r\n", "{4};{3};\"{2}\";{1:02}.01.2024;{0};;\r\n", ',');
   EXPECT_EQ(succeed({"predict", model, german}).out, expected);
   succeed(fit(german, "mass"));
   EXPECT_EQ(weights_of(load(model)), weights);
@@ -110,6 +110,80 @@ TEST_F(Tables, OptionsSettleWhatAFileLeavesOpen) {
   // The model remembers the mark.
   EXPECT_EQ(succeed({"predict", model, "-"}, "x,z\n?,0\n").out, succeed({"predict", model, "-"}, "x,z\n,0\n").out);
   succeed(fit(folder.write("bare", "1:2\n3:4\n"), "column2", {"--separator", ":", "--no-header"}));
+}
+
+TEST_F(Tables, AModelRemembersTheFormsThatItWasTold) {
+  // In Windows-1251 the place is Омск.
+  const std::string rows = "1.250:\xCE\xEC\xF1\xEA:01/02/2024:1\n2.500:Kyiv:03/04/2024:2\n";
+  const std::string data = folder.write("d.txt", "x:place:day:y\n" + rows);
+  succeed(fit(data, "y", {"--separator", ":", "--decimal", "comma", "--encoding", "CP1251", "--day-first"}));
+  EXPECT_TRUE(contains(output_of({"inspect", model}), {"--encoding CP1251 --separator ':' --decimal comma"}));
+  const std::string clean = "x,place,day\n1250,Омск,2024-02-01\n2500,Kyiv,2024-04-03\n";
+  const std::string expected = output_of({"predict", model, "-", "--encoding", "UTF-8"}, clean);
+  EXPECT_EQ(output_of({"predict", model, data}), expected);
+  const Estimator estimator = Estimator::load(model);
+  EXPECT_EQ(estimator.read_table(data).column("x").values, (std::vector<double>{1250, 2500}));
+  EXPECT_EQ(estimator.read_table(data, {.decimal = '.'}).column("x").values, (std::vector{1.25, 2.5}));
+
+  // Files that plainly have another form.
+  EXPECT_TRUE(fails(1, {"predict", model, folder.write("e.csv", clean)}, {"UTF-8", "CP1251", "--encoding"}));
+  for (const char* text : {"x,place,day\n1.250,a,b\n", "x:place:day\n1.250:a:b\n0.5:a:b\n"})
+    EXPECT_EQ(estimator.read_table(folder.write("e.csv", text)).column("x").values[0], 1.25) << text;
+}
+
+TEST_F(Tables, RememberedLinesAreSkippedOnlyWhereTheyAreNoRows) {
+  const std::string data = folder.write("d.csv", "7,7\n2019,2020\n1,2\n3,4\n");
+  succeed(fit(data, "2020", {"--skip", "1", "--header"}));
+  const std::string expected = output_of({"predict", model, data, "--skip", "1", "--header"});
+  EXPECT_EQ(output_of({"predict", model, data}), expected);
+  EXPECT_EQ(output_of({"predict", model, "-"}, "2019,2020\n1,2\n3,4\n"), expected);
+}
+
+TEST_F(Tables, NamesAndMarksMayHoldCommas) {
+  const std::string text = "a,b;Revenue, net;y\n9;-999,9;1\n3;2,5;2\n6;3,5;3\n";
+  const std::string data = folder.write("d.csv", text);
+  const auto fills = [&](const Words& arguments, const std::string& input = "") {
+    succeed(arguments + Words{"--validation", data}, input);
+    const Json features = Json::parse(output_of({"inspect", model, "--json"}))["columns"]["features"];
+    return std::vector<double>{features[0]["fill"], features[1]["fill"]};
+  };
+  const std::string config = folder.write("c.json", R"({"features": ["a,b", "Revenue, net"], "missing": ["-999,9"]})");
+  EXPECT_TRUE(
+      all_near(fills(fit(data, "y", {"--features", "a,b,Revenue, net", "--missing", "-999,9"})), {6, 3}, 1e-12));
+  EXPECT_TRUE(all_near(fills(fit("-", "y", {"--config", config}), text), {6, 3}, 1e-12));
+  EXPECT_TRUE(all_near(fills(fit("-", "y", {"--features", "a\\,b,Revenue\\, net", "--missing", "-999\\,9"}), text),
+                       {6, 3}, 1e-12));
+  EXPECT_TRUE(output_of({"predict", model, data, "--carry", "Revenue, net"}).starts_with("\"Revenue, net\",y_mean"));
+  EXPECT_TRUE(fails(2, fit(data, "y", {"--missing", "98,99"}), {"one mark or two"}));
+  succeed(fit(plain, "mass", {"--missing", "98,99"}));
+  EXPECT_EQ(Estimator::load(model).options().missing, (Words{"98", "99"}));
+}
+
+TEST_F(Tables, OptionsOutOfRangeGetPlainMessages) {
+  EXPECT_TRUE(fails(2, fit(plain, "mass", {"--learning-rate", "0"}), {"\"0\" is not a positive number"}));
+  EXPECT_TRUE(fails(2, fit(plain, "mass", {"--components", "10001"}), {"from 1 to 10000"}));
+  EXPECT_TRUE(fails(2, fit(plain, "mass", {"--not-missing", "none"}), {"none", "usual marks"}));
+  EXPECT_TRUE(fails(2, {"predict", model, plain, "--quantiles", ""}, {"--quantiles", "needs a number"}));
+  EXPECT_TRUE(fails(1, fit(plain, "mass", {"--config", "/dev/zero"}), {"/dev/zero", "limit"}));
+}
+
+// Release 1.0.0 wrote run.h5 when the fit below was interrupted, and predicted.csv from it. It merged 1.1 with 1.10,
+// took NA for missing, and had 5% and Jan-10 as categories.
+TEST_F(Tables, AModelOfRelease1KeepsItsCategories) {
+  const auto fixture = [](const char* name) -> std::string {
+    return source_file(fmt::format("tests/data/release_1/{}", name));
+  };
+  const std::string data = fixture("codes.csv");
+  const Table expected = read_table(fixture("predicted.csv"));
+  const Table predicted = table_from(succeed({"predict", fixture("run.h5"), data, "--quantiles", "0.5", "--log-prob"}));
+  EXPECT_EQ(predicted.names(), expected.names());
+  const Words scores{"y_mean", "region_p_EU", "log_prob"};
+  EXPECT_TRUE(all_near(predicted.numbers(scores).values(), expected.numbers(scores).values(), 1e-4));
+
+  std::filesystem::copy_file(fixture("run.h5"), folder / "run.h5");
+  succeed({"fit", data, "--target", "y,region", "--categorical", "version,rate", "--hidden", "4", "--components", "1",
+           "--epochs", "400", "--batch-size", "1", "--output", model, "--checkpoint", folder / "run.h5", "--resume"});
+  EXPECT_EQ(Estimator::load(model).classes(1), (Words{"AS", "EU"}));
 }
 
 TEST_F(Tables, AMistypedNameGetsASuggestion) {
