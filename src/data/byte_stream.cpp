@@ -58,7 +58,7 @@ void WatchedFile::expect_unchanged() const {
 ByteStream::ByteStream(const std::filesystem::path& path) : file_(path) {
   file_.read(input_, gzip_signature.size());
   if (input_ != gzip_signature) return;
-  zip_.reset(new z_stream{}, [](z_stream* zip) {
+  zip_ = std::shared_ptr<z_stream>(new z_stream{}, [](z_stream* zip) {
     inflateEnd(zip);
     delete zip;
   });

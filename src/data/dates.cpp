@@ -132,11 +132,30 @@ bool is_within_its_year(const Form& form, date::sys_days day, std::string_view t
   return !counts_on || text.starts_with(date::format(std::string(form.format), day));
 }
 
+/// Most dates are 2024-01-31 or 2024-01-31 18:30:00, and the library's streams take many times as long over one as the
+/// rest of its row does. Absent for any other text.
+std::optional<Moment> plain_moment(std::string_view text) {
+  constexpr std::string_view model = "0000-00-00 00:00:00Z";
+  const auto fits = [](char c, char wanted) {
+    return wanted == '0' ? is_digit(c) : c == wanted || (wanted == ' ' && c == 'T');
+  };
+  if ((text.size() != 10 && text.size() != 19 && text.size() != 20) ||
+      !std::equal(text.begin(), text.end(), model.begin(), fits))
+    return std::nullopt;
+  const auto pair = [&](std::size_t at) { return at < text.size() ? 10 * (text[at] - '0') + (text[at + 1] - '0') : 0; };
+  const date::year_month_day day = date::year(100 * pair(0) + pair(2)) / pair(5) / pair(8);
+  if (!day.ok() || pair(11) > 23 || pair(14) > 59 || pair(17) > 59) return std::nullopt;
+  const double days =
+      date::sys_days(day).time_since_epoch().count() + (3600 * pair(11) + 60 * pair(14) + pair(17)) / day_seconds;
+  return Moment{days, days};
+}
+
 }  // namespace
 
 std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   constexpr std::size_t longest = 48;
   if (text.size() < 4 || text.size() > longest || std::ranges::none_of(text, is_digit)) return std::nullopt;
+  if (const std::optional<Moment> moment = plain_moment(text)) return moment;
   std::string tidy = tidied(text);
   const std::string shape = shape_of(tidy);
   FormatBuilder builder(shape, day_first);

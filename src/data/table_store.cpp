@@ -66,6 +66,7 @@ void TableStore::write(const Table& block) {
     put(bytes, sizes);
     for (const std::string& text : column.texts) bytes += text;
     std::vector<Spelt> places;
+    places.reserve(column.spellings.size());
     for (const auto& [row, spelling] : column.spellings)
       places.push_back({static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(spelling.size())});
     put(bytes, places);

@@ -132,6 +132,7 @@ std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOption
                                        const MarkedClasses& classes) {
   std::vector<std::size_t> rows;
   std::vector<const Table::Column*> columns;
+  columns.reserve(options.targets.size() + options.upper_bound.size());
   for (const std::string& name : options.targets) columns.push_back(&table.column(name));
   for (const std::string& name : options.upper_bound) {
     if (name != no_column && table.has_column(name)) columns.push_back(&table.column(name));

@@ -194,6 +194,7 @@ TEST(Dates, EachSpellingGivesTheSameDay) {
   EXPECT_EQ(detail::parse_date("1/31/2024 6:00:00.0 pm", false), (detail::Moment{day + 0.75, day + 0.75}));
   EXPECT_EQ(detail::parse_date("2024-01-31T12:00+06:00", true), (detail::Moment{day + 0.5, day + 0.25}));
   EXPECT_EQ(detail::parse_date("20240131T1200-0130", true), (detail::Moment{day + 0.5, day + 0.5625}));
+  EXPECT_EQ(detail::parse_date("2024-01-31 18:22:30", true), (detail::Moment{day + 0.765625, day + 0.765625}));
   EXPECT_EQ(detail::parse_date("18:00", true), (detail::Moment{0.75, 0.75}));
   // The first of January 2024 was the Monday of week 1.
   for (const char* text : {"Jan-24", "January 2024", "2024-01", "01/2024", "2024-W01"})
