@@ -8,7 +8,8 @@
 #include "mixden/model.hpp"
 
 // Networks that Keras saved. No code in a file is ever run. docs/interop.md lists the layers and settings; any other is
-// a FileError that names it. A damaged `.h5` file has no checksums to tell by, and can crash HDF5.
+// a FileError that names it. A damaged `.h5` file has no checksums to tell by, and can crash HDF5 or
+// keep it in a loop.
 namespace mixden {
 
 /// The order in which the imported model takes its inputs, and gives or joins its outputs. Each is named by its key in
@@ -18,6 +19,9 @@ namespace mixden {
 struct KerasOrder {
   std::vector<std::string> inputs{};
   std::vector<std::string> outputs{};
+  /// The columns that will feed the model. If `inputs` is empty and these are exactly the names of the inputs, they
+  /// give the inputs' order. Otherwise they have no effect.
+  std::vector<std::string> features{};
 };
 
 /// Reads a whole model, from an `.h5` or `.keras` file of Keras 2 or 3. Its layers and outputs keep their names.

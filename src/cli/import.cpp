@@ -1,12 +1,10 @@
-#include <algorithm>
-
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "core/fail.hpp"
 #include "estimator/options.hpp"
 #include "graph/recurrence.hpp"
-#include "keras/import.hpp"
 #include "mixden/checkpoint.hpp"
+#include "mixden/keras.hpp"
 
 namespace mixden::cli {
 namespace {
@@ -15,17 +13,6 @@ Layout layout_of(const ImportArguments& arguments) {
   return as_usage([&] {
     detail::check({.targets = arguments.targets, .features = arguments.features});
     return Layout::preset(arguments.layout, arguments.components, static_cast<int>(arguments.targets.size()));
-  });
-}
-
-Model read_network(const ImportArguments& arguments, const Layout& layout) {
-  using namespace detail::keras;
-  const Head head = heads::from_layout(layout);
-  return with_file(arguments.keras_file, [&](const File& file) {
-    KerasOrder order;
-    // Features that have exactly the names of the inputs go to those.
-    if (std::ranges::is_permutation(input_names(file), arguments.features)) order.inputs = arguments.features;
-    return build_model(file, {&head, &layout}, order);
   });
 }
 
@@ -53,7 +40,7 @@ Model with_flat_input(const Model& model) {
 int import_model(const ImportArguments& arguments) {
   const Layout layout = layout_of(arguments);
   check_output(arguments.output, {arguments.keras_file});
-  const Model model = read_network(arguments, layout);
+  const Model model = import_keras(arguments.keras_file, layout, {.features = arguments.features});
   if (input_width(model) != std::ssize(arguments.features)) {
     detail::fail<DataError>("--features names {} column(s), but the network in {} takes {}", arguments.features.size(),
                             arguments.keras_file, input_width(model));

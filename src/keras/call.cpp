@@ -55,26 +55,46 @@ Value Call::any_value(const Json& argument) const {
   return value;
 }
 
-Value Call::numbers(const Json& argument) const {
+Value Call::uncast(const Json& argument) const {
   Value value = any_value(argument);
-  if (value.kind != Value::Kind::numbers) fail<DataError>("it takes the result of a comparison for a number");
+  if (value.kind != Value::Kind::numbers && !value.is_integer())
+    fail<DataError>("it takes the result of a comparison for a number");
+  return value;
+}
+
+Value Call::numbers(Value value) const {
+  // What Keras computes from integers depends on its version and backend.
+  if (value.is_integer()) fail<DataError>("its input has an integer dtype; cast it to float32 first");
   if (dtype_ && !value.is_constant()) value.tensor = cast(value.tensor, *dtype_);
   return value;
 }
 
-Value Call::operand(std::initializer_list<const char*> names) { return numbers(argument(names)); }
+Value Call::operand(std::initializer_list<const char*> names) { return numbers(uncast(argument(names))); }
 
-Values Call::operands_in(const Json& argument) const {
+Values Call::uncast_operands_in(const Json& argument) const {
   Values values;
-  for (const Json* leaf : leaves_of(argument)) values.push_back(numbers(*leaf));
+  for (const Json* leaf : leaves_of(argument)) values.push_back(uncast(*leaf));
   if (std::ranges::all_of(values, &Value::is_constant)) fail<DataError>("it has no input");
   return values;
 }
 
-Value Call::input() {
-  Value x = operand({"inputs", "x", "sequences"});
+Values Call::operands_in(const Json& argument) const {
+  Values values = uncast_operands_in(argument);
+  for (Value& value : values) value = numbers(value);
+  return values;
+}
+
+Value Call::uncast_input() {
+  Value x = uncast(argument({"inputs", "x", "sequences"}));
   if (x.is_constant()) fail<DataError>("its input is a constant");
   return x;
+}
+
+Value Call::input() { return numbers(uncast_input()); }
+
+Value Call::input_or_integers() {
+  const Value x = uncast_input();
+  return x.is_integer() ? x : numbers(x);
 }
 
 void Call::apply_masks(Values& inputs) {
@@ -87,10 +107,20 @@ void Call::apply_masks(Values& inputs) {
     Value& target = *input++;
     if (each.is_null()) continue;
     const Value mask = any_value(each);
+    if (mask.kind == Value::Kind::window_mask && target.time != Time::steps) {
+      target.present = mask.tensor;
+      continue;
+    }
     if (mask.kind != Value::Kind::mask || mask.tensor.rank() != 0)
       fail<DataError>("its argument mask is supported only where it marks the padding of an input");
     target.mask = mask.mask;
   }
+}
+
+Value Call::with_given_mask(const Value& x) {
+  Values inputs{x};
+  apply_masks(inputs);
+  return inputs[0];
 }
 
 int Call::axis(const Value& x, std::optional<int> otherwise, int added) {
@@ -135,7 +165,9 @@ Value Call::apply(const Value& x, const std::function<Layer()>& make) {
 }
 
 Value Call::named(const Value& result) {
-  return apply(result, [&] { return Lambda(linear, name()); });
+  Value marked = apply(result, [&] { return Lambda(linear, name()); });
+  marked.kind = result.kind;
+  return marked;
 }
 
 void Call::finish() {

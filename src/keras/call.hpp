@@ -33,11 +33,22 @@ class Call : public Settings {
   /// The next argument, as a list or dict of those.
   Values operands(std::initializer_list<const char*> names) { return operands_in(argument(names)); }
   Values operands_in(const Json& argument) const;
+  /// The same, but they may hold integers, and are not cast.
+  Values uncast_operands_in(const Json& argument) const;
   /// The next argument, which must be one tensor.
   Value input();
+  /// The same, but it may hold integers. This is for what only moves values about.
+  Value input_or_integers();
+  /// The same, and not cast to the layer's type.
+  Value uncast_input();
+
+  /// All tensors among the arguments.
+  const Values& tensors() const { return tensors_; }
 
   /// Gives the inputs the masks that the argument `mask` holds for them, if any.
   void apply_masks(Values& inputs);
+  /// The same for one input.
+  Value with_given_mask(const Value& x);
 
   /// The setting that names one axis of `x`, as `Value::axis` counts it.
   int axis(const Value& x, std::optional<int> otherwise = std::nullopt, int added = 0);
@@ -54,7 +65,8 @@ class Call : public Settings {
   void finish();
 
  private:
-  Value numbers(const Json& argument) const;
+  Value uncast(const Json& argument) const;
+  Value numbers(Value value) const;
 
   const Step& step_;
   Values tensors_;

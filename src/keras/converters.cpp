@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "keras/masks.hpp"
+
 namespace mixden::detail::keras {
 namespace {
 
@@ -12,24 +14,31 @@ Converter converter_of(const Entry& layer) {
   static const std::map<std::string, Converter> built_in{{"Activation", activation},
                                                          {"Add", merge},
                                                          {"Average", merge},
+                                                         {"AveragePooling1D", pooling},
                                                          {"BatchNormalization", batch_normalization},
                                                          {"Concatenate", concatenation},
+                                                         {"Conv1D", convolution},
                                                          {"Dense", dense},
                                                          {"Dropout", dropout},
                                                          {"ELU", activation},
+                                                         {"Embedding", embedding},
                                                          {"Flatten", reshaping},
                                                          {"GRU", recurrent},
                                                          {"GaussianNoise", gaussian_noise},
+                                                         {"GlobalAveragePooling1D", global_pooling},
+                                                         {"GlobalMaxPooling1D", global_pooling},
                                                          {"Identity", identity},
                                                          {"LSTM", recurrent},
                                                          {"LayerNormalization", layer_normalization},
                                                          {"LeakyReLU", activation},
                                                          {"Masking", masking},
+                                                         {"MaxPooling1D", pooling},
                                                          {"Maximum", merge},
                                                          {"Minimum", merge},
                                                          {"Multiply", merge},
                                                          {"Normalization", normalization},
                                                          {"PReLU", prelu},
+                                                         {"Permute", permutation},
                                                          {"ReLU", activation},
                                                          {"Rescaling", rescaling},
                                                          {"Reshape", reshaping},
@@ -88,6 +97,7 @@ Values convert(const Step& step, Values tensors, bool is_inference, Context& con
   Values results = step.is_for_mask ? Values{mask_operation(name, call)}
                    : name.empty()   ? convert_layer(call)
                                     : convert_operation(name, call);
+  if (!step.is_for_mask) follow_window_mask(call, results);
   call.finish();
   for (const Value& result : results) check_size(result.tensor.shape());
   return results;

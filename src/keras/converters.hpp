@@ -13,6 +13,7 @@ Values convert(const Step& step, Values tensors, bool is_inference, Context& con
 Value dense(Call& call);
 Value mdn(Call& call);
 Value prelu(Call& call);
+Value embedding(Call& call);
 
 // normalization_layers.cpp
 Value batch_normalization(Call& call);
@@ -25,12 +26,18 @@ Value recurrent(Call& call);
 Value masking(Call& call);
 Values time_distributed(Call& call);
 
+// window_layers.cpp
+Value convolution(Call& call);
+Value pooling(Call& call);
+Value global_pooling(Call& call);
+
 // plain_layers.cpp
 Value activation(Call& call);
 Value dropout(Call& call);
 Value gaussian_noise(Call& call);
 Value identity(Call& call);
 Value reshaping(Call& call);
+Value permutation(Call& call);
 Value concatenation(Call& call);
 Value merge(Call& call);
 

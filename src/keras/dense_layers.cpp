@@ -5,6 +5,8 @@
 #include "keras/activations.hpp"
 #include "keras/converters.hpp"
 #include "keras/ending.hpp"
+#include "keras/masks.hpp"
+#include "mixden/embeddings.hpp"
 #include "mixden/model.hpp"
 
 namespace mixden::detail::keras {
@@ -68,6 +70,28 @@ Value prelu(Call& call) {
     const Tensor z = Input(x.tensor.shape(), x.tensor.dtype());
     return Model(z, relu(z) - alpha * relu(-z), {.name = call.name(), .parameters = {{"alpha", alpha}}});
   });
+}
+
+Value embedding(Call& call) {
+  const Value x = call.uncast_input();
+  const Shape shape{call.integer("input_dim"), call.integer("output_dim")};
+  const EmbeddingOptions options{
+      .name = call.name(), .penalty = call.penalty("embeddings_regularizer"), .dtype = call.dtype()};
+  const bool masks = call.flag("mask_zero", false);
+  const bool pads = masks && x.time == Time::steps;
+  if (pads && (!x.input || x.tensor.rank() != 0))
+    fail<DataError>("in a sequence, mask_zero is supported only directly after an Input with one index for each step");
+  // LoRA is as in a Dense, and `input_length` only repeats the input's shape.
+  call.ignore({"lora_rank", "lora_alpha", "input_length"});
+  const std::vector<Array>& arrays = call.weights({shape});
+  check_size(join(x.tensor.shape(), {shape[1]}));
+  // Whether Keras masks 0.5 depends on the input's type. Left as it is, a fraction is an error when it is looked up.
+  const Value indices = pads ? x : as_integers(x);
+  Value result = call.apply(
+      indices, [&] { return filled(Embedding(shape[0], shape[1], options), indices, {"embeddings"}, arrays); });
+  result.mask = pads ? mask_padding(call, x, 0) : Mask();
+  if (masks && !pads) result.present = differs(x.tensor, 0);
+  return result;
 }
 
 }  // namespace mixden::detail::keras

@@ -9,7 +9,4 @@ namespace mixden::detail::keras {
 /// `import_keras` for a file that has been read. Its failures are any Error.
 Model build_model(const File& file, const Ending& ending, const KerasOrder& order);
 
-/// The names by which `KerasOrder::inputs` knows the model's inputs.
-std::vector<std::string> input_names(const File& file);
-
 }  // namespace mixden::detail::keras

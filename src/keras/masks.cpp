@@ -60,13 +60,44 @@ void check_mask_users(const Context& context) {
   }
 }
 
+void note_mask_ignorer(const Call& call, const Value& x) {
+  if (!x.mask.empty()) fail<DataError>("it ignores the mask of its input, so the padded steps would reach its result");
+  note_mask_user(call, {});
+}
+
+Tensor differs(const Tensor& x, double masked) { return 1.0 - equal(x, masked); }
+
+void follow_window_mask(const Call& call, Values& results) {
+  static const std::set<std::string> passing{"Activation",    "BatchNormalization", "Dense",     "Dropout", "ELU",
+                                             "GaussianNoise", "LayerNormalization", "LeakyReLU", "PReLU",   "ReLU"};
+  static const std::set<std::string> ending{"AveragePooling1D",   "Conv1D",      "Flatten", "GlobalAveragePooling1D",
+                                            "GlobalMaxPooling1D", "MaxPooling1D"};
+  const std::string& kind = call.entry().class_name();
+  if (kind == "Embedding") return;
+  const auto has_mask = [](const Value& value) { return value.present || value.kind == Kind::window_mask; };
+  const Values& inputs = call.tensors();
+  const auto masked = std::ranges::find_if(inputs, has_mask);
+  if (masked == inputs.end()) {
+    if (std::ranges::any_of(results, has_mask))
+      fail<DataError>("its result has the mask of an Embedding with mask_zero, which is supported only within it");
+    return;
+  }
+  // Keras 3 has operations with the names of these layers. There, reshaping to the same shape can keep the mask.
+  const bool is_layer = call.has("trainable");
+  const bool reshapes = kind == "Reshape" && results[0].tensor.shape() != masked->tensor.shape();
+  if (!is_layer || (!passing.contains(kind) && !ending.contains(kind) && !reshapes))
+    fail<DataError>("its input has the mask of an Embedding with mask_zero, which is not supported here");
+  results[0].present = passing.contains(kind) ? masked->present : std::nullopt;
+}
+
 /// Keras 3 writes out how each mask is computed. Each value here stands for the steps at which any of its elements
 /// holds.
 Value mask_operation(const std::string& name, Call& call) {
   if (name == "notequal") {
-    const Value x = call.input();
+    const Value x = call.input_or_integers();
     const Value padding = call.operand({"x2", "y"});
     if (!padding.is_constant() || padding.tensor.size() != 1) fail<DataError>("a mask must compare with one number");
+    if (x.time != Time::steps) return {differs(x.tensor, padding.tensor.item()), x.time, Kind::window_mask};
     return {x.tensor, Time::steps, Kind::mask, mask_padding(call, x, padding.tensor.item())};
   }
   if (name == "oneslike" || name == "zeroslike") {

@@ -113,7 +113,8 @@ Value choice(Call& call) {
 
 Value conversion(Call& call) {
   const Value x = call.any_value(call.argument({"x"}));
-  return x.with(cast(x.tensor, call.dtype()));
+  if (call.has_integer_dtype()) return as_integers(x);
+  return {cast(x.tensor, call.dtype()), x.time};
 }
 
 Value product(Call& call) {

@@ -4,8 +4,8 @@
 
 #include "core/text.hpp"
 #include "keras/converters.hpp"
+#include "keras/inputs.hpp"
 #include "mixden/model.hpp"
-#include "mixden/recurrent.hpp"
 
 namespace mixden::detail::keras {
 namespace {
@@ -28,19 +28,8 @@ void check_keys(const Json& argument, const Wiring& wiring) {
 }
 
 bool are_alike(const Value& a, const Value& b) {
-  return a.tensor.shape() == b.tensor.shape() && a.time == b.time && a.mask == b.mask && a.input == b.input;
-}
-
-/// Stands for `outer` within the nested model.
-Value stand_in(Value outer, const InputSpec& spec) {
-  if (outer.is_constant()) fail<DataError>("a constant as the input of a model is not supported");
-  if (spec.shape.is_array() && std::ssize(spec.shape) != outer.keras_rank())
-    fail<DataError>("it takes an input with {} axes, but is given {}", spec.shape.size(), outer.keras_rank());
-  const DType dtype = spec.dtype.value_or(outer.tensor.dtype());
-  if (outer.time == Time::steps && outer.tensor.rank() != 1) fail<DataError>("its input must be a sequence of vectors");
-  outer.tensor =
-      outer.time == Time::steps ? SequenceInput(outer.width(), {.dtype = dtype}) : Input(outer.tensor.shape(), dtype);
-  return outer;
+  return a.tensor.shape() == b.tensor.shape() && a.time == b.time && a.kind == b.kind && a.mask == b.mask &&
+         a.input == b.input;
 }
 
 const Context::Nested& build_nested(Call& call, const Wiring& wiring, const Values& arguments) {
@@ -54,30 +43,15 @@ const Context::Nested& build_nested(Call& call, const Wiring& wiring, const Valu
   }
   // Two layers of a model cannot have one name, so a second form of this one goes without.
   const std::string name = first == end ? call.name() : "";
-  Values inputs;
-  for (const Value& argument : arguments)
-    inputs.push_back(stand_in(argument, read_input(wiring, inputs.size(), context.version)));
+  const Inputs inputs = stand_ins(wiring, arguments, context.version);
   const std::size_t steps_before = context.steps;
-  const Values outputs = run_steps(wiring, inputs, call.is_inference(), context);
-  const Model model(tensors_of(inputs), named_outputs(wiring, outputs), {.name = name});
-  const Context::Nested nested{inputs, call.is_inference(), model, outputs, context.steps - steps_before};
+  const Values outputs = run_steps(wiring, inputs.values, call.is_inference(), context);
+  const Model model(inputs.tensors, named_outputs(wiring, outputs), {.name = name});
+  const Context::Nested nested{arguments, call.is_inference(), model, outputs, context.steps - steps_before};
   return context.models.emplace(&call.entry().json(), nested)->second;
 }
 
 }  // namespace
-
-InputSpec read_input(const Wiring& wiring, std::size_t index, Version version) {
-  const Entry& entry = wiring.steps[wiring.inputs[index].port.step].entry;
-  if (entry.config().empty()) return {wiring.implied_shape, std::nullopt};
-  return within(entry.label(), [&] {
-    Settings layer(entry, version);
-    InputSpec spec{layer[layer.spelling({"batch_shape", "batch_input_shape"})], layer.dtype()};
-    layer.ignore({"trainable"});
-    layer.expect_off({"sparse", "ragged", "optional"});
-    layer.check_rest();
-    return spec;
-  });
-}
 
 bool read_model_settings(Settings& model) {
   model.ignore({"layers", "input_layers", "output_layers", "build_input_shape"});
@@ -120,7 +94,7 @@ Values nested_model(Call& call) {
   call.read_training();
   const Json& argument = call.argument({"inputs"});
   check_keys(argument, wiring);
-  Values arguments = call.operands_in(argument);
+  Values arguments = call.uncast_operands_in(argument);
   if (arguments.size() != wiring.inputs.size())
     fail<DataError>("it takes {} input(s), but is given {}", wiring.inputs.size(), arguments.size());
   call.apply_masks(arguments);
@@ -128,7 +102,12 @@ Values nested_model(Call& call) {
   const Context::Nested& nested = build_nested(call, wiring, arguments);
   Layer model = nested.model;
   if (is_frozen) model.freeze();
-  const Outputs outputs = model.call(tensors_of(arguments));
+  std::vector<Tensor> tensors = tensors_of(arguments);
+  // The step of a SequenceInput is a vector, even where Keras has a number.
+  for (std::size_t k = 0; k < tensors.size(); ++k) {
+    if (arguments[k].time == Time::steps) tensors[k] = flatten(tensors[k]);
+  }
+  const Outputs outputs = model.call(tensors);
   Values results = nested.outputs;
   for (std::size_t k = 0; k < results.size(); ++k) results[k].tensor = outputs.items()[k].value.tensor();
   return results;

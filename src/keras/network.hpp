@@ -7,15 +7,6 @@
 // Runs the steps of a Keras model, outermost or nested, on traced values.
 namespace mixden::detail::keras {
 
-/// What a model declares about one of its inputs.
-struct InputSpec {
-  /// As Keras gives it: with the rows first, and null for an extent that is not fixed. All null if it was never built.
-  Json shape;
-  std::optional<DType> dtype;
-};
-
-InputSpec read_input(const Wiring& wiring, std::size_t index, Version version);
-
 /// Reads the settings that a model has beside its layers, and tells whether it is frozen.
 bool read_model_settings(Settings& model);
 

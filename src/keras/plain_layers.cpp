@@ -1,6 +1,7 @@
 // The layers without weights.
 #include <algorithm>
 
+#include "core/shapes.hpp"
 #include "keras/activations.hpp"
 #include "keras/converters.hpp"
 #include "keras/masks.hpp"
@@ -49,7 +50,7 @@ Value identity(Call& call) {
 }
 
 Value reshaping(Call& call) {
-  const Value x = call.input();
+  const Value x = call.input_or_integers();
   Shape shape = call.entry().is("Reshape") ? as_ints(call["target_shape"], "target_shape") : Shape{-1};
   if (call["data_format"] == "channels_first" && x.tensor.rank() > 1) call.refuse("data_format");
   if (x.time == Time::steps) {
@@ -60,6 +61,21 @@ Value reshaping(Call& call) {
     shape.erase(shape.begin());
   }
   return call.named(x.with(reshape(x.tensor, shape)));
+}
+
+Value permutation(Call& call) {
+  const Value x = call.input_or_integers();
+  const std::vector<int> dims = as_ints(call["dims"], "dims");
+  if (!std::ranges::is_permutation(dims, iota(x.keras_rank() - 1, 1))) call.refuse("dims");
+  if (x.time == Time::steps && dims[0] != 1) fail<DataError>("it would move the axis of time");
+  // Each axis in turn goes to the end, so those still to go keep their order at the front.
+  std::vector<int> waiting = iota(x.tensor.rank(), x.hidden_axes());
+  Tensor result = x.tensor;
+  for (const int axis : take_last(dims, x.tensor.rank())) {
+    result = move_axis(result, static_cast<int>(std::ranges::find(waiting, axis) - waiting.begin()), -1);
+    std::erase(waiting, axis);
+  }
+  return call.named(x.with(result));
 }
 
 Value concatenation(Call& call) {

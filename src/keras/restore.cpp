@@ -62,7 +62,7 @@ class Matching {
       }
       Target target{prefix + path, layer.name()};
       const std::vector<NamedParameter> own = layer.parameters();
-      for (const char* name : {"kernel", "recurrent_kernel", "bias", "gamma", "beta"}) {
+      for (const char* name : {"embeddings", "kernel", "recurrent_kernel", "bias", "gamma", "beta"}) {
         const auto found = std::ranges::find(own, name, &NamedParameter::path);
         if (found == own.end()) continue;
         seen_.insert(&found->parameter.variable());
@@ -114,8 +114,13 @@ class Matching {
         return tensor.node().variable.get() == variable;
       };
     };
-    const auto user = std::ranges::find_if(
-        graph_, [&](const Tensor& tensor) { return std::ranges::any_of(tensor.node().inputs, is(later)); });
+    // A convolution reshapes its kernel before that meets the rows.
+    const auto is_weight = [&](const Tensor& input) {
+      return !input.is_per_row() && std::ranges::any_of(sorted({input}), is(later));
+    };
+    const auto user = std::ranges::find_if(graph_, [&](const Tensor& tensor) {
+      return tensor.is_per_row() && std::ranges::any_of(tensor.node().inputs, is_weight);
+    });
     return user != graph_.end() && std::ranges::any_of(sorted({*user}), is(earlier));
   }
 

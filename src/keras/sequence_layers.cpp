@@ -7,12 +7,6 @@
 namespace mixden::detail::keras {
 namespace {
 
-Value masked_input(Call& call) {
-  Values inputs{call.input()};
-  call.apply_masks(inputs);
-  return inputs[0];
-}
-
 /// Keras's development after 3.15 stops masks at these layers, so there only an argument `mask` is trusted.
 Mask passed_on(const Call& call, const Mask& mask) { return call.version() <= Version{3, 15} ? mask : Mask(); }
 
@@ -26,7 +20,7 @@ void freeze_made(const Entry& layer, Context& context) {
 }  // namespace
 
 Value recurrent(Call& call) {
-  const Value x = masked_input(call);
+  const Value x = call.with_given_mask(call.input());
   if (x.time != Time::steps || x.tensor.rank() != 1)
     fail<DataError>("its input must be a sequence of vectors from an Input");
   if (!call["initial_state"].is_null()) fail<DataError>("the argument initial_state is not supported");
@@ -62,17 +56,20 @@ Value recurrent(Call& call) {
 
 Value masking(Call& call) {
   const Value x = call.input();
+  // Keras would look along the steps, and mask whole rows.
+  if (x.tensor.rank() == 0) fail<DataError>("its input must be a sequence of vectors");
   return {.tensor = x.tensor, .time = x.time, .mask = mask_padding(call, x, call.number("mask_value", 0))};
 }
 
 Values time_distributed(Call& call) {
   call.read_layer_settings();
-  const Value x = masked_input(call);
+  const Value x = call.with_given_mask(call.input_or_integers());
   const Entry inner(call["layer"]);
   if (x.time != Time::steps && !inner.is("Dense")) fail<DataError>("without a sequence, only a Dense can be wrapped");
   if (inner.is("Softmax") && !x.mask.empty()) fail<DataError>("a Softmax of a masked sequence is not supported");
-  Values results = within(
-      inner.label(), [&] { return convert(step_after(inner, 0), {{x.tensor}}, call.is_inference(), call.context()); });
+  Values results = within(inner.label(), [&] {
+    return convert(step_after(inner, 0), {{x.tensor, Time::none, x.kind}}, call.is_inference(), call.context());
+  });
   if (!call.flag("trainable", true)) freeze_made(inner, call.context());
   for (Value& result : results) {
     result.time = x.time;

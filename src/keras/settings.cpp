@@ -63,6 +63,11 @@ DType Settings::dtype() {
   return *policy == "float64" ? float64 : float32;
 }
 
+bool Settings::has_integer_dtype() {
+  const Json& name = (*this)["dtype"];
+  return name == "int32" || name == "int64";
+}
+
 void Settings::ignore(std::initializer_list<const char*> keys) {
   for (const char* key : keys) (*this)[key];
 }

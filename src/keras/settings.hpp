@@ -33,6 +33,8 @@ class Settings {
   bool flag(const std::string& key, bool otherwise);
   Penalty penalty(const std::string& key);
   DType dtype();
+  /// Whether `dtype` is int32 or int64. Only an input and a cast may have those.
+  bool has_integer_dtype();
 
   /// For settings that cannot change a result.
   void ignore(std::initializer_list<const char*> keys);

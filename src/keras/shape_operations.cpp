@@ -57,7 +57,7 @@ std::vector<Json> spelt_out(const Json& key, const Value& x) {
 }
 
 Value indexed(Call& call) {
-  const Value x = call.input();
+  const Value x = call.input_or_integers();
   const std::vector<Json> indices = spelt_out(call.argument({"key", "slice_spec"}), x);
   Value result = x.with(x.tensor);
   if (!takes_all(indices[0])) fail<DataError>("it picks among the rows, which is not supported");
@@ -110,7 +110,7 @@ std::vector<int> ends_of_parts(Call& call, int extent) {
 }
 
 Values split(Call& call, bool drops_axis) {
-  const Value x = call.input();
+  const Value x = call.input_or_integers();
   const int axis = call.axis(x);
   const int extent = x.tensor.shape()[x.tensor.rank() + axis];
   // It can only repeat the number of parts.
@@ -125,7 +125,7 @@ Values split(Call& call, bool drops_axis) {
 }
 
 Value reshaped(Call& call) {
-  const Value x = call.input();
+  const Value x = call.input_or_integers();
   const std::string key = call.spelling({"newshape", "shape"});
   const Shape shape = as_ints(call[key], key);
   if (x.time == Time::steps || shape.empty() || shape[0] != -1 ||
@@ -135,14 +135,14 @@ Value reshaped(Call& call) {
 }
 
 Value squeezed(Call& call) {
-  const Value x = call.input();
+  const Value x = call.input_or_integers();
   const int axis = call.axis(x);
   if (x.tensor.shape()[x.tensor.rank() + axis] != 1) call.refuse("axis");
   return x.with(select(x.tensor, 0, axis));
 }
 
 Value expanded(Call& call) {
-  const Value x = call.input();
+  const Value x = call.input_or_integers();
   return x.with(expand_dims(x.tensor, call.axis(x, std::nullopt, 1)));
 }
 

@@ -35,6 +35,12 @@ Tensor read_constant(const Json& json, std::string_view what) {
   return Tensor::shared(shape, values);
 }
 
+Value as_integers(const Value& x) {
+  if (x.is_integer()) return x;
+  const Tensor wide = cast(x.tensor, float64);
+  return {where(wide < 0.0, -floor(-wide), floor(wide)), x.time, Value::Kind::integers};
+}
+
 void check_size(const Shape& shape) {
   constexpr int most = 1 << 22;
   if (size_of(shape) > most) fail<DataError>("the shape {} has more than {} values", to_string(shape), most);

@@ -28,9 +28,20 @@ enum class Time {
 using Mask = std::set<std::size_t>;
 
 struct Value {
-  enum class Kind { numbers, condition, mask, mask_of_all_steps };
+  enum class Kind {
+    numbers,
+    /// Held in float64, which keeps every index exact.
+    integers,
+    condition,
+    /// Of a sequence.
+    mask,
+    mask_of_all_steps,
+    /// Of the places within a row. Its tensor is 0 at those that are masked.
+    window_mask
+  };
 
-  /// Without the axes of rows and time. A constant is shared, and keeps all its axes. Of a mask only the shape counts.
+  /// Without the axes of rows and time. A constant is shared, and keeps all its axes. Of the mask of a sequence
+  /// only the shape counts.
   Tensor tensor;
   Time time = Time::none;
   Kind kind = Kind::numbers;
@@ -39,7 +50,10 @@ struct Value {
   std::optional<std::size_t> input{};
   /// Set if it is what a distribution layer makes its distribution of.
   std::shared_ptr<const FinalLayer> final_layer{};
+  /// The tensor of the window mask that Keras attaches to it, if any.
+  std::optional<Tensor> present{};
 
+  bool is_integer() const { return kind == Kind::integers; }
   bool is_constant() const { return !tensor.is_per_row(); }
   /// The number of axes that Keras has and we do not.
   int hidden_axes() const { return is_constant() ? 0 : time == Time::steps ? 2 : 1; }
@@ -47,7 +61,7 @@ struct Value {
   /// The extent of the last axis, or 0 if that is the axis of rows or time.
   int width() const { return tensor.rank() == 0 ? 0 : tensor.shape().back(); }
   /// What an operation makes of it. Operations pass no mask on.
-  Value with(const Tensor& result) const { return {result, time}; }
+  Value with(const Tensor& result) const { return {result, time, is_integer() ? kind : Kind::numbers}; }
 
   /// A Keras axis, counted from the end, or nothing if it is that of rows or time. `added` axes are about to be
   /// inserted.
@@ -58,6 +72,9 @@ using Values = std::vector<Value>;
 
 /// A number, nested lists of numbers, or an array as Keras 3 writes it.
 Tensor read_constant(const Json& json, std::string_view what);
+
+/// As Keras casts to an integer type, which rounds towards 0.
+Value as_integers(const Value& x);
 
 /// Throws DataError for more values in a row than any network has, before they cost memory.
 void check_size(const Shape& shape);

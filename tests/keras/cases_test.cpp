@@ -88,6 +88,16 @@ TEST(KerasCases, ADictThatIsNotAlphabeticalNeedsItsOrderNamed) {
   }
 }
 
+TEST(KerasCases, FeaturesOrderTheInputsOnlyIfTheyAreTheirNamesAndNoOrderIsGiven) {
+  const KerasCase each = sample("keras3_dict_inputs.keras");
+  const std::vector<std::string> inputs = each.json["order"]["inputs"];
+  const std::vector<std::string> turned(inputs.rbegin(), inputs.rend());
+  EXPECT_TRUE(each.matches(import_keras(each.path, {.features = inputs})));
+  EXPECT_FALSE(each.matches(import_keras(each.path, {.features = turned})));
+  EXPECT_TRUE(each.matches(import_keras(each.path, {.inputs = inputs, .features = turned})));
+  EXPECT_TRUE(throws<FileError>([&] { import_keras(each.path, {.features = {"wind", "rain"}}); }, {"--inputs"}));
+}
+
 TEST(KerasCases, AMatrixMeetsALayoutOnlyIfItsRowsAreFieldsOrComponents) {
   const KerasCase each = sample("keras3_matrix.keras");
   const List outputs = each.expected();

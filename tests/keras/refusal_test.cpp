@@ -19,8 +19,10 @@ Model import_changed(const std::string& name, const std::string& from, const std
 
 TEST(KerasRefusals, WhatIsNotSupportedIsNamed) {
   const std::string constants = "cases/keras3_constants.keras";
+  const std::string windows = "cases/keras3_windows.keras";
+  const std::string causal = "cases/keras2_causal.keras";
   const std::vector<std::array<std::string, 4>> cases{
-      {"branching.h5", R"("Dropout")", R"("Conv1D")", R"("dropout" (Conv1D): this class)"},
+      {"branching.h5", R"("Dropout")", R"("Conv2D")", R"("dropout" (Conv2D): this class)"},
       {"branching.h5", R"("Dropout")", R"("Lambda")", "Python code, which is never run"},
       {"branching.h5", R"("Dropout")", R"("mine>Dropout")", "this class is not supported"},
       {"branching.h5", R"("Functional")", R"("MyModel")", "MyModel, whose structure lies in Python"},
@@ -46,6 +48,16 @@ TEST(KerasRefusals, WhatIsNotSupportedIsNamed) {
       {constants, R"(50.0], "kwargs": {})", R"(50.0], "kwargs": {"where": false})", "argument where = false"},
       {constants, R"("Multiply")", R"("Arctan2")", "(Arctan2): this operation is not supported"},
       {constants, R"("LeakyReLU")", R"("PReLU")", "(Dense): the setting activation"},
+      {windows, R"("groups": 1)", R"("groups": 3)", "(Conv1D): the setting groups = 3"},
+      {windows, R"("int32")", R"("uint8")", R"(dtype = "uint8")"},
+      {windows, R"("class_name": "Embedding")", R"("class_name": "Dense")", "integer dtype"},
+      {windows, R"("pool_size": [2])", R"("pool_size": [0])", "pool_size = [0]"},
+      {windows, R"("pool_size": [3])", R"("pool_size": [300000000])", "more than 4194304 values"},
+      {causal, R"("causal")", R"("same")", R"(padding must be "causal")"},
+      {causal, R"("strides": [1])", R"("strides": [2])", "strides must be 1"},
+      {causal, R"("channels_last")", R"("channels_first")", R"(data_format = "channels_first")"},
+      {causal, R"("dilation_rate": [2])", R"("dilation_rate": [3000000])", "more than 4194304 values"},
+      {causal, R"("class_name": "Conv1D")", R"("class_name": "MaxPooling1D")", "only on a window of fixed length"},
       {"cases/keras2_constants.h5", R"("math.multiply")", R"("sparse.add")", R"(function = "sparse.add")"}};
   for (const auto& each : cases)
     EXPECT_TRUE(throws([&] { import_changed(each[0], each[1], each[2]); }, {each[3]})) << each[2];
@@ -74,7 +86,8 @@ void list_parts(Json& json, std::vector<Json*>& parts) {
 TEST(KerasRefusals, AMalformedConfigurationIsAnErrorOfOurs) {
   const Json odd = Json::parse(R"([null, -1, 0, 2147483647, "x", [], {}, [[]], ["x", 0, 0], true])");
   for (const char* name : {"keras2_constants.h5", "keras3_shared.keras", "keras2_mask_through_merges.keras",
-                           "keras3_mask_through_merges.keras", "keras3_last_step_by_index.keras"}) {
+                           "keras3_mask_through_merges.keras", "keras3_last_step_by_index.keras", "keras2_windows.h5",
+                           "keras3_masked_window.keras", "keras3_masked_tokens.keras"}) {
     File file = detail::keras::read_file(sample(name).path);
     Json config = detail::keras::parse_config(*file.config);
     std::vector<Json*> parts;
