@@ -19,8 +19,19 @@ from typing import Any
 import keras
 import numpy as np
 from random_keras_models import Builder
+from random_keras_windows import WindowBuilder
 
 ROWS, STEPS = 3, 4
+
+
+def indices_for(shape: tuple[int, ...], name: str, builder: Builder) -> Any:
+    """Where 0 is no padding, they have fractions, which Keras cuts off. A mask leaves something of every row."""
+    if name in builder.paddings:
+        return builder.numbers.integers(1, builder.counts[name], shape).astype(float)
+    values = builder.numbers.integers(0, builder.counts[name], shape) + builder.numbers.choice([0, 0, 0.75], shape)
+    values[values == 0.75] = builder.pick(0.75, -0.75)
+    values[:, -1] = np.maximum(values[:, -1], 1)
+    return values
 
 
 def inputs_for(model: Any, builder: Builder) -> tuple[dict[str, Any], Any]:
@@ -28,6 +39,8 @@ def inputs_for(model: Any, builder: Builder) -> tuple[dict[str, Any], Any]:
     inputs, kept = {}, np.ones((ROWS, STEPS), bool)
     for each in model.inputs:
         values = builder.numbers.normal(size=[ROWS, *(n or STEPS for n in each.shape[1:])]).round(2)
+        if each.name in builder.counts:
+            values = indices_for(values.shape, each.name, builder)
         if each.name in builder.paddings:
             gaps = builder.numbers.random((ROWS, STEPS)) < 0.4
             gaps[:, 1] = False
@@ -53,7 +66,7 @@ def expected_of(model: Any, builder: Builder) -> dict[str, Any]:
         return expected | {"layout": builder.layout, "y": y.tolist(), "log_prob": total.tolist()}
     if isinstance(results, dict):
         expected["order"]["outputs"], results = list(results), list(results.values())
-    has_steps = any(len(each.shape) == 3 for each in model.inputs)
+    has_steps = any(len(each.shape) == 3 for each in model.inputs) if builder.has_steps is None else builder.has_steps
     expected["outputs"] = []
     for result in map(np.asarray, results if isinstance(results, list) else [results]):
         rows = np.arange(ROWS)
@@ -71,7 +84,7 @@ def main(test: str, folder: str, count: str = "200", first_seed: str = "0") -> i
     Path(folder).mkdir(parents=True, exist_ok=True)
     for seed in range(int(first_seed), int(first_seed) + int(count)):
         keras.backend.clear_session()
-        builder = Builder(seed)
+        builder = WindowBuilder(seed) if seed % 2 else Builder(seed)
         model = builder.model()
         stem = Path(folder, f"keras{keras.__version__[0]}_{seed}")
         stem.with_suffix(".json").write_text(json.dumps(expected_of(model, builder), allow_nan=False) + "\n")

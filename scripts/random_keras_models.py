@@ -33,12 +33,14 @@ def spelt(keras3: str, tensorflow: str) -> Any:
 
 
 class Builder:
-    """Builds one model. `paddings` and `layout` then tell how to feed it and what it ends in."""
+    """Builds one model. `paddings`, `counts` and `layout` then tell how to feed it and what it ends in."""
 
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         self.paddings: dict[str, float] = {}
+        self.counts: dict[str, int] = {}  # Of the categories of each input that holds indices.
+        self.has_steps: bool | None = None  # None leaves it to whether an input has three axes.
         self.layout: tuple[str, int, int] | None = None
         self.reusable: list[tuple[int, Any]] = []
 

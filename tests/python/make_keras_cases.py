@@ -173,6 +173,60 @@ def rows_against_columns(b, x):
     return x[:, :1] + x[:, 0]
 
 
+def with_indices(b, shape, dtype="int32", has_steps=False):
+    b.counts["id"], b.has_steps = 5, has_steps
+    return keras.Input(shape, name="id", dtype=dtype)
+
+
+@case(suffixes=BOTH)
+def windows(b):
+    x, l2 = with_indices(b, (9,)), keras.regularizers.L2
+    h = layers.Embedding(5, 3, embeddings_regularizer=l2(0.5), name="table")(x)
+    h = layers.Conv1D(3, 2, padding="same", dilation_rate=3, activation="tanh", trainable=False, name="first")(h)
+    h = layers.MaxPooling1D(2, 1)(h)
+    h = layers.Conv1D(3, 2, 2, "causal", kernel_regularizer=l2(0.25), bias_regularizer=l2(2.0), name="second")(h)
+    h = layers.GlobalMaxPooling1D()(layers.AveragePooling1D(3, padding="same")(h))
+    return keras.Model(x, layers.Dense(2)(h))
+
+
+@case()
+def masked_window(b):
+    x = with_indices(b, (8,), "float32")
+    h = layers.Dense(3, "tanh")(layers.Embedding(5, 2, mask_zero=True)(x))
+    return keras.Model(x, layers.Permute((2, 1))(layers.GlobalAveragePooling1D(keepdims=True)(h)))
+
+
+@case(refused="mask of an Embedding with mask_zero")
+def masked_window_in_a_merge(b):
+    x = with_indices(b, (4,))
+    h = layers.Embedding(5, 2, mask_zero=True)(x)
+    return keras.Model(x, layers.Multiply()([h, layers.Dense(2)(h)]))
+
+
+@case()
+def masked_tokens(b):
+    x = with_indices(b, (4,), "int64", has_steps=True)
+    b.paddings["id"] = 0
+    return keras.Model(x, layers.GlobalAveragePooling1D()(lstm(layers.Embedding(5, 2, mask_zero=True)(x), True)))
+
+
+@case(STEPS)
+def causal(b, x):
+    return layers.GlobalMaxPooling1D()(layers.Conv1D(3, 2, padding="causal", dilation_rate=2)(x))
+
+
+@case(STEPS, refused="ignores the mask")
+def masked_causal(b, x):
+    return layers.Conv1D(3, 2, padding="causal")(layers.Masking()(x))
+
+
+@case(only=IS_KERAS3)
+def lora_in_windows(b):
+    x = with_indices(b, (4,))
+    h = layers.Embedding(5, 3, lora_rank=2)(x)
+    return keras.Model(x, layers.Conv1D(2, 2, activation="softmax", data_format="channels_first", lora_rank=1)(h))
+
+
 if not IS_KERAS3:
     from tensorflow_probability import distributions
     from tensorflow_probability import layers as tfp
