@@ -20,7 +20,7 @@ endif()
 install(DIRECTORY include/mixden TYPE INCLUDE)
 # That CMakeLists.txt works only in the source tree.
 install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
-install(FILES CONTRIBUTING.md README.md TYPE DOC)
+install(FILES CHANGELOG.md CONTRIBUTING.md README.md TYPE DOC)
 install(EXPORT mixden NAMESPACE mixden:: FILE mixden-targets.cmake DESTINATION ${package_folder})
 
 set(mixden_shared OFF)

@@ -1,5 +1,5 @@
-// A fitted estimator is saved, copied and loaded while its TensorBoard logger has a file open. When the loaded one
-// trains on, the log carries on in the same run.
+// A fitted estimator is saved, copied and loaded while its TensorBoard logger has a file open. A file holds no
+// paths, so the loaded one is told the folder again. Its log then carries on in the same run.
 // Usage: estimator_with_logger FOLDER
 #include <cmath>
 #include <iomanip>
@@ -43,5 +43,6 @@ int main(int argc, char** argv) {
   md::Estimator copy = estimator;
   copy.partial_fit(table, 4);
   md::Estimator loaded = md::Estimator::load(folder / "estimator.h5");
-  std::cout << "epochs " << loaded.partial_fit(table, 2).epochs() << "\n";
+  const md::History history = loaded.partial_fit(table, 2, {.callbacks = {md::TensorBoard(folder / "logs")}});
+  std::cout << "epochs " << history.epochs() << "\n";
 }

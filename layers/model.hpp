@@ -81,4 +81,7 @@ class NamedFeeds {
   int steps_ = 0;
 };
 
+/// Throws DataError unless the table has a sealed input's width, and each row ends in the seal.
+void check_seal(const Rows& table, int width);
+
 }  // namespace mixden::detail

@@ -7,6 +7,15 @@ namespace mixden {
 
 using namespace detail;
 
+void detail::check_seal(const Rows& table, int width) {
+  bool is_sealed = table.width() == width && width > 0;
+  for (std::size_t row = 0; is_sealed && row < table.rows(); ++row) is_sealed = table(row, width - 1) == seal;
+  if (is_sealed) return;
+  fail<DataError>(
+      "this model takes its columns by name, since bare numbers could be in the wrong order; use Estimator::predict, "
+      "or make its input with Estimator::inputs or a RowEncoder");
+}
+
 void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std::string_view role,
                      Feed::Accept accept) {
   if (tables.tables().size() != inputs.size()) {
@@ -19,6 +28,7 @@ void NamedFeeds::add(const std::vector<Tensor>& inputs, const Feeds& tables, std
                                                            : inputs.size() == 1 ? fmt::format("the {}", role)
                                                                                 : fmt::format("{} {}", role, k)));
     const Rows& table = tables.tables()[k];
+    if (input_options(inputs[k].node()).is_sealed) check_seal(table, inputs[k].size());
     if (input_options(inputs[k].node()).is_sequence) {
       if (steps_ == 0) steps_ = table.width() / inputs[k].size();
       if (steps_ < 1 || table.width() != std::int64_t{steps_} * inputs[k].size()) {

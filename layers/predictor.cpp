@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "distributions/queries/mode_search.hpp"
 #include "distributions/structure.hpp"
+#include "graph/operations/input.hpp"
 #include "graph/recurrence.hpp"
 #include "graph/simplify.hpp"
 #include "layers/model.hpp"
@@ -55,6 +56,7 @@ struct Predictor::Compiled {
   };
 
   std::vector<int> input_widths;
+  bool is_sealed = false;
   std::vector<Field> layout;
   std::array<Program, query_count> programs;
   /// The mode's program gives this search its parameters, for each member of the batch.
@@ -70,6 +72,7 @@ Predictor::Predictor(const Model& model) {
   const Distribution distribution = with_all_tensors(live, with_own_weights(all_tensors(live)));
   auto compiled = std::make_shared<Compiled>();
   for (const Tensor& input : model.inputs()) compiled->input_widths.push_back(input.size());
+  compiled->is_sealed = model.inputs().size() == 1 && input_options(model.inputs()[0].node()).is_sealed;
   const auto compile = [&](Query query, const Tensor& argument, const std::function<Tensor()>& trace) {
     Compiled::Program& program = compiled->programs[query];
     try {
@@ -130,6 +133,8 @@ struct Predictor::Workspace::State {
   Answer answer(Query query, const Rows& x, const Rows& argument = {}, std::uint64_t noise_key = 0) {
     const Compiled::Program& program = compiled->programs[query];
     if (!executors[query]) fail<ArgumentError>("the predictor cannot give {}: {}", query_names[query], program.refusal);
+    if (compiled->is_sealed)
+      check_seal(as_row(x, static_cast<int>(x.rows()) * x.width(), "the input"), compiled->input_widths[0]);
     share_out(x, compiled->input_widths, feeds);
     if (program.argument_width > 0) feeds.back().table = as_row(argument, program.argument_width, "the target");
     ++calls[query];

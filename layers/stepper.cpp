@@ -106,8 +106,10 @@ struct [[gnu::visibility("hidden")]] Stepper::Impl {
   std::optional<Predictor::Workspace> workspace;
 };
 
+bool takes_sequences(const Model& model) { return has_sequences(model.inputs()); }
+
 Stepper::Stepper(const Model& model) : impl_(std::make_unique<Impl>()) {
-  if (!has_sequences(model.inputs()))
+  if (!takes_sequences(model))
     fail<ArgumentError>("the model has no SequenceInput, so it needs a Predictor, not a Stepper");
   const Outputs live = model.outputs().only();
   const Outputs outputs = with_all_tensors_of(live, with_own_weights(all_tensors_of(live)));

@@ -34,19 +34,39 @@ Table table_of(const Estimator& estimator, const py::list& x, const std::optiona
   return Table(std::move(columns));
 }
 
-Estimator create(const EstimatorOptions& options, const std::optional<std::filesystem::path>& log_dir) {
-  std::vector<AnyCallback> callbacks;
-  if (log_dir) callbacks.emplace_back(TensorBoard(*log_dir));
-  return Estimator(options, std::move(callbacks));
+Estimator create(const py::dict& given) {
+  EstimatorOptions options;
+  const std::span<const OptionDescription> known = describe_options();
+  for (const auto& item : given) {
+    const auto name = item.first.cast<std::string>();
+    const auto option = std::ranges::find(known, name, &OptionDescription::name);
+    if (option == known.end()) detail::fail<ArgumentError>("there is no option \"{}\"", name);
+    const auto set = [&]<class T>(T EstimatorOptions::* field) { options.*field = item.second.cast<T>(); };
+    try {
+      std::visit(set, option->field);
+    } catch (const py::cast_error&) {
+      detail::fail<ArgumentError>("{} cannot be {}", name, py::repr(item.second).cast<std::string>());
+    }
+  }
+  return Estimator(options);
+}
+
+py::dict as_dict(const EstimatorOptions& options) {
+  py::dict values;
+  for (const OptionDescription& option : describe_options())
+    std::visit([&](auto field) { values[py::cast(option.name)] = options.*field; }, option.field);
+  return values;
 }
 
 /// It trains a copy. So other Python threads may use the original meanwhile, and an interruption leaves it as it was.
 std::unique_ptr<Estimator> trained(const Estimator& self, const py::list& x, const py::list& y,
-                                   std::optional<int> more_epochs, int threads) {
+                                   std::optional<int> more_epochs, int threads,
+                                   const std::optional<std::filesystem::path>& log_dir) {
   const Table table = table_of(self, x, y);
   return interruptibly([&] {
     auto copy = std::make_unique<Estimator>(self);
-    const EstimatorRun run{.progress = false, .threads = threads};
+    EstimatorRun run{.threads = threads};
+    if (log_dir) run.callbacks.emplace_back(TensorBoard(*log_dir));
     more_epochs ? copy->partial_fit(table, *more_epochs, run) : copy->fit(table, run);
     return copy;
   });
@@ -66,32 +86,18 @@ double score(const Estimator& self, const py::list& x, const py::list& y) {
 }  // namespace
 
 void bind_estimator(py::module_& module) {
-  py::class_<EstimatorOptions>(module, "Options")
-      .def(py::init<>())
-      .def_readwrite("features", &EstimatorOptions::features)
-      .def_readwrite("targets", &EstimatorOptions::targets)
-      .def_readwrite("family", &EstimatorOptions::family)
-      .def_readwrite("components", &EstimatorOptions::components)
-      .def_readwrite("hidden", &EstimatorOptions::hidden)
-      .def_readwrite("epochs", &EstimatorOptions::epochs)
-      .def_readwrite("batch_size", &EstimatorOptions::batch_size)
-      .def_readwrite("learning_rate", &EstimatorOptions::learning_rate)
-      .def_readwrite("ensemble", &EstimatorOptions::ensemble)
-      .def_readwrite("validation_split", &EstimatorOptions::validation_split)
-      .def_readwrite("validate_on_tail", &EstimatorOptions::validate_on_tail)
-      .def_readwrite("trials", &EstimatorOptions::trials)
-      .def_readwrite("categorical", &EstimatorOptions::categorical)
-      .def_readwrite("seed", &EstimatorOptions::seed);
+  module.def("default_options", [] { return as_dict({}); });
 
   const py::call_guard<py::gil_scoped_release> without_gil;
   py::class_<Estimator>(module, "Estimator")
-      .def(py::init(&create), "options"_a, "log_dir"_a)
+      .def(py::init(&create), "options"_a)
       .def_static("load", &Estimator::load, "path"_a, without_gil)
       .def("save", &Estimator::save, "path"_a, without_gil)
-      .def("trained", trained, "x"_a, "y"_a, "more_epochs"_a, "threads"_a)
+      .def("trained", trained, "x"_a, "y"_a, "more_epochs"_a, "threads"_a, "log_dir"_a)
       .def("predict", predict, "x"_a)
       .def("score", score, "x"_a, "y"_a)
-      .def("options", &Estimator::options, py::return_value_policy::copy)
+      .def("options", [](const Estimator& self) { return as_dict(self.options()); })
+      .def("has_known_order", &Estimator::has_known_order)
       .def("warnings", &Estimator::warnings)
       .def("history", [](const Estimator& self) { return history_of(self.model()).series; });
 }

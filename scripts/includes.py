@@ -3,7 +3,8 @@
 Usage: includes.py [ROOT]
 
 A file may include those of its own part and of parts at lower levels. A public header belongs to the part that
-the table gives it, and may include only public headers and the standard library's.
+the table gives it, and may include only public headers and the standard library's. The tool is a client: besides its
+own files, it may include only public headers and those of the lowest level.
 """
 
 import re
@@ -14,6 +15,7 @@ from pathlib import Path
 
 TABLE = "docs/architecture.md"
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
+CLIENT = "src/cli"
 STANDARD = re.compile(r"[a-z_]+")
 
 
@@ -62,6 +64,8 @@ def check_file(source: Path, own: Part, parts: dict[Path, Part], root: Path) -> 
             if other != own and not (other and other.level < own.level):
                 owner = other.name if other else "no part"
                 yield f"{place}: {own.name} includes {name} of {owner}, which is not below it"
+            elif own.name == CLIENT and other and other != own and other.level > 1 and not target.is_relative_to(public):
+                yield f"{place}: {own.name} includes {name}, which is private to {other.name}"
 
 
 def problems(root: Path) -> Iterator[str]:

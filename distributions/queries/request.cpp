@@ -1,4 +1,4 @@
-#include "distributions/queries/request.hpp"
+#include "mixden/query.hpp"
 
 #include <algorithm>
 #include <map>
@@ -95,8 +95,6 @@ const std::map<std::string, std::function<Json(R)>>& queries() {
   return table;
 }
 
-}  // namespace
-
 Json answer_request(const Json& request) {
   const std::string& name = as_string(member(request, "query", "the request"), "query");
   const auto found = queries().find(name);
@@ -107,4 +105,9 @@ Json answer_request(const Json& request) {
   fail<DataError>("\"{}\" is not a known query; there are: {}", name, known);
 }
 
+}  // namespace
 }  // namespace mixden::detail
+
+std::string mixden::answer_query(const std::string& request) {
+  return detail::dump_json(detail::answer_request(detail::parse_json(request, "the request")));
+}

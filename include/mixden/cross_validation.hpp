@@ -9,9 +9,10 @@ namespace mixden {
 struct CrossValidationOptions {
   int folds = 5;
   EvaluationOptions evaluation{};
-  /// Whether to say on standard error which fold is being fitted.
+  /// Whether to say which folds are being fitted: to `notify`, or else on standard error.
   bool progress = false;
   int threads = 0;
+  Notify notify{};
 };
 
 struct CrossValidation {
@@ -20,6 +21,10 @@ struct CrossValidation {
   /// The NLL of each fold.
   std::vector<double> fold_nlls;
 };
+
+/// As `mixden cross-validate` prints it, and with --json.
+std::string to_string(const CrossValidation& result);
+std::string to_json(const CrossValidation& result);
 
 /// Fits an estimator once for each fold, search included, and scores it on the rows that it did not see. The folds are
 /// a seeded random choice. With `validate_on_tail` they are consecutive, and each fit sees only earlier rows: the rows

@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "mixden/callback.hpp"
+#include "mixden/estimator_options.hpp"
 #include "mixden/evaluation.hpp"
+#include "mixden/notice.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden {
@@ -20,53 +22,6 @@ class Cluster;
 namespace detail {
 class Schema;
 }
-
-/// docs/tables.md says what becomes of each kind of column.
-struct EstimatorOptions {
-  /// The columns to predict. All other options may be left out.
-  std::vector<std::string> targets{};
-  /// If empty: every column that is not a target, ignored, a weight or censoring column, an identifier or free text,
-  /// sorted by name.
-  std::vector<std::string> features{};
-  /// It has no effect if `features` are given.
-  std::vector<std::string> ignore{};
-  /// Features or targets whose numbers are codes. Columns of text need not be named.
-  std::vector<std::string> categorical{};
-  /// What marks a missing cell besides the usual, such as "-999", in every table that the estimator is given.
-  std::vector<std::string> missing{};
-  /// docs/distributions.md lists the names. "auto" compares those that suit the targets. With commas between them,
-  /// there is one for each target. A target of classes is always categorical.
-  std::string family = "normal";
-  /// For the binomial family: a number, or the name of a column, which then is also a feature.
-  std::string trials{};
-  /// 0 compares several numbers. A lone categorical or Bernoulli target always gets 1.
-  int components = 5;
-  /// If empty, or 0, these are chosen as docs/defaults.md says.
-  std::vector<int> hidden{};
-  int batch_size = 0;
-  double learning_rate = 0;
-  /// If not 0, there are no trial fits to choose the regularisation: there is one run of this length, which keeps its
-  /// best epoch if rows are held out.
-  int epochs = 0;
-  /// The number of networks. With more than one, the model is an Ensemble.
-  int ensemble = 1;
-  /// The share of the rows that the last fit holds out. By default none where trial fits can tell as much.
-  std::optional<double> validation_split{};
-  /// Whether held-out rows are the last ones, as a time series needs, and not a seeded random choice.
-  bool validate_on_tail = false;
-  /// A further share to hold out, and to calibrate conformal intervals and regions on.
-  double conformal = 0;
-  std::uint64_t seed = 0;
-  /// A column with each row's weight in training and validation. Scores use no weights.
-  std::string weight{};
-  /// Each is empty, or has a column or "none" for each target. The first two hold 1 where the true value is at least,
-  /// or at most, the recorded one. With the third, it lies between the recorded value and this one.
-  std::vector<std::string> right_censored{};
-  std::vector<std::string> left_censored{};
-  std::vector<std::string> upper_bound{};
-  /// Usual marks of a missing cell, such as "NA" or "null", that are a category or a class in columns of those.
-  std::vector<std::string> not_missing{};
-};
 
 /// Settings that an estimator tried or used.
 struct Candidate {
@@ -91,14 +46,14 @@ struct EstimatorRun {
   std::vector<AnyCallback> callbacks{};
   /// A file that a callback saved the model to. The run goes on from there, to the same bits.
   std::filesystem::path resume_from{};
-  /// Whether to show on standard error what is being done.
+  /// Whether to report what is being done: to `notify`, or else on standard error.
   bool progress = false;
   /// 0 is all cores.
   int threads = 0;
   /// Rows to validate on, in place of a share of the training table.
   const Table* validation = nullptr;
-  /// Gets, before training, a line for how each column was understood, and for what was skipped or filled in.
-  std::function<void(const std::string&)> notify{};
+  /// Hears how each column was understood, what was left out or filled in, and the warnings.
+  Notify notify{};
   /// Rows that need more than this are kept in temporary files, and shuffled in windows of this size, or of 200 rows.
   std::size_t memory_bytes = std::size_t{32} << 20U;
   /// Every rank gives the whole table, and trains on its share of it.
@@ -120,7 +75,8 @@ class Estimator {
   Estimator(Estimator&&) = default;
   Estimator& operator=(Estimator other);
 
-  /// Wraps a model that takes these features, as one input, and predicts a distribution over these targets.
+  /// Wraps a model that takes these features, in the order of its inputs, and predicts a distribution over these
+  /// targets.
   static Estimator from_model(const Model& model, std::vector<std::string> features, std::vector<std::string> targets);
 
   /// Chooses settings by trial fits, and trains a new model. If that fails, the estimator keeps the one it had.
@@ -154,19 +110,22 @@ class Estimator {
   std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
   Table read_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
 
-  /// The table as the model's input, for a Predictor or `Ensemble::variance`. A feature of plain numbers is one column
-  /// of it, in the order of `options().features`; `describe_columns` says what becomes of the others.
+  /// The table as the model's input, for `Ensemble::variance` or a Predictor; a RowEncoder makes one row of it. The
+  /// model takes bare numbers only if it has no categories and `has_known_order()`.
   Tensor inputs(const Table& table) const;
+  /// False if the estimator sorted its features into another order than the training table's.
+  bool has_known_order() const;
   /// Columns are matched by name. The distribution is in the targets' own units; for one target it is scalar.
   Distribution predict(const Table& table) const;
   /// Of what each row observed: a missing target is marginalised out, and a censored one counts with its probability.
   /// It is 0 for a row without any target.
   Tensor log_prob(const Table& table) const;
   /// The mean of `log_prob`, so higher is better, as in scikit-learn. It is much quicker than `evaluate`. Both leave
-  /// out rows without any target, and use no weights.
+  /// out rows without any target, and use the weights if the table has them.
   double score(const Table& table) const;
   Evaluation evaluate(const Table& table, const EvaluationOptions& options = {}) const;
-  Evaluation evaluate(TableSource& source, const EvaluationOptions& options = {}) const;
+  /// `notify` hears the progress, and what the reader and the encoder met.
+  Evaluation evaluate(TableSource& source, const EvaluationOptions& options = {}, const Notify& notify = {}) const;
 
   /// Once fitted, `features` lists the columns that were used, and `family` says categorical for targets of classes.
   const EstimatorOptions& options() const { return options_; }
@@ -175,7 +134,8 @@ class Estimator {
 
   /// `mixden::load` opens the file too, as a plain model.
   void save(const std::filesystem::path& path) const;
-  /// The library's callbacks come back as they were. The state of your own is carried along unread.
+  /// Callbacks that write no files come back as they were. The state of the others, and of your own, is carried along
+  /// unread. With a trunk or head of your own, it predicts and trains on, but `fit` needs their code.
   static Estimator load(const std::filesystem::path& path);
   /// As `load`, but the saved state goes to the callbacks that this estimator has.
   void restore(const std::filesystem::path& path);
@@ -183,6 +143,7 @@ class Estimator {
  private:
   const detail::Schema& schema() const;
   void adopt(const Model& model);
+  void warn(std::vector<std::string> warnings, const EstimatorRun& run);
 
   EstimatorOptions options_;
   std::vector<AnyCallback> callbacks_;
@@ -192,5 +153,8 @@ class Estimator {
   /// If not, another `fit` chooses them anew.
   bool features_were_given_;
 };
+
+/// What a fit came to, as `mixden fit` prints it: the settings that were compared, and the model.
+std::string summary(const Estimator& estimator);
 
 }  // namespace mixden

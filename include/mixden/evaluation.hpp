@@ -63,6 +63,10 @@ struct TargetScores {
   std::vector<IntervalScore> intervals;
   /// An angle's cdf starts from a cut in the circle where its density is low.
   Pit pit;
+  /// An estimator's target has that of its column. Others go by their index.
+  std::string name;
+  /// Those of a calibrated estimator, at the levels of `intervals`.
+  std::vector<IntervalScore> conformal_intervals;
 };
 
 /// How well predictions fit observed values. For the NLL, RMSE, CRPS, pinball loss and energy score, lower is better.
@@ -82,6 +86,8 @@ struct Evaluation {
 /// A few lines, with the scores that there are.
 std::string to_string(const Evaluation& evaluation);
 std::ostream& operator<<(std::ostream& out, const Evaluation& evaluation);
+/// One object, as `mixden evaluate --json` writes it.
+std::string to_json(const Evaluation& evaluation);
 
 /// Scores predictions block by block, in memory that does not grow with the rows.
 class Evaluator {

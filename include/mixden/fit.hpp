@@ -6,6 +6,7 @@
 
 #include "mixden/callback.hpp"
 #include "mixden/losses.hpp"
+#include "mixden/notice.hpp"
 
 namespace mixden {
 
@@ -58,7 +59,7 @@ struct FitOptions {
   /// loss and callbacks must be that run's. A model that has not trained starts afresh. A later release resumes it too,
   /// though not to the same bits.
   bool resume = false;
-  /// Whether to show a progress bar on standard error. By default, only on a terminal.
+  /// Whether to report progress. By default, only on a terminal or to `notify`.
   std::optional<bool> progress{};
   Execution execution{};
   /// For a RowSource: how much of it is held and shuffled at a time.
@@ -66,6 +67,8 @@ struct FitOptions {
   /// Trains with these ranks. Each gives its share of the rows, also of the validation tables, and the run is that of
   /// one process on all shares in the order of the ranks. `batch_size` counts the rows of all ranks.
   Cluster* cluster = nullptr;
+  /// Takes the progress, in place of standard error.
+  Notify notify{};
 };
 
 /// Trains a model. `x` has a table for each input, and `y` one for each loss that takes a target.
@@ -82,5 +85,8 @@ History fit(Model& model, RowSource& source, const FitOptions& options = {});
 /// What `fit` left with a model. The optimizer is a copy, and absent if the model has not trained.
 History history_of(const Model& model);
 std::optional<Optimizer> optimizer_of(const Model& model);
+
+/// Throws NumericError if a trainable parameter is not finite. A callback should call it before it replaces a file.
+void check_weights(const Model& model);
 
 }  // namespace mixden

@@ -7,6 +7,9 @@
 
 namespace mixden {
 
+/// Whether the model has a SequenceInput, and so needs a Stepper in place of a Predictor.
+bool takes_sequences(const Model& model);
+
 /// Runs a model of sequences one step at a time, with the state in the caller's hands. It has its own copy of the
 /// weights and serves one thread. As in Predictor::Workspace, calls make no allocation, lock or system call.
 ///

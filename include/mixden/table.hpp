@@ -37,6 +37,9 @@ struct ReadOptions {
   bool all_rows = false;
 };
 
+/// Throws ArgumentError for options that no file could suit.
+void validate(const ReadOptions& options);
+
 /// Named columns of equal length. A cell is a number, a text, or missing.
 ///
 ///     md::Table table({{"mass", {3.7, NAN}}, {.name = "island", .texts = {"Dream", "Biscoe"}}});

@@ -2,7 +2,7 @@
 
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -16,20 +16,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 
-# The parameters that are options of the same name in C++. None leaves one at its default.
-_OPTIONS = (
-    "family",
-    "components",
-    "hidden",
-    "epochs",
-    "batch_size",
-    "learning_rate",
-    "ensemble",
-    "validation_split",
-    "validate_on_tail",
-    "trials",
-    "categorical",
-)
 # How C++ spells components="auto".
 _AUTO_COMPONENTS = 0
 # The library encodes texts and missing cells itself.
@@ -79,6 +65,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
     validate_on_tail : Whether those are the last rows, as a time series needs.
     trials : For the binomial family: a number, or the name of the feature that holds it.
     categorical : The names of features whose numbers are codes. Columns of text need not be named.
+    options : Other options of the C++ estimator by name, such as {"not_missing": ["NA"]}.
     log_dir : A folder for TensorBoard.
     threads : The most threads to train on; None is all cores. The result does not depend on it.
     random_state : A seed, or a RandomState to draw one from. None is the seed 0, so that fits repeat.
@@ -103,6 +90,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         validate_on_tail: bool = False,
         trials: int | str | None = None,
         categorical: Sequence[str] | None = None,
+        options: Mapping[str, Any] | None = None,
         log_dir: str | PathLike[str] | None = None,
         threads: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -118,6 +106,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         self.validate_on_tail = validate_on_tail
         self.trials = trials
         self.categorical = categorical
+        self.options = options
         self.log_dir = log_dir
         self.threads = threads
         self.random_state = random_state
@@ -137,7 +126,8 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
     def predict_distribution(self, X: ArrayLike) -> _core.Distribution:
         """Each row's whole distribution, in the targets' own units."""
         check_is_fitted(self)
-        distribution, notices = self._estimator.predict(_columns(validate_data(self, X, reset=False, **_AS_THEY_ARE)))
+        x = validate_data(self, self._in_order(X), reset=False, **_AS_THEY_ARE)
+        distribution, notices = self._estimator.predict(_columns(x))
         for message in notices:
             warnings.warn(message, stacklevel=2)
         return distribution
@@ -152,15 +142,28 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         self._estimator.save(path)
 
+    def _in_order(self, X: Any) -> Any:
+        """The tool sorts a file's features by name, so such a model goes by names and refuses bare numbers."""
+        if self._estimator.has_known_order():
+            return X
+        features = list(self._estimator.options()["features"])
+        if not hasattr(X, "columns"):
+            raise ValueError(f"this model takes its columns by name; give it a DataFrame with {features}")
+        return X[features] if set(features) <= set(X.columns) else X
+
     def _validate(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[_Columns, _Columns]:
+        X = X if reset else self._in_order(X)
         x, targets = validate_data(self, X, y, reset=reset, multi_output=True, y_numeric=True, **_AS_THEY_ARE)
         return _columns(x), _columns(targets.reshape(len(x), -1).astype(np.float64))
 
-    def _options(self, y: object, count: int) -> _core.Options:
-        options = _core.Options()
-        options.features = list(getattr(self, "feature_names_in_", _numbered("x", self.n_features_in_)))
-        options.targets = _target_names(y, count, options.features)
-        values = {name: getattr(self, name) for name in _OPTIONS}
+    def _named_options(self) -> dict[str, Any]:
+        """The parameters that are options of the same name in C++. None leaves one at its default."""
+        return {name: value for name, value in self.get_params().items() if name in _core.default_options()}
+
+    def _options(self, y: object, count: int) -> dict[str, Any]:
+        values = self._named_options()
+        values["features"] = list(getattr(self, "feature_names_in_", _numbered("x", self.n_features_in_)))
+        values["targets"] = _target_names(y, count, values["features"])
         if self.components == _AUTO_COMPONENTS:
             raise ValueError('components cannot be 0; "auto" compares several numbers')
         if self.components == "auto":
@@ -169,21 +172,17 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
             values["trials"] = str(self.trials)
         is_seed = self.random_state is None or isinstance(self.random_state, Integral)
         values["seed"] = self.random_state if is_seed else check_random_state(self.random_state).randint(2**31)
-        for name, value in values.items():
-            try:
-                if value is not None:
-                    setattr(options, name, value)
-            except TypeError:
-                raise ValueError(f"{name} cannot be {value!r}") from None
-        return options
+        if twice := sorted(values.keys() & (self.options or {}).keys()):
+            raise ValueError(f"options cannot hold {twice}, which the parameters and the data give")
+        return {name: value for name, value in (values | dict(self.options or {})).items() if value is not None}
 
     def _train(self, X: ArrayLike, y: ArrayLike, more_epochs: int | None) -> Self:
         afresh = more_epochs is None or not self.__sklearn_is_fitted__()
         before = vars(self).copy()
         try:
             x, targets = self._validate(X, y, reset=afresh)
-            start = _core.Estimator(self._options(y, len(targets)), self.log_dir) if afresh else self._estimator
-            self._adopt(start.trained(x, targets, more_epochs, self.threads or 0))
+            start = _core.Estimator(self._options(y, len(targets))) if afresh else self._estimator
+            self._adopt(start.trained(x, targets, more_epochs, self.threads or 0, self.log_dir))
         except BaseException:
             self.__dict__ = before
             raise
@@ -223,15 +222,18 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
 def load(path: str | PathLike[str]) -> MixtureDensityRegressor:
     """Opens a file from `save`, `mixden fit` or `mixden import`, ready to predict and to train on."""
     estimator = _core.Estimator.load(path)
-    options, defaults = estimator.options(), _core.Options()
-    chosen = {name: getattr(options, name) for name in _OPTIONS if getattr(options, name) != getattr(defaults, name)}
-    if options.components == _AUTO_COMPONENTS:
+    options, defaults = estimator.options(), _core.default_options()
+    named = MixtureDensityRegressor()._named_options()
+    chosen = {name: options[name] for name in named if options[name] != defaults[name]}
+    if options["components"] == _AUTO_COMPONENTS:
         chosen["components"] = "auto"
-    if options.trials.isdecimal():
-        chosen["trials"] = int(options.trials)
-    regressor = MixtureDensityRegressor(**chosen, random_state=options.seed)
+    if options["trials"].isdecimal():
+        chosen["trials"] = int(options["trials"])
+    marks = {name: options[name] for name in ("missing", "not_missing") if options[name]}
+    regressor = MixtureDensityRegressor(**chosen, options=marks or None, random_state=options["seed"])
     regressor._adopt(estimator)
-    regressor.n_features_in_ = len(options.features)
-    if options.features != _numbered("x", len(options.features)):
-        regressor.feature_names_in_ = np.array(options.features, dtype=object)
+    features = options["features"]
+    regressor.n_features_in_ = len(features)
+    if features != _numbered("x", len(features)):
+        regressor.feature_names_in_ = np.array(features, dtype=object)
     return regressor

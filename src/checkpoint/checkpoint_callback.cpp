@@ -23,7 +23,7 @@ void Checkpoint::on_begin(Training& training) {
 
 void Checkpoint::on_step_end(Training& training) {
   if (options_.every_steps == 0 || training.step() % options_.every_steps != 0) return;
-  detail::check_weights(training.model());
+  check_weights(training.model());
   write(training);
 }
 
@@ -39,7 +39,7 @@ void Checkpoint::on_epoch_end(Training& training) {
 
 void Checkpoint::on_end(Training& training) {
   if (options_.best_only || saved_step_ == training.step()) return;
-  detail::check_weights(training.model());
+  check_weights(training.model());
   write(training);
 }
 

@@ -10,14 +10,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/config.hpp"
+#include "cli/hdf5_watch.hpp"
 #include "cli/lists.hpp"
 #include "cli/output.hpp"
+#include "core/names.hpp"
+#include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "data/names.hpp"
-#include "data/numbers.hpp"
-#include "data/sources.hpp"
-#include "estimator/families.hpp"
-#include "estimator/options.hpp"
 #include "mixden/layout.hpp"
 
 namespace mixden::cli {
@@ -133,43 +131,41 @@ void add_model_and_data(CLI::App& command, ModelAndData& files) {
   add_data(command, files.data, files.reading);
 }
 
-void add_column_options(const Section& section, EstimatorOptions& options) {
-  section.texts("--target", "COLS", options.targets, "The columns to predict (required)");
-  CLI::Option* features =
-      section.texts("--features", "COLS", options.features,
-                    "The columns to predict from; by default all others, but identifiers and free text");
-  section.texts("--ignore", "COLS", options.ignore, "Columns to leave out, in place of --features")->excludes(features);
-  section.texts("--categorical", "COLS", options.categorical, "Features or targets whose numbers are codes");
-  section.texts("--not-missing", "MARKS", options.not_missing, "Marks such as NA that are a category or a class");
-  section.value("--weight", "COL", options.weight, "Each row's weight");
-  section.texts("--right-censored", "COLS", options.right_censored,
-                "For each target: the column that is 1 where the true value is higher, or none");
-  section.texts("--left-censored", "COLS", options.left_censored, "Likewise, where it is lower");
-  section.texts("--upper-bound", "COLS", options.upper_bound,
-                "For each target: the column of its upper bounds, or none");
+std::string flag_of(const OptionDescription& option) {
+  std::string flag = fmt::format("--{}", option.flag.empty() ? option.name : option.flag);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
 }
 
-void add_model_options(const Section& section, EstimatorOptions& options) {
-  section
-      .value("--family", "NAMES", options.family,
-             "One for all targets, or one for each; auto compares several (default normal)")
-      ->delimiter(',')
-      ->join(',');
-  section.value("--trials", "N|COL", options.trials, "For the binomial family");
-  section
-      .value("--components", "K|auto", options.components,
-             "How many the mixture has; auto compares several (default 5)")
-      ->transform(or_auto(whole_number(1, 10'000)));
-  section.list("--hidden", "WIDTHS", options.hidden, "Such as 64,64; by default they follow the table's size")
-      ->transform(whole_number(1));
-  section.value("--ensemble", "M", options.ensemble, "How many networks to train and mix (default 1)")
-      ->transform(whole_number(1));
+template <class T>
+void add_option(const Section& section, const OptionDescription& option, T& field) {
+  const std::string flag = flag_of(option);
+  const std::string form(option.form);
+  const std::string help(option.help);
+  if constexpr (std::same_as<T, bool>) {
+    section.flag(flag, field, help);
+  } else if constexpr (std::same_as<T, std::vector<std::string>>) {
+    CLI::Option* added = section.texts(flag, form, field, help);
+    if (!option.excludes.empty()) added->excludes(fmt::format("--{}", option.excludes));
+  } else if constexpr (std::same_as<T, std::uint64_t>) {
+    section.value(flag, form, field, help)->transform(whole_number(0, UINT64_MAX));
+  } else if constexpr (std::same_as<T, int>) {
+    const CLI::Validator number = whole_number(std::llround(option.least), std::llround(option.most));
+    section.value(flag, form, field, help)->transform(form.ends_with("|auto") ? or_auto(number) : number);
+  } else if constexpr (std::same_as<T, std::vector<int>>) {
+    section.list(flag, form, field, help)
+        ->transform(whole_number(std::llround(option.least), std::llround(option.most)));
+  } else {
+    CLI::Option* added = section.value(flag, form, field, help);
+    if (option.texts == OptionDescription::Texts::words) added->delimiter(',')->join(',');
+    if (option.zero_is_automatic) added->check(positive);
+  }
 }
 
 /// The help's list of families, in lines that fit a terminal.
 std::string families_footer() {
   constexpr std::size_t width = 100;
-  std::string text = fmt::format("Families: {}", detail::family_names());
+  std::string text = fmt::format("Families: {}", family_names());
   for (std::size_t start = 0; text.size() - start > width; ++start) text[start = text.rfind(' ', start + width)] = '\n';
   return text;
 }
@@ -179,23 +175,11 @@ void add_training_options(CLI::App& command, TrainingArguments& arguments) {
   const Section general(command);
   general.value("--config", "FILE.json", arguments.config, "An object of these options; the command line wins");
   general.flag("--quiet", arguments.quiet, "Print only notes, warnings and errors");
-  add_column_options(Section(command, "Columns"), options);
-  add_model_options(Section(command, "Model"), options);
-  const Section training(command, "Training");
-  training
-      .value("--epochs", "N", options.epochs, "Make one run of this length, without tuning, and keep its best epoch")
-      ->transform(whole_number(1));
-  training.value("--batch-size", "N", options.batch_size, "By default it follows the table's size")
-      ->transform(whole_number(1));
-  training
-      .value("--learning-rate", "R", options.learning_rate, "The highest of the run; by default it follows the widths")
-      ->check(positive);
-  training.value("--validation-split", "F", options.validation_split,
-                 "The share of the rows that the last fit holds out");
-  training.flag("--validate-on-tail", options.validate_on_tail, "Hold out the last rows, as a time series needs");
-  training.value("--conformal", "F", options.conformal,
-                 "A further share, to calibrate conformal intervals and regions on");
-  add_seed(training, options.seed);
+  for (const OptionDescription& option : describe_options()) {
+    if (option.group.empty()) continue;
+    const Section section(command, std::string(option.group));
+    std::visit([&](auto field) { add_option(section, option, options.*field); }, option.field);
+  }
   add_data(command, arguments.data, arguments.reading);
   command.footer(families_footer());
 }
@@ -223,16 +207,17 @@ void add_options(CLI::App& command, CrossValidateArguments& arguments) {
 void add_options(CLI::App& command, PredictArguments& arguments) {
   add_model_and_data(command, arguments);
   const Section general(command);
-  general.list("--quantiles", "LEVELS", arguments.quantiles, "Their probabilities (default 0.05,0.5,0.95)");
+  general.list("--quantiles", "LEVELS", arguments.options.quantiles, "Their probabilities (default 0.05,0.5,0.95)");
   general
-      .value("--modes", "N", arguments.modes,
+      .value("--modes", "N", arguments.options.modes,
              "Add so many modes, the highest first; a cell stays empty if there are fewer")
       ->transform(whole_number(1, 4096));
-  general.list("--intervals", "LEVELS", arguments.intervals,
+  general.list("--intervals", "LEVELS", arguments.options.intervals,
                "Add central intervals, conformal ones if the model is calibrated");
-  general.list("--regions", "LEVELS", arguments.regions, "Add highest-density regions, likewise");
-  general.flag("--uncertainty", arguments.uncertainty, "Split an ensemble's deviation into noise and disagreement");
-  general.flag("--log-prob", arguments.log_prob, "Add the log-density of each row's targets");
+  general.list("--regions", "LEVELS", arguments.options.regions, "Add highest-density regions, likewise");
+  general.flag("--uncertainty", arguments.options.uncertainty,
+               "Split an ensemble's deviation into noise and disagreement");
+  general.flag("--log-prob", arguments.options.log_prob, "Add the log-density of each row's targets");
   general.texts("--carry", "COLS", arguments.reading.verbatim, "Columns of the table to copy to the result");
   general.flag("--json", arguments.json, "Write a JSON object for each row, with its whole distribution");
 }
@@ -267,7 +252,11 @@ void add_options(CLI::App& command, ImportArguments& arguments) {
   general.value("--layout", "NAME", arguments.layout, "That of its outputs (required)")->required();
   general.value("--components", "K", arguments.components, "How many the mixture has (default 1)")
       ->transform(whole_number(1));
-  general.texts("--features", "COLS", arguments.features, "The columns that it takes, in order (required)")->required();
+  general.texts("--features", "COLS", arguments.order.features, "The columns that it takes, in order (required)")
+      ->required();
+  general.texts("--inputs", "NAMES", arguments.order.inputs,
+                "The order of a dict of inputs, if it is not alphabetical");
+  general.texts("--outputs", "NAMES", arguments.order.outputs, "Likewise, the order in which outputs are joined");
   general.texts("--target", "COLS", arguments.targets, "The columns that it predicts, in order (required)")->required();
   general.value("--output", "MODEL", arguments.output, "The file to write (required)")->required();
   command.footer(fmt::format("Layouts: {}", detail::list_names(Layout::preset_names())));
@@ -331,7 +320,7 @@ std::optional<Table> first_rows(const std::string& path, ReadOptions options, co
   options.missing.clear();
   options.verbatim.clear();
   try {
-    return open(path, options)->next();
+    return watched_table(path, [&] { return open(path, options); })->next();
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -339,25 +328,29 @@ std::optional<Table> first_rows(const std::string& path, ReadOptions options, co
 
 void cut_lists(TrainingArguments& arguments) {
   ListCutter cutter([&] { return first_rows(arguments.data, arguments.reading, open_table); });
-  EstimatorOptions& options = arguments.estimator;
-  for (auto* names : {&options.targets, &options.features, &options.ignore, &options.categorical,
-                      &options.right_censored, &options.left_censored, &options.upper_bound})
-    cutter.cut_names(*names);
-  cutter.cut_marks(options.not_missing, '.');
+  for (const OptionDescription& option : describe_options()) {
+    const auto* field = std::get_if<std::vector<std::string> EstimatorOptions::*>(&option.field);
+    if (!field) continue;
+    std::vector<std::string>& items = arguments.estimator.**field;
+    option.texts == OptionDescription::Texts::marks ? cutter.cut_marks(items, '.') : cutter.cut_names(items);
+  }
   cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
 }
 
 void cut_lists(ModelAndData& arguments) {
-  const auto open = [&](const std::string& path, const ReadOptions& options) {
-    return Estimator::load(arguments.model).open_table(path, options);
-  };
-  ListCutter cutter([&] { return first_rows(arguments.data, arguments.reading, open); });
+  ListCutter cutter([&] {
+    const Estimator estimator = watched(arguments.model, [&] { return Estimator::load(arguments.model); });
+    return first_rows(arguments.data, arguments.reading, [&](const std::string& path, const ReadOptions& options) {
+      return estimator.open_table(path, options);
+    });
+  });
   cutter.cut_names(arguments.reading.verbatim);
   cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
 }
 
 void cut_lists(ImportArguments& arguments) {
-  for (auto* names : {&arguments.features, &arguments.targets}) ListCutter().cut_names(*names);
+  for (auto* names : {&arguments.order.features, &arguments.order.inputs, &arguments.order.outputs, &arguments.targets})
+    ListCutter().cut_names(*names);
 }
 
 /// Does what must wait until the whole command line is parsed.
@@ -371,9 +364,9 @@ void complete(CLI::App& command, Arguments& arguments) {
   if constexpr (trains) {
     arguments.estimator.missing = arguments.reading.missing;
     if (arguments.estimator.targets.empty()) throw UsageError("--target is required");
-    as_usage([&] { detail::check(arguments.estimator); });
+    as_usage([&] { validate(arguments.estimator); });
   }
-  if constexpr (requires { arguments.reading; }) as_usage([&] { detail::check_read_options(arguments.reading); });
+  if constexpr (requires { arguments.reading; }) as_usage([&] { validate(arguments.reading); });
 }
 
 /// If the command line names it, it becomes the invocation.

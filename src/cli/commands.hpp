@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "cli/usage.hpp"
-#include "mixden/estimator.hpp"
+#include "mixden/keras.hpp"
+#include "mixden/predictions.hpp"
 
 // What each subcommand does once its arguments are parsed. Each returns the exit status.
 namespace mixden::cli {
@@ -40,12 +41,7 @@ struct ModelAndData {
 };
 
 struct PredictArguments : ModelAndData {
-  std::vector<double> quantiles{0.05, 0.5, 0.95};
-  int modes = 0;
-  std::vector<double> intervals;
-  std::vector<double> regions;
-  bool uncertainty = false;
-  bool log_prob = false;
+  PredictOptions options;
   bool json = false;
 };
 
@@ -69,7 +65,8 @@ struct ImportArguments {
   std::string keras_file;
   std::string layout;
   int components = 1;
-  std::vector<std::string> features;
+  /// Its features are the columns that the network takes.
+  KerasOrder order;
   std::vector<std::string> targets;
   std::string output;
 };

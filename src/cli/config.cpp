@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/files.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
-#include "data/byte_stream.hpp"
 
 namespace mixden::cli {
 
@@ -14,11 +14,9 @@ using namespace detail;
 std::map<std::string, ConfigValues> read_config(const std::string& path) {
   // A device or a table that is named by mistake may have no end.
   constexpr std::size_t most_bytes = std::size_t{1} << 24U;
-  std::string text;
-  for (const WatchedFile file(path); file.read(text, std::size_t{1} << 16U);) {
-    if (text.size() > most_bytes)
-      fail<DataError>("{} is longer than the limit of {} bytes for options", path, most_bytes);
-  }
+  const std::string text = read_all(path, most_bytes + 1);
+  if (text.size() > most_bytes)
+    fail<DataError>("{} is longer than the limit of {} bytes for options", path, most_bytes);
   if (text.find('\0') != std::string::npos)
     fail<DataError>("{} holds zero bytes, so it is binary or UTF-16; save it as UTF-8 text", path);
   const Json json = parse_json(text, path);

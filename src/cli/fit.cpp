@@ -6,12 +6,9 @@
 #include "cli/hdf5_watch.hpp"
 #include "cli/model_files.hpp"
 #include "cli/output.hpp"
-#include "cli/summary.hpp"
 #include "core/files.hpp"
-#include "core/text.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/cluster.hpp"
-#include "mixden/fit.hpp"
 
 namespace mixden::cli {
 namespace {
@@ -43,12 +40,9 @@ void check_paths(const FitArguments& arguments) {
   check_expendable(arguments.checkpoint, arguments.resume);
 }
 
-void report(const Estimator& estimator, const History& history, const std::string& output) {
-  if (const detail::TextTable compared = candidates_table(estimator); !compared.empty())
-    tell(fmt::format("Compared on held-out rows:\n{}", detail::aligned(compared)));
-  tell(fmt::format("Fitted {} from {} for {} epochs.", detail::list_names(estimator.options().targets),
-                   detail::list_names(estimator.options().features), history.epochs()));
-  tell(fmt::format("Saved the model to {}. {}", output, describe_model(estimator)));
+/// What was left out or guessed, and the warnings, are too important to keep quiet about.
+void print_unless_chatter(const Notice& notice) {
+  if (notice.kind == Notice::Kind::note || notice.kind == Notice::Kind::warning) print_notice(notice);
 }
 
 }  // namespace
@@ -65,7 +59,8 @@ int fit(const FitArguments& arguments, Cluster* cluster) {
 
   Guard guard(checkpoint, saves_always, leads);
   const std::unique_ptr<TableSource> source = open_watched_table(arguments.data, arguments.reading);
-  EstimatorRun run{.progress = talks, .notify = talks ? tell : nullptr, .cluster = cluster};
+  EstimatorRun run{.progress = talks, .cluster = cluster};
+  if (leads) run.notify = talks ? print_notice : print_unless_chatter;
   Table validation;
   if (!arguments.validation.empty()) {
     const std::unique_ptr<TableSource> rows = open_watched_table(arguments.validation, arguments.reading);
@@ -75,17 +70,14 @@ int fit(const FitArguments& arguments, Cluster* cluster) {
   if (!arguments.log_dir.empty()) run.callbacks.emplace_back(TensorBoard(arguments.log_dir));
   run.callbacks.emplace_back(guard);
   if (arguments.resume && holds_anything(checkpoint)) run.resume_from = checkpoint;
-  const History history = estimator.fit(*source, run);
+  estimator.fit(*source, run);
   if (!leads) return 0;
-  // What the reader guessed or skipped is too important to keep quiet about.
-  if (arguments.quiet) tell_notes(source->notes());
   const fs::path saved = save_somewhere(arguments.output, "model", [&](const fs::path& path) {
     // Something else may have been put there during the fit.
     check_expendable(path);
     estimator.save(path);
   });
-  for (const std::string& warning : estimator.warnings()) tell(fmt::format("warning: {}", warning));
-  if (!arguments.quiet) report(estimator, history, saved);
+  if (talks) tell(fmt::format("{}Saved the model to {}.", summary(estimator), saved.string()));
   return saved == arguments.output ? 0 : bad_input;
 }
 

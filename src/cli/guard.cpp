@@ -10,7 +10,7 @@
 
 #include "cli/model_files.hpp"
 #include "mixden/checkpoint.hpp"
-#include "training/run_state.hpp"
+#include "mixden/fit.hpp"
 
 namespace mixden::cli {
 namespace {
@@ -72,7 +72,7 @@ void Guard::on_end(Training& training) {
 void Guard::write(Training& training) {
   if (training.rank() != 0) return;
   const Clock::time_point start = Clock::now();
-  detail::check_weights(training.model());
+  check_weights(training.model());
   path_ = save_somewhere(path_, "run", [&](const std::filesystem::path& path) { save(path, training.model()); });
   due_ = start + std::max<Clock::duration>(20 * (Clock::now() - start), std::chrono::milliseconds(250));
 }

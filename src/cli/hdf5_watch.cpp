@@ -19,7 +19,7 @@ using detail::hdf5::session_clock;
 using Name = std::array<char, 1024>;
 
 // Signal handlers can reach only plain static data.
-Name watched{};
+Name watched_name{};
 std::atomic<unsigned> clock_at_start = 0;
 std::atomic<bool> is_watching = false;
 /// The last watched file that HDF5 read. Memory that it spoilt may cause a crash only later.
@@ -32,7 +32,7 @@ Name read_before{};
 
 void on_crash(int number) {
   if (is_watching && session_clock() != clock_at_start)
-    leave({"\nmixden: cannot read ", watched.data(), ": it is damaged, and made the HDF5 library crash\n"});
+    leave({"\nmixden: cannot read ", watched_name.data(), ": it is damaged, and made the HDF5 library crash\n"});
   if (read_before[0] != '\0')
     leave({"\nmixden: crashed after the HDF5 library read ", read_before.data(), ", which may be damaged\n"});
   std::signal(number, SIG_DFL);
@@ -41,7 +41,7 @@ void on_crash(int number) {
 
 void on_overtime(int /*number*/) {
   if (is_watching && session_clock() % 2 == 1)
-    leave({"\nmixden: cannot read ", watched.data(), ": it is damaged, and keeps the HDF5 library in a loop\n"});
+    leave({"\nmixden: cannot read ", watched_name.data(), ": it is damaged, and keeps the HDF5 library in a loop\n"});
 }
 
 void install_handlers() {
@@ -67,10 +67,8 @@ std::time_t time_allowed(const std::string& path) {
 
 class WatchedTable final : public TableSource {
  public:
-  WatchedTable(std::string path, const ReadOptions& options) : path_(std::move(path)) {
-    const Hdf5Watch watch(path_);
-    source_ = open_table(path_, options);
-  }
+  WatchedTable(const std::string& path, const std::function<std::unique_ptr<TableSource>()>& open)
+      : path_(path), source_(watched(path, open)) {}
 
   ~WatchedTable() override {
     const Hdf5Watch watch(path_);
@@ -93,8 +91,8 @@ class WatchedTable final : public TableSource {
 
 Hdf5Watch::Hdf5Watch(const std::string& path) {
   install_handlers();
-  watched = {};
-  detail::printable(path).copy(watched.data(), watched.size() - 1);
+  watched_name = {};
+  detail::printable(path).copy(watched_name.data(), watched_name.size() - 1);
   clock_at_start = session_clock();
   is_watching = true;
   sigevent event{};
@@ -107,12 +105,17 @@ Hdf5Watch::Hdf5Watch(const std::string& path) {
 
 Hdf5Watch::~Hdf5Watch() {
   if (has_timer_) timer_delete(timer_);
-  if (session_clock() != clock_at_start) read_before = watched;
+  if (session_clock() != clock_at_start) read_before = watched_name;
   is_watching = false;
 }
 
+std::unique_ptr<TableSource> watched_table(const std::string& path,
+                                           const std::function<std::unique_ptr<TableSource>()>& open) {
+  return std::make_unique<WatchedTable>(path, open);
+}
+
 std::unique_ptr<TableSource> open_watched_table(const std::string& path, const ReadOptions& options) {
-  return std::make_unique<WatchedTable>(path, options);
+  return watched_table(path, [&] { return open_table(path, options); });
 }
 
 }  // namespace mixden::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ctime>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,7 +23,15 @@ class Hdf5Watch {
   bool has_timer_ = false;
 };
 
-/// `open_table`, with every read under a watch.
+template <class Read>
+auto watched(const std::string& path, const Read& read) {
+  const Hdf5Watch watch(path);
+  return read();
+}
+
+/// The table that `open` gives, with every read under a watch.
+std::unique_ptr<TableSource> watched_table(const std::string& path,
+                                           const std::function<std::unique_ptr<TableSource>()>& open);
 std::unique_ptr<TableSource> open_watched_table(const std::string& path, const ReadOptions& options);
 
 }  // namespace mixden::cli

@@ -1,55 +1,34 @@
 #include "cli/commands.hpp"
+#include "cli/hdf5_watch.hpp"
+#include "cli/model_files.hpp"
 #include "cli/output.hpp"
 #include "core/fail.hpp"
-#include "estimator/options.hpp"
-#include "graph/recurrence.hpp"
 #include "mixden/checkpoint.hpp"
-#include "mixden/keras.hpp"
+#include "mixden/stepper.hpp"
 
 namespace mixden::cli {
-namespace {
-
-Layout layout_of(const ImportArguments& arguments) {
-  return as_usage([&] {
-    detail::check({.targets = arguments.targets, .features = arguments.features});
-    return Layout::preset(arguments.layout, arguments.components, static_cast<int>(arguments.targets.size()));
-  });
-}
-
-int input_width(const Model& model) {
-  int width = 0;
-  for (const Tensor& input : model.inputs()) width += input.size();
-  return width;
-}
-
-/// A table's features are one flat input.
-Model with_flat_input(const Model& model) {
-  if (model.inputs().size() == 1) return model;
-  const Tensor features = Input(input_width(model), float64);
-  std::vector<Tensor> parts;
-  int first = 0;
-  for (const Tensor& input : model.inputs()) {
-    parts.push_back(reshape(slice(features, first, first + input.size()), input.shape()));
-    first += input.size();
-  }
-  return {features, model.call(parts)};
-}
-
-}  // namespace
 
 int import_model(const ImportArguments& arguments) {
-  const Layout layout = layout_of(arguments);
+  const std::vector<std::string>& features = arguments.order.features;
+  const Layout layout = as_usage([&] {
+    validate(EstimatorOptions{.targets = arguments.targets, .features = features});
+    return Layout::preset(arguments.layout, arguments.components, static_cast<int>(arguments.targets.size()));
+  });
   check_output(arguments.output, {arguments.keras_file});
-  const Model model = import_keras(arguments.keras_file, layout, {.features = arguments.features});
-  if (input_width(model) != std::ssize(arguments.features)) {
-    detail::fail<DataError>("--features names {} column(s), but the network in {} takes {}", arguments.features.size(),
-                            arguments.keras_file, input_width(model));
+  check_expendable(arguments.output);
+  const Model model =
+      watched(arguments.keras_file, [&] { return import_keras(arguments.keras_file, layout, arguments.order); });
+  int width = 0;
+  for (const Tensor& input : model.inputs()) width += input.size();
+  if (width != std::ssize(features)) {
+    detail::fail<DataError>("--features names {} column(s), but the network in {} takes {}", features.size(),
+                            arguments.keras_file, width);
   }
-  if (detail::has_sequences(model.inputs())) {
+  if (takes_sequences(model)) {
     save(arguments.output, model);
     tell("The network takes sequences, so open it with mixden::load; predict, evaluate and sample take only rows.");
   } else {
-    Estimator::from_model(with_flat_input(model), arguments.features, arguments.targets).save(arguments.output);
+    Estimator::from_model(model, features, arguments.targets).save(arguments.output);
   }
   return 0;
 }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "cli/usage.hpp"
-#include "data/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace mixden::cli {
 namespace {

@@ -2,13 +2,11 @@
 
 #include <cstdlib>
 
-#include "checkpoint/archive_file.hpp"
 #include "cli/hdf5_watch.hpp"
 #include "cli/output.hpp"
 #include "core/fail.hpp"
 #include "core/files.hpp"
-#include "layers/model_archive.hpp"
-#include "training/run_state.hpp"
+#include "mixden/inspect.hpp"
 
 namespace mixden::cli {
 
@@ -22,11 +20,7 @@ std::string reason_to_keep(const fs::path& path, bool resumed) {
   if (!holds_anything(path)) return "";
   try {
     const Hdf5Watch watch(path);
-    const Archive archive = read_archive(path);
-    if (resumed || archive.weights_only || !archive.modules.contains("model") ||
-        !has_unfinished_run(unpack_model(archive, "model"))) {
-      return "";
-    }
+    if (!holds_unfinished_run(path) || resumed) return "";
   } catch (const Error& error) {
     return fmt::format("it is not a mixden model ({}). Delete it, or name another file", error.what());
   }

@@ -8,13 +8,6 @@ namespace mixden::cli {
 
 namespace fs = std::filesystem;
 
-void check_levels(std::string_view option, const std::vector<double>& levels) {
-  for (const double level : levels) {
-    if (!(level > 0 && level < 1))
-      throw UsageError(fmt::format("{} holds {}; it must be strictly between 0 and 1", option, level));
-  }
-}
-
 bool is_same_file(const fs::path& a, const fs::path& b) {
   if (a.empty() || b.empty()) return false;
   std::error_code error;

@@ -26,9 +26,6 @@ auto as_usage(const Call& call) {
   }
 }
 
-/// Throws UsageError unless each is strictly between 0 and 1.
-void check_levels(std::string_view option, const std::vector<double>& levels);
-
 /// Also through links, and for "-" as standard input. An empty path is no file.
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 

@@ -127,16 +127,17 @@ void File::sync() const {
   if (fsync(descriptor_) != 0 && errno != EINVAL) cannot("write", name_);
 }
 
-std::string read_all(const fs::path& path) {
+std::string read_all(const fs::path& path, std::size_t enough) {
   const File file = path == "-" ? File(dup(STDIN_FILENO), path) : File(path, O_RDONLY);
   std::string content;
   std::array<char, 1U << 16U> block;
-  for (;;) {
+  while (content.size() < enough) {
     const ssize_t count = read(file.descriptor(), block.data(), block.size());
-    if (count == 0) return content;
+    if (count == 0) break;
     if (count < 0 && errno != EINTR) cannot("read", path);
     if (count > 0) content.append(block.data(), count);
   }
+  return content;
 }
 
 void check_replaceable(const fs::path& path) {

@@ -29,8 +29,8 @@ class File {
   std::filesystem::path name_;
 };
 
-/// "-" is standard input.
-std::string read_all(const std::filesystem::path& path);
+/// "-" is standard input. It stops once it has `enough` bytes.
+std::string read_all(const std::filesystem::path& path, std::size_t enough = std::string::npos);
 
 /// Whatever happens, the path holds the old content or the new, whole. On return the new one is on the disk.
 void replace_file(const std::filesystem::path& path, std::string_view content);

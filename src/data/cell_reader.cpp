@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cstdint>
 
+#include "core/names.hpp"
 #include "data/cells.hpp"
-#include "data/names.hpp"
 
 namespace mixden::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/numbers.hpp"
+#include "core/numbers.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden::detail {

@@ -4,27 +4,20 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
-#include "data/names.hpp"
 
 namespace mixden::detail {
 namespace {
 
-/// What a mark has become in data that were once float32. A whole number that rounds to another may be a real value.
-double as_float32(double mark) {
-  const bool is_whole = mark == std::floor(mark) && std::abs(mark) < first_inexact;
-  return is_whole ? mark : static_cast<float>(mark);
-}
-
 void remove_mark(Table::Column& column, const std::string& mark, double number) {
-  const double rounded = as_float32(number);
   std::erase_if(column.spellings, [&](const auto& spelt) {
     double& value = column.values[spelt.first];
-    const bool is_marked = spelt.second == mark || value == number || value == rounded;
+    const bool is_marked = spelt.second == mark || holds_mark(value, number);
     if (is_marked) value = NAN;
     return is_marked;
   });
-  std::ranges::replace_if(column.values, [=](double value) { return value == number || value == rounded; }, NAN);
+  std::ranges::replace_if(column.values, [=](double value) { return holds_mark(value, number); }, NAN);
   std::ranges::replace(column.texts, mark, "");
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/numbers.hpp"
+#include "core/numbers.hpp"
 #include "mixden/table.hpp"
 
 // What a cell of a table holds.
@@ -17,6 +17,12 @@ bool is_missing_mark(std::string_view text);
 
 /// The number that a user's mark of missing cells spells, or NaN. `decimal` is the table's.
 double number_of_mark(std::string_view mark, char decimal);
+
+/// Also as the mark stands in data that were once float32. A whole number that rounds to another may be a real value.
+inline bool holds_mark(double value, double mark) {
+  if (value == mark) return true;
+  return value == static_cast<float>(mark) && (mark != std::floor(mark) || std::abs(mark) >= first_inexact);
+}
 
 /// The cell's text, or nothing.
 inline std::string_view text_at(const Table::Column& column, std::size_t row) {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/cells.hpp"
 #include "data/dates.hpp"
 #include "data/label_index.hpp"
-#include "data/names.hpp"
 #include "data/units.hpp"
 
 namespace mixden::detail {
@@ -67,12 +67,7 @@ void encode_categories(const ColumnCode& code, const Table& table, double* to, s
     } else if (!index && oddities.unseen++ == 0) {
       oddities.first_unseen = label;
     }
-    if (!index && !code.pools_rare()) {
-      std::ranges::copy(code.shares, to);
-      continue;
-    }
-    std::fill_n(to, code.shares.size(), 0);
-    to[index.value_or(code.labels.size())] = 1;
+    code.write_category(index, to);
   }
 }
 
@@ -83,31 +78,54 @@ std::string_view cycle_name(double period) {
 }  // namespace
 
 int ColumnCode::width() const {
-  return static_cast<int>(kind == Kind::category ? shares.size() : 1 + 2 * periods.size() + (has_indicator ? 1 : 0));
+  if (kind == Kind::category) return is_one_hot ? static_cast<int>(shares.size()) : 1;
+  return static_cast<int>(1 + 2 * periods.size() + (has_indicator ? 1 : 0));
+}
+
+void ColumnCode::write_gap(double* to) const {
+  to[0] = fill;
+  std::fill_n(to + 1, 2 * periods.size(), 0);
+  if (has_indicator) to[width() - 1] = 1;
+}
+
+void ColumnCode::write_number(double value, double* to) const {
+  to[0] = value;
+  if (has_indicator) to[width() - 1] = 0;
+}
+
+void ColumnCode::write_moment(const Moment& moment, double* to) const {
+  write_number(moment.universal, to);
+  for (std::size_t k = 0; k < periods.size(); ++k) {
+    const double angle = 2 * std::numbers::pi * std::fmod(moment.local, periods[k]) / periods[k];
+    to[1 + 2 * k] = std::sin(angle);
+    to[2 + 2 * k] = std::cos(angle);
+  }
+}
+
+void ColumnCode::write_category(std::optional<std::size_t> index, double* to) const {
+  const std::size_t code = index.value_or(labels.size());
+  if (!is_one_hot) {
+    *to = static_cast<double>(code);
+  } else if (code == shares.size()) {
+    std::ranges::copy(shares, to);
+  } else {
+    std::fill_n(to, shares.size(), 0);
+    to[code] = 1;
+  }
 }
 
 void ColumnCode::encode_feature(const Table& table, double* to, std::size_t stride, Oddities& oddities) const {
   if (kind == Kind::category) return encode_categories(*this, table, to, stride, oddities);
   const Column& column = table.column(name);
   if (kind == Kind::number) check_units(*this, table, column);
-  const int last = width() - 1;
   for (std::size_t row = 0; row < table.rows(); ++row, to += stride) {
-    const bool is_filled = is_missing(column, row) && !std::isnan(fill);
-    if (has_indicator) to[last] = is_filled ? 1 : 0;
-    if (is_filled) {
+    if (is_missing(column, row) && !std::isnan(fill)) {
       ++oddities.missing;
-      to[0] = fill;
-      std::fill_n(to + 1, 2 * periods.size(), 0);
+      write_gap(to);
     } else if (kind == Kind::number) {
-      to[0] = number_at(*this, table, column, row);
+      write_number(number_at(*this, table, column, row), to);
     } else {
-      const Moment moment = moment_at(*this, table, column, row);
-      to[0] = moment.universal;
-      for (std::size_t k = 0; k < periods.size(); ++k) {
-        const double angle = 2 * std::numbers::pi * std::fmod(moment.local, periods[k]) / periods[k];
-        to[1 + 2 * k] = std::sin(angle);
-        to[2 + 2 * k] = std::cos(angle);
-      }
+      write_moment(moment_at(*this, table, column, row), to);
     }
   }
 }

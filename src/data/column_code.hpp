@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "data/dates.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden::detail {
@@ -44,10 +45,18 @@ struct ColumnCode {
   bool is_order_shown = false;
   /// Whether a number among the dates counts days as a spreadsheet does.
   bool takes_serials = false;
+  /// Whether each category has an input of its own, as in models of revision 0. Otherwise one input holds its index.
+  bool is_one_hot = false;
 
   /// As a feature.
   int width() const;
   bool pools_rare() const { return shares.size() > labels.size(); }
+
+  /// Each writes the `width()` numbers of one cell. A category without an index is rare or unseen.
+  void write_gap(double* to) const;
+  void write_number(double value, double* to) const;
+  void write_moment(const Moment& moment, double* to) const;
+  void write_category(std::optional<std::size_t> index, double* to) const;
 
   /// Writes `width()` numbers for each row, with rows `stride` apart. Throws DataError for a cell of the wrong kind.
   void encode_feature(const Table& table, double* to, std::size_t stride, Oddities& oddities) const;

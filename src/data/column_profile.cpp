@@ -6,9 +6,9 @@
 #include <array>
 
 #include "core/digest.hpp"
+#include "core/names.hpp"
 #include "data/cells.hpp"
 #include "data/limits.hpp"
-#include "data/names.hpp"
 #include "data/units.hpp"
 
 namespace mixden::detail {

@@ -14,7 +14,7 @@
 #include <sstream>
 #include <string>
 
-#include "data/numbers.hpp"
+#include "core/numbers.hpp"
 
 // The date library reads a text by a format. The text's shape chooses that format: in a shape, a run of digits is its
 // length, a word is "a", and all else stays, so 31 Jan 2024 is "2 a 4".

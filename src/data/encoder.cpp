@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
-#include "data/names.hpp"
-#include "graph/node.hpp"
+#include "graph/operations/input.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -65,8 +65,14 @@ Encoder Encoder::plain(const std::vector<std::string>& features, const std::vect
 }
 
 int Encoder::width() const {
-  int total = 0;
+  int total = is_sealed ? 1 : 0;
   for (const ColumnCode& code : features) total += code.width();
+  return total;
+}
+
+int Encoder::expanded_width() const {
+  int total = 0;
+  for (const ColumnCode& code : features) total += std::max(code.width(), static_cast<int>(code.shares.size()));
   return total;
 }
 
@@ -96,6 +102,8 @@ Tensor Encoder::inputs(const Table& table, Tally* tally) const {
                         oddities_of(code, tally, unread));
     first += code.width();
   }
+  for (std::size_t row = 1; is_sealed && row <= table.rows(); ++row)
+    *static_cast<double*>(buffer.data(row * stride - 1)) = seal;
   return make_constant(std::move(buffer), {stride}, table.rows());
 }
 
@@ -110,7 +118,15 @@ Tensor Encoder::outputs(const Table& table, Tally* tally) const {
   return make_constant(std::move(buffer), {static_cast<int>(targets.size())}, table.rows());
 }
 
-std::vector<std::string> Encoder::describe() const {
+std::vector<std::string> Encoder::describe_left_out() const {
+  std::vector<std::string> lines;
+  lines.reserve(left_out.size());
+  for (const auto& [name, reason] : left_out)
+    lines.push_back(fmt::format("left out \"{}\": {}", printable(name), printable(reason)));
+  return lines;
+}
+
+std::vector<std::string> Encoder::describe(bool with_left_out) const {
   std::vector<std::string> lines;
   for (const bool are_targets : {true, false}) {
     for (const ColumnCode& code : are_targets ? targets : features) {
@@ -118,8 +134,7 @@ std::vector<std::string> Encoder::describe() const {
                                   code.describe(are_targets)));
     }
   }
-  for (const auto& [name, reason] : left_out)
-    lines.push_back(fmt::format("left out \"{}\": {}", printable(name), printable(reason)));
+  if (with_left_out) std::ranges::move(describe_left_out(), std::back_inserter(lines));
   if (const std::string options = as_options(told); !options.empty())
     lines.push_back(fmt::format("read with{}", options));
   return lines;

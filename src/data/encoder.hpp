@@ -45,6 +45,10 @@ struct Encoder {
   ReadOptions told{};
   /// Of the rules that it was learnt by; docs/format.md says how 0 differs.
   int revision = 1;
+  /// Whether the features were sorted into another order than the file's, so that a user may have either in mind.
+  bool is_reordered = false;
+  /// Whether the inputs end in the seal, so that the model refuses bare numbers.
+  bool is_sealed = false;
 
   /// Learns from the rows that are marked, or from all if there are no marks. Only a target's list of classes comes
   /// from all rows, since a class without an output could not be scored.
@@ -52,7 +56,10 @@ struct Encoder {
   /// Takes finite numbers as they are, for a model that was trained elsewhere.
   static Encoder plain(const std::vector<std::string>& features, const std::vector<std::string>& targets);
 
+  /// With the seal.
   int width() const;
+  /// As a network sees it, with an input for each category.
+  int expanded_width() const;
   /// The first input of a feature.
   int input_of(const std::string& name) const;
   std::vector<std::string> feature_names() const;
@@ -63,7 +70,8 @@ struct Encoder {
   Tensor outputs(const Table& table, Tally* tally = nullptr) const;
 
   /// A line for each column, and one for what the reader was told.
-  std::vector<std::string> describe() const;
+  std::vector<std::string> describe(bool with_left_out = true) const;
+  std::vector<std::string> describe_left_out() const;
   /// Of categories that differ only in their spelling.
   std::vector<std::string> notes() const;
   /// Of missing cells and unseen categories.

@@ -75,7 +75,7 @@ ColumnCode read_code(const Json& json, bool is_target, int revision) {
   if (json.contains("labels")) code.labels = as_strings(json["labels"], what);
   for (std::string& label : code.labels) label = unspell(label);
   if (json.contains("shares")) code.shares = as_numbers(json["shares"], what);
-  code.merges_spellings = revision == 0;
+  code.merges_spellings = code.is_one_hot = revision == 0;
   if (json.contains("unit")) code.unit = unspell(as_string(json["unit"], what));
   if (json.contains("exceeds_one")) code.exceeds_one = as_bool(json["exceeds_one"], what);
   if (json.contains("order_shown")) code.is_order_shown = as_bool(json["order_shown"], what);
@@ -93,6 +93,8 @@ Json Encoder::to_json() const {
   for (const auto& [name, reason] : left_out) json["left_out"].push_back({{"name", spell(name)}, {"reason", reason}});
   if (Json form = write_told(told); !form.empty()) json["told"] = std::move(form);
   if (revision != 0) json["revision"] = revision;
+  if (is_reordered) json["reordered"] = true;
+  if (is_sealed) json["sealed"] = true;
   return json;
 }
 
@@ -102,6 +104,8 @@ Encoder Encoder::from_json(const Json& json) {
   };
   Encoder encoder;
   encoder.revision = json.contains("revision") ? as_int(json["revision"], "the columns' revision") : 0;
+  if (json.contains("reordered")) encoder.is_reordered = as_bool(json["reordered"], "reordered");
+  if (json.contains("sealed")) encoder.is_sealed = as_bool(json["sealed"], "sealed");
   if (json.contains("told")) encoder.told = read_told(json["told"]);
   for (const Json& each : list("features")) encoder.features.push_back(read_code(each, false, encoder.revision));
   for (const Json& each : list("targets")) encoder.targets.push_back(read_code(each, true, encoder.revision));

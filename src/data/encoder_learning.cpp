@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/column_profile.hpp"
 #include "data/encoder.hpp"
 #include "data/na_watch.hpp"
-#include "data/names.hpp"
 #include "data/sources.hpp"
 
 namespace mixden::detail {
@@ -181,7 +181,9 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
   }
   if (request.held_out) add_classes(prospects, *request.held_out);
 
+  std::vector<std::size_t> places;
   for (const Prospect& each : prospects) {
+    if (!each.is_target() && each.reason_to_leave_out.empty()) places.push_back(each.index);
     std::vector<ColumnCode>& codes = each.is_target() ? encoder.targets : encoder.features;
     if (!each.reason_to_leave_out.empty()) {
       encoder.left_out.push_back({each.name, each.reason_to_leave_out});
@@ -192,6 +194,7 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
                                                                       : each.profile.code(each.name));
     }
   }
+  encoder.is_reordered = request.features.empty() && !std::ranges::is_sorted(places);
   if (encoder.features.empty()) {
     std::string reasons;
     for (const auto& [name, reason] : encoder.left_out)

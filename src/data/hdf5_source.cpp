@@ -2,13 +2,13 @@
 #include <fstream>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/byte_stream.hpp"
 #include "data/cells.hpp"
 #include "data/date_order.hpp"
 #include "data/hdf5_part.hpp"
 #include "data/limits.hpp"
-#include "data/names.hpp"
 #include "data/sources.hpp"
 
 namespace mixden::detail {

@@ -30,7 +30,7 @@ LabelIndex::Match LabelIndex::find(const Table& table, const Table::Column& colu
   if (match.index || std::isnan(value) || has_digits) return match;
   const bool is_padded_fraction = value != std::floor(value) && !spelling_at(column, row).empty();
   if (!is_number(match.label) || (is_padded_fraction && !code_.merges_spellings)) return match;
-  const auto [first, end] = by_value_.equal_range(value);
+  const auto [first, end] = indices_of(value);
   if (first == end) return match;
   if (const auto second = std::next(first); second != end) {
     reject_cell(table, column, row,

@@ -10,6 +10,8 @@ namespace mixden::detail {
 /// Finds the category or class of a cell. The code must outlive it.
 class LabelIndex {
  public:
+  using ByValue = std::multimap<double, std::size_t>;
+
   explicit LabelIndex(const ColumnCode& code);
 
   struct Match {
@@ -23,12 +25,17 @@ class LabelIndex {
   /// programs turn 01 into 1 and 1 into 1.0; but 1.10 is not taken for 1.1. Throws DataError if several would do.
   Match find(const Table& table, const Table::Column& column, std::size_t row) const;
 
- private:
+  /// That of the label with just this spelling. It allocates nothing, nor does `indices_of`.
   std::optional<std::size_t> index_of(std::string_view label) const;
+  /// The labels that spell this number, each as its value and its index.
+  std::pair<ByValue::const_iterator, ByValue::const_iterator> indices_of(double value) const {
+    return by_value_.equal_range(value);
+  }
 
+ private:
   const ColumnCode& code_;
   std::unordered_map<std::string_view, std::size_t> by_spelling_;
-  std::multimap<double, std::size_t> by_value_;
+  ByValue by_value_;
 };
 
 }  // namespace mixden::detail

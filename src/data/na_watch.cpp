@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "data/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace mixden::detail {
 

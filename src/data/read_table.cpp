@@ -17,7 +17,7 @@ std::vector<std::size_t> detail::verbatim_columns(const Table& empty, const Read
   return indices;
 }
 
-void detail::check_read_options(const ReadOptions& options) {
+void validate(const ReadOptions& options) {
   require(options.decimal == 0 || options.decimal == '.' || options.decimal == ',', "decimal", options.decimal,
           "a point or a comma");
   require(options.separator != '"' && options.separator != '\r', "separator", options.separator, "another character");
@@ -26,7 +26,7 @@ void detail::check_read_options(const ReadOptions& options) {
 
 std::unique_ptr<TableSource> detail::open_remembering(const std::filesystem::path& path, ReadOptions options,
                                                       const Remembered& remembered) {
-  check_read_options(options);
+  validate(options);
   options.missing.insert(options.missing.end(), remembered.told.missing.begin(), remembered.told.missing.end());
   if (is_hdf5(path)) return open_hdf5(path, options, remembered);
   auto source = open_text(path, options, remembered);

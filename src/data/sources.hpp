@@ -15,9 +15,6 @@ struct Remembered {
   bool takes_stored_numbers = false;
 };
 
-/// Throws ArgumentError for options that no file could suit.
-void check_read_options(const ReadOptions& options);
-
 std::unique_ptr<TableSource> open_remembering(const std::filesystem::path& path, ReadOptions options,
                                               const Remembered& remembered);
 

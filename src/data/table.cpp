@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cell_reader.hpp"
 #include "data/cells.hpp"
-#include "data/names.hpp"
 #include "data/sources.hpp"
 #include "graph/node.hpp"
 

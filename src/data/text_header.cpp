@@ -5,9 +5,9 @@
 #include <set>
 #include <span>
 
+#include "core/names.hpp"
+#include "core/numbers.hpp"
 #include "data/dates.hpp"
-#include "data/names.hpp"
-#include "data/numbers.hpp"
 
 namespace mixden::detail {
 namespace {

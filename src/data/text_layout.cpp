@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "data/numbers.hpp"
+#include "core/numbers.hpp"
 #include "data/sources.hpp"
 #include "data/text_header.hpp"
 #include "mixden/error.hpp"

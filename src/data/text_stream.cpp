@@ -8,8 +8,8 @@
 #include <cstdint>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
-#include "data/names.hpp"
 
 namespace mixden::detail {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <span>
 
+#include "core/names.hpp"
 #include "data/cells.hpp"
-#include "data/names.hpp"
 
 namespace mixden::detail {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/cells.hpp"
-#include "data/names.hpp"
 
 namespace mixden::detail {
 namespace {

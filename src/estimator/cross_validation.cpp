@@ -1,7 +1,7 @@
 #include "mixden/cross_validation.hpp"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
@@ -9,17 +9,41 @@
 #include "data/cells.hpp"
 #include "estimator/fitting.hpp"
 #include "estimator/folds.hpp"
-#include "estimator/options.hpp"
 #include "estimator/row_statistics.hpp"
 #include "estimator/scorer.hpp"
+#include "evaluation/report/tables.hpp"
+#include "runtime/jobs.hpp"
 
 namespace mixden {
 
 using namespace detail;
 
+namespace {
+
+/// Larger tables keep all cores busy within one fit, and a copy of them for each core would take much memory.
+constexpr std::size_t most_cells_side_by_side = std::size_t{1} << 22U;
+
+struct FittedFold {
+  Model model;
+  Schema schema;
+  Table held;
+};
+
+FittedFold fit_fold(const EstimatorOptions& options, const Table& rows, Fold fold, int threads) {
+  std::ranges::sort(fold.kept);
+  const Table kept = rows.select(fold.kept);
+  Table held = rows.select(fold.held);
+  HeldTable source(kept);
+  const EstimatorRun run{.threads = threads};
+  TrainingTable training(source, options, run, {.scored = &held});
+  return {fit_afresh(training, run), training.schema(), std::move(held)};
+}
+
+}  // namespace
+
 CrossValidation cross_validate(const EstimatorOptions& estimator_options, const Table& table,
                                const CrossValidationOptions& options) {
-  check(estimator_options);
+  validate(estimator_options);
   require(options.folds >= 2, "folds", options.folds, "at least 2");
   // The first piece of a time series has no past to learn from.
   const std::size_t skipped = estimator_options.validate_on_tail ? 1 : 0;
@@ -29,28 +53,41 @@ CrossValidation cross_validate(const EstimatorOptions& estimator_options, const 
     fail<DataError>("{} has {} row(s) with a target, too few for {} folds", table.source(), rows.rows(), options.folds);
 
   CrossValidation result;
-  std::map<std::string, std::string> left_out;
+  std::set<std::string> left_out;
   Scorer scorer(options.evaluation, table.rows() - rows.rows());
-  const EstimatorRun run{.progress = false, .threads = options.threads};
-  for (std::size_t piece = skipped; piece < pieces; ++piece) {
-    if (options.progress)
-      std::fputs(fmt::format("Fitting fold {} of {}\n", result.fold_nlls.size() + 1, options.folds).c_str(), stderr);
-    Fold fold =
-        fold_of(rows.rows(), pieces, piece, estimator_options.validate_on_tail, mix(estimator_options.seed, "folds"));
-    std::ranges::sort(fold.kept);
-    const Table kept = rows.select(fold.kept);
-    const Table held = rows.select(fold.held);
-    HeldTable source(kept);
-    TrainingTable training(source, estimator_options, run, {.scored = &held});
-    const Model model = fit_afresh(training, run);
-    const std::optional<ScoredRows> scored = scorer.add(model, training.schema(), held);
-    result.fold_nlls.push_back(scored ? -weighted_mean_of(scored->log_prob.values(), scored->weights) : NAN);
-    for (const auto& [name, reason] : training.schema().encoder().left_out)
-      left_out.try_emplace(name, fmt::format("left out \"{}\": {}", printable(name), printable(reason)));
+  const int cores = thread_count(options.threads);
+  // Widths that the user chose may be such that memory holds only one network.
+  const bool is_small = rows.rows() * rows.columns().size() <= most_cells_side_by_side &&
+                        std::ranges::all_of(estimator_options.hidden, [](int width) { return width <= 512; });
+  for (int first = 0; first < options.folds;) {
+    const int count = std::min(is_small ? cores : 1, options.folds - first);
+    const std::string which =
+        count == 1 ? fmt::format("fold {}", first + 1) : fmt::format("folds {} to {}", first + 1, first + count);
+    Notices(options.notify, options.progress).begin(fmt::format("Fitting {} of {}", which, options.folds));
+    std::vector<std::optional<FittedFold>> fitted(count);
+    run_jobs(count, count, [&](std::size_t k) {
+      Fold fold = fold_of(rows.rows(), pieces, skipped + first + k, estimator_options.validate_on_tail,
+                          mix(estimator_options.seed, "folds"));
+      fitted[k] = fit_fold(estimator_options, rows, std::move(fold), cores / count);
+    });
+    for (const std::optional<FittedFold>& fold : fitted) {
+      const std::optional<ScoredRows> scored = scorer.add(fold->model, fold->schema, fold->held);
+      result.fold_nlls.push_back(scored ? -weighted_mean_of(scored->log_prob.values(), scored->weights) : NAN);
+      for (std::string& line : fold->schema.encoder().describe_left_out()) left_out.insert(std::move(line));
+    }
+    first += count;
   }
   result.scores = scorer.result(estimator_options);
-  for (const auto& [name, note] : left_out) result.scores.notes.push_back(note);
+  result.scores.notes.insert(result.scores.notes.end(), left_out.begin(), left_out.end());
   return result;
+}
+
+std::string to_string(const CrossValidation& result) { return scores_text(result.scores, result.fold_nlls); }
+
+std::string to_json(const CrossValidation& result) {
+  Json json = scores_json(result.scores);
+  for (const double nll : result.fold_nlls) json["fold_nlls"].push_back(number_to_json(nll));
+  return dump_json(json);
 }
 
 }  // namespace mixden

@@ -1,8 +1,10 @@
 #include "mixden/estimator.hpp"
 
 #include "core/fail.hpp"
+#include "core/shapes.hpp"
 #include "data/blocks.hpp"
 #include "estimator/choices.hpp"
+#include "estimator/estimator_file.hpp"
 #include "estimator/fitting.hpp"
 #include "estimator/options.hpp"
 #include "estimator/row_statistics.hpp"
@@ -33,11 +35,24 @@ void together(const EstimatorRun& run, const std::function<void()>& action) {
   run.cluster ? run.cluster->together(action) : action();
 }
 
+/// A table's features are one flat input.
+Model with_flat_input(const Model& model, int width) {
+  if (model.inputs().size() == 1) return model;
+  const Tensor features = Input(width, float64);
+  std::vector<Tensor> parts;
+  int first = 0;
+  for (const Tensor& input : model.inputs()) {
+    parts.push_back(reshape(slice(features, first, first + input.size()), input.shape()));
+    first += input.size();
+  }
+  return {features, model.call(parts)};
+}
+
 }  // namespace
 
 Estimator::Estimator(EstimatorOptions options, std::vector<AnyCallback> callbacks)
     : options_(std::move(options)), callbacks_(std::move(callbacks)), features_were_given_(!options_.features.empty()) {
-  check(options_);
+  validate(options_);
 }
 
 Estimator::Estimator(const Estimator& other)
@@ -63,14 +78,14 @@ Estimator& Estimator::operator=(Estimator other) {
 Estimator Estimator::from_model(const Model& model, std::vector<std::string> features,
                                 std::vector<std::string> targets) {
   const Distribution output = model.outputs().distribution();
-  if (model.inputs().size() != 1 || model.inputs()[0].size() != std::ssize(features)) {
-    fail<ArgumentError>("{} feature(s) are named, but the model takes {} input(s), the first with {} value(s)",
-                        features.size(), model.inputs().size(), model.inputs()[0].size());
-  }
+  int width = 0;
+  for (const Tensor& input : model.inputs()) width += input.size();
+  if (width != std::ssize(features))
+    fail<ArgumentError>("{} feature(s) are named, but the model takes {} value(s)", features.size(), width);
   if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(targets))
     fail<ArgumentError>("{} target(s) are named, but the model predicts {}", targets.size(), to_string(output));
   Estimator estimator({.targets = std::move(targets), .features = std::move(features)});
-  Model own = model.clone();
+  Model own = with_flat_input(model.clone(), width);
   Schema(estimator.options_, Encoder::plain(estimator.options_.features, estimator.options_.targets)).attach_to(own);
   estimator.adopt(own);
   return estimator;
@@ -79,6 +94,12 @@ Estimator Estimator::from_model(const Model& model, std::vector<std::string> fea
 void Estimator::adopt(const Model& model) {
   schema_ = std::make_shared<Schema>(Schema::of(model));
   model_ = model;
+}
+
+void Estimator::warn(std::vector<std::string> warnings, const EstimatorRun& run) {
+  warnings_ = std::move(warnings);
+  std::ranges::move(idle_callback_warnings(callbacks_, run.callbacks), std::back_inserter(warnings_));
+  Notices(run.notify, run.progress).tell(Notice::Kind::warning, warnings_);
 }
 
 History Estimator::fit(const Table& table, const EstimatorRun& run) {
@@ -93,11 +114,13 @@ History Estimator::fit(TableSource& source, const EstimatorRun& run) {
     fail<ArgumentError>("give a validation table or a validation split, not both");
   const EstimatorRun whole = with_callbacks(callbacks_, run);
   together(run, [&] {
-    TrainingTable table(source, options, whole, {.scored = run.validation});
+    const bool is_reordered = features_were_given_ && model_ && !has_known_order();
+    TrainingTable table(source, options, whole, {.scored = run.validation, .is_reordered = is_reordered});
     const Model model = fit_afresh(table, whole);
-    warnings_ = warnings_of(model, table);
+    std::vector<std::string> warnings = warnings_of(model, table);
     options_ = table.options();
     adopt(model);
+    warn(std::move(warnings), run);
   });
   return history_of(*model_);
 }
@@ -107,7 +130,8 @@ History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRu
     fail<ArgumentError>("resume_from is for fit; partial_fit goes on from the estimator as it is");
   EstimatorOptions options = options_;
   // The targets must suit the family that a search chose.
-  if (const auto choices = model_ ? attached_choices(*model_) : std::nullopt) options.family = choices->chosen.family;
+  if (const auto choices = model_ && !options.head ? attached_choices(*model_) : std::nullopt)
+    options.family = choices->chosen.family;
   const EstimatorRun whole = with_callbacks(callbacks_, run);
   together(run, [&] {
     HeldTable source(table);
@@ -115,9 +139,9 @@ History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRu
         source, options, whole,
         {.holds_out = false, .schema = schema_ ? std::optional(*schema_) : std::nullopt, .scored = run.validation});
     const Model model = fit_further(model_, rows, epochs, whole);
-    warnings_ = warnings_of(model, rows);
     if (!model_) options_ = rows.options();
     adopt(model);
+    warn(warnings_of(model, rows), run);
   });
   return history_of(*model_);
 }
@@ -179,6 +203,8 @@ Table Estimator::read_table(const std::filesystem::path& path, const ReadOptions
 
 Tensor Estimator::inputs(const Table& table) const { return schema().inputs(table); }
 
+bool Estimator::has_known_order() const { return !schema().encoder().is_reordered; }
+
 Distribution Estimator::predict(const Table& table) const { return model().predict(inputs(table)); }
 
 Tensor Estimator::log_prob(const Table& table) const {
@@ -186,9 +212,11 @@ Tensor Estimator::log_prob(const Table& table) const {
 }
 
 double Estimator::score(const Table& table) const {
-  const std::vector<double> values = log_prob(table.select(schema().observed_rows(table))).values();
-  if (values.empty()) refuse_no_rows(table.source(), table.rows());
-  return mean_of(values);
+  const Table rows = table.select(schema().observed_rows(table));
+  if (rows.rows() == 0) refuse_no_rows(table.source(), table.rows());
+  const std::vector<double> weights = scoring_weights(schema(), rows);
+  if (std::ranges::max(weights) == 0) refuse_no_weight(table.source());
+  return weighted_mean_of(log_prob(rows).values(), weights);
 }
 
 Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& options) const {
@@ -196,11 +224,8 @@ Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& opti
   return evaluate(source, options);
 }
 
-Evaluation Estimator::evaluate(TableSource& source, const EvaluationOptions& options) const {
-  Scorer scorer(options);
-  EvenBlocks blocks(source, schema().block_rows());
-  while (const std::optional<Table> block = blocks.next()) scorer.add(model(), schema(), *block);
-  return scorer.result(options_);
+Evaluation Estimator::evaluate(TableSource& source, const EvaluationOptions& options, const Notify& notify) const {
+  return score_source(model(), schema(), source, options, notify);
 }
 
 }  // namespace mixden

@@ -25,13 +25,17 @@ Examples Examples::select(const std::vector<std::size_t>& chosen) const {
   return {select_rows(x, chosen), select_rows(y, chosen), targets, select_rows(weights, chosen), loss, facts};
 }
 
-std::vector<double> Examples::observed(int target) const {
+double Examples::observed(std::size_t row, int target) const {
   const Rows table(y);
+  const double low = table(row, target);
+  return std::isfinite(low) ? low : table(row, table.width() - targets + target);
+}
+
+std::vector<double> Examples::observed(int target) const {
   std::vector<double> values;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    const double low = table(row, target);
-    const double value = std::isfinite(low) ? low : table(row, table.width() - targets + target);
-    if (std::isfinite(value)) values.push_back(value);
+  for (std::size_t row = 0; row < rows(); ++row) {
+    const double value = observed(row, target);
+    if (std::isfinite(value) && (!weights.defined() || Rows(weights)(row, 0) > 0)) values.push_back(value);
   }
   return values;
 }

@@ -22,7 +22,9 @@ struct Examples {
   std::size_t rows() const { return x.rows(); }
   RowBlock tables() const { return {x, y, weights.defined() ? Rows(weights) : Rows()}; }
   Examples select(const std::vector<std::size_t>& chosen) const;
-  /// A target's finite values, with a bound standing in for a censored one.
+  /// A bound stands in for a censored value.
+  double observed(std::size_t row, int target) const;
+  /// Those of a target that are finite, in rows whose weight is not 0.
   std::vector<double> observed(int target) const;
 
   /// Trains by these rows' loss and weights.

@@ -4,9 +4,9 @@
 #include <charconv>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/encoder.hpp"
-#include "data/names.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -53,12 +53,6 @@ std::string joined(const std::vector<std::string>& names) {
 }
 
 }  // namespace
-
-std::string family_names() {
-  std::string names;
-  for (const Family& family : known_families()) names += fmt::format("{}, ", family.name);
-  return names + "or one for positive values or counts after zero_inflated_ or hurdle_";
-}
 
 void check_family(const EstimatorOptions& options) {
   const std::vector<std::string> names = names_in(options.family, options.targets.size());
@@ -152,3 +146,9 @@ std::vector<std::string> families_for(const TargetFacts& facts) {
 }
 
 }  // namespace mixden::detail
+
+std::string mixden::family_names() {
+  std::string names;
+  for (const detail::Family& family : detail::known_families()) names += fmt::format("{}, ", family.name);
+  return names + "or one for positive values or counts after zero_inflated_ or hurdle_";
+}

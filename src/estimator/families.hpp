@@ -11,6 +11,8 @@ namespace mixden::detail {
 
 inline constexpr std::string_view automatic_family = "auto";
 inline constexpr std::string_view usual_family = "normal";
+/// What a candidate calls a head of the user's own.
+inline constexpr std::string_view own_family = "own";
 
 /// The name of one target's family, with its prefix for extra zeros taken apart.
 struct FamilyChoice {
@@ -24,9 +26,6 @@ std::vector<FamilyChoice> family_choices(const EstimatorOptions& options);
 
 /// Those of the options, or 1 where more could predict nothing that one cannot.
 int components_for(const EstimatorOptions& options);
-
-/// For a help text.
-std::string family_names();
 
 /// Throws ArgumentError for an unknown family, or one that does not suit the other options.
 void check_family(const EstimatorOptions& options);

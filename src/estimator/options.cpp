@@ -1,5 +1,3 @@
-#include "estimator/options.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -10,9 +8,33 @@
 #include "estimator/censoring.hpp"
 #include "estimator/families.hpp"
 
-namespace mixden::detail {
+namespace mixden {
 
-void check(const EstimatorOptions& options) {
+using namespace detail;
+
+namespace {
+
+template <class T>
+void check_limits(const OptionDescription& option, const T& value) {
+  if constexpr (std::same_as<T, int> || std::same_as<T, double>) {
+    constexpr bool is_whole = std::same_as<T, int>;
+    const bool is_within = value >= option.least && (is_whole ? value <= option.most : value < option.most);
+    const std::string range = is_whole ? fmt::format("between {} and {}", option.least, option.most)
+                              : std::isinf(option.most)
+                                  ? "positive and finite"
+                                  : fmt::format("at least {} and below {}", option.least, option.most);
+    require(is_within || (option.zero_is_automatic && value == 0), option.name, value,
+            range + (option.zero_is_automatic ? ", or 0 to have it chosen" : ""));
+  } else if constexpr (std::same_as<T, std::optional<double>>) {
+    if (value) check_limits(option, *value);
+  } else if constexpr (std::same_as<T, std::vector<int>>) {
+    for (const int each : value) check_limits(option, each);
+  }
+}
+
+}  // namespace
+
+void validate(const EstimatorOptions& options) {
   if (options.targets.empty()) fail<ArgumentError>("no target column is named");
   std::set<std::string> seen;
   for (const auto* names : {&options.targets, &options.features, &options.ignore}) {
@@ -36,18 +58,10 @@ void check(const EstimatorOptions& options) {
   }
   if (is_censored(options) && options.conformal > 0)
     fail<ArgumentError>("censored rows cannot calibrate conformal intervals");
-  require(options.components >= 0 && options.components <= 10'000, "components", options.components,
-          "between 1 and 10000, or 0 to have it chosen");
-  require(options.ensemble > 0 && options.ensemble <= 100, "ensemble", options.ensemble, "between 1 and 100");
-  for (const int units : options.hidden)
-    require(units > 0 && units <= 16'384, "a hidden layer's width", units, "between 1 and 16384");
-  require(options.epochs >= 0, "epochs", options.epochs, "positive, or 0 to have it chosen");
-  require(options.batch_size >= 0, "batch_size", options.batch_size, "positive, or 0 to have it chosen");
-  require(options.learning_rate >= 0 && std::isfinite(options.learning_rate), "learning_rate", options.learning_rate,
-          "positive and finite, or 0 to have it chosen");
-  const double split = options.validation_split.value_or(0);
-  require(split >= 0 && split < 1, "validation_split", split, "at least 0 and below 1");
-  require(options.conformal >= 0 && options.conformal < 1, "conformal", options.conformal, "at least 0 and below 1");
+  if (options.head && (options.family != usual_family && options.family.find("categorical") == std::string::npos))
+    fail<ArgumentError>("a head takes the place of the family, so leave out family and trials");
+  for (const OptionDescription& option : describe_options())
+    std::visit([&](auto field) { check_limits(option, options.*field); }, option.field);
 }
 
-}  // namespace mixden::detail
+}  // namespace mixden

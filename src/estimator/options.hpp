@@ -4,9 +4,6 @@
 
 namespace mixden::detail {
 
-/// Throws ArgumentError for options that no table could suit.
-void check(const EstimatorOptions& options);
-
 /// The options travel inside the model, so that every checkpoint of it is a whole estimator.
 void attach_options(Model& model, const EstimatorOptions& options);
 /// Absent for a model that no estimator built. Throws DataError if they do not suit the model.

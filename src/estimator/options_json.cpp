@@ -9,30 +9,28 @@ namespace {
 constexpr std::string_view entry_name = ".estimator";
 constexpr std::string_view what = "the estimator";
 
-/// `ignore` has done its work once the features are chosen. A new option's default must be what older files did.
 template <class Options, class Visit>
 void for_each_field(Options& options, const Visit& visit) {
-  visit("targets", options.targets);
-  visit("features", options.features);
-  visit.keyword("family", options.family);
-  visit("components", options.components);
-  visit("hidden", options.hidden);
-  visit("batch_size", options.batch_size);
-  visit("learning_rate", options.learning_rate);
-  visit("epochs", options.epochs);
-  visit("ensemble", options.ensemble);
-  visit("validation_split", options.validation_split);
-  visit("validate_on_tail", options.validate_on_tail);
-  visit("conformal", options.conformal);
-  visit("seed", options.seed);
-  visit("trials", options.trials);
-  visit("categorical", options.categorical);
-  visit("missing", options.missing);
-  visit("weight", options.weight);
-  visit("right_censored", options.right_censored);
-  visit("left_censored", options.left_censored);
-  visit("upper_bound", options.upper_bound);
-  visit("not_missing", options.not_missing);
+  for (const OptionDescription& option : describe_options()) {
+    if (!option.is_saved) continue;
+    const std::string key(option.name);
+    if (option.texts == OptionDescription::Texts::words) {
+      visit.keyword(key.c_str(), options.*std::get<std::string EstimatorOptions::*>(option.field));
+    } else {
+      std::visit([&](auto field) { visit(key.c_str(), options.*field); }, option.field);
+    }
+  }
+}
+
+/// A file holds what a trunk or head did, and not its code. Falling back on the library's would change the model.
+template <class Result>
+auto lost(std::string_view part) {
+  return [part](const auto&...) -> Result {
+    fail<ArgumentError>(
+        "this estimator was loaded, and had a {0} of its own; partial_fit trains it on, but a new fit needs an "
+        "estimator whose options have the {0}",
+        part);
+  };
 }
 
 }  // namespace
@@ -40,6 +38,8 @@ void for_each_field(Options& options, const Visit& visit) {
 void attach_options(Model& model, const EstimatorOptions& options) {
   Json json;
   for_each_field(options, FieldWriter{json});
+  if (options.trunk) json["own_trunk"] = true;
+  if (options.head) json["own_head"] = true;
   attach_json(model, entry_name, json);
 }
 
@@ -48,6 +48,8 @@ std::optional<EstimatorOptions> attached_options(const Model& model) {
   if (!json) return std::nullopt;
   EstimatorOptions options;
   for_each_field(options, FieldReader(*json, what));
+  if (json->contains("own_trunk")) options.trunk = lost<Tensor>("trunk");
+  if (json->contains("own_head")) options.head = Head{1, lost<Distribution>("head")};
   const Distribution output = model.outputs().distribution();
   if (!output.batch_shape().empty() || size_of(output.event_shape()) != std::ssize(options.targets))
     fail<DataError>("its targets do not suit its model");

@@ -48,7 +48,9 @@ bool is_tuned(const EstimatorOptions& options, std::size_t rows) {
 
 Candidate first_candidate(const EstimatorOptions& options, const TargetFacts& facts, std::size_t rows) {
   const int components = components_for(options);
-  return {.family = options.family == automatic_family ? family_for_numbers(usual_family, facts) : options.family,
+  return {.family = options.head                         ? std::string(own_family)
+                    : options.family == automatic_family ? family_for_numbers(usual_family, facts)
+                                                         : options.family,
           .components = components != 0 ? components : EstimatorOptions().components,
           .dropout = is_tuned(options, rows) ? 0.01 : 0,
           .decay = 0.5};

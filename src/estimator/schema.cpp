@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/notices.hpp"
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
@@ -48,6 +49,22 @@ std::unique_ptr<TableSource> Schema::open(const std::filesystem::path& path, con
   Remembered remembered{encoder_.told, encoder_.feature_names(), encoder_.revision == 0};
   remembered.told.missing = options_.missing;
   return open_remembering(path, options, remembered);
+}
+
+void Schema::for_each_block(TableSource& source, const Notify& notify,
+                            const std::function<void(const Table& block, Tally& tally)>& visit) const {
+  const Notices notices(notify, notify != nullptr);
+  EvenBlocks blocks(source, block_rows());
+  Tally tally;
+  {
+    RowProgress progress("Processing", notices);
+    while (const std::optional<Table> block = blocks.next()) {
+      visit(*block, tally);
+      progress.add(block->rows());
+    }
+  }
+  notices.tell(Notice::Kind::note, source.notes());
+  notices.tell(Notice::Kind::note, notes(tally));
 }
 
 Tensor Schema::inputs(const Table& table, Tally* tally) const {

@@ -3,6 +3,7 @@
 #include "data/encoder.hpp"
 #include "data/na_watch.hpp"
 #include "estimator/censoring.hpp"
+#include "mixden/notice.hpp"
 
 namespace mixden::detail {
 
@@ -23,6 +24,11 @@ class Schema {
   std::size_t block_rows() const;
   /// Opens a table for the model, with what it remembers of the forms of its own.
   std::unique_ptr<TableSource> open(const std::filesystem::path& path, const ReadOptions& options) const;
+
+  /// Shows `visit` the rows in blocks whose size depends on the model alone; a table without rows gives one empty
+  /// block. Then tells what the reader met and, by way of the tally, what the encoder did.
+  void for_each_block(TableSource& source, const Notify& notify,
+                      const std::function<void(const Table& block, Tally& tally)>& visit) const;
 
   Tensor inputs(const Table& table, Tally* tally = nullptr) const;
   Observations observations(const Table& table, Tally* tally = nullptr) const;

@@ -6,6 +6,8 @@
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
+#include "evaluation/conformal_sums.hpp"
+#include "mixden/conformal.hpp"
 
 namespace mixden::detail {
 
@@ -14,6 +16,8 @@ std::vector<double> scoring_weights(const Schema& schema, const Table& table) {
   return !name.empty() && table.has_column(name) ? schema.weights(table).values()
                                                  : std::vector<double>(table.rows(), 1);
 }
+
+void refuse_no_weight(const std::string& source) { fail<DataError>("{} has no rows whose weight is above 0", source); }
 
 std::optional<ScoredRows> Scorer::add(const Model& model, const Schema& schema, const Table& block, Tally* tally) {
   source_ = block.source();
@@ -36,9 +40,10 @@ std::optional<ScoredRows> Scorer::add(const Model& model, const Schema& schema, 
 }
 
 Evaluation Scorer::result(const EstimatorOptions& options) const {
-  if (scored_ == 0 && weightless_ > 0) fail<DataError>("{} has no rows whose weight is above 0", source_);
+  if (scored_ == 0 && weightless_ > 0) refuse_no_weight(source_);
   if (scored_ == 0) refuse_no_rows(source_, left_out_);
   Evaluation scores = evaluator_.result();
+  for (std::size_t k = 0; k < scores.targets.size(); ++k) scores.targets[k].name = options.targets[k];
   if (left_out_ > 0) scores.notes.push_back(left_out_note(left_out_, left_out_ + weightless_ + scored_));
   if (weightless_ > 0) scores.notes.push_back(fmt::format("left out {} row(s) of weight 0", weightless_));
   if (const std::string name = printable(options.weight); !name.empty()) {
@@ -48,6 +53,21 @@ Evaluation Scorer::result(const EstimatorOptions& options) const {
   const auto lacks_rows = [&](const TargetScores& target) { return target.rows < scores.rows; };
   if (is_censored(options) && std::ranges::any_of(scores.targets, lacks_rows))
     scores.notes.emplace_back("only the overall NLL counts censored values; without them, the other scores are biased");
+  return scores;
+}
+
+Evaluation score_source(const Model& model, const Schema& schema, TableSource& source, const EvaluationOptions& options,
+                        const Notify& notify, const std::function<void(const ScoredRows&)>& watch) {
+  Scorer scorer(options);
+  std::optional<ConformalSums> conformal;
+  if (is_calibrated(model)) conformal.emplace(model, options.levels, schema.options().targets.size());
+  schema.for_each_block(source, notify, [&](const Table& block, Tally& tally) {
+    const std::optional<ScoredRows> rows = scorer.add(model, schema, block, &tally);
+    if (rows && conformal) conformal->add(rows->prediction, rows->y, rows->weights);
+    if (rows && watch) watch(*rows);
+  });
+  Evaluation scores = scorer.result(schema.options());
+  if (conformal) conformal->add_to(scores);
   return scores;
 }
 

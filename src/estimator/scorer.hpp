@@ -18,6 +18,8 @@ struct ScoredRows {
 /// Each row's weight in a score: 1, unless the model has a column of weights and the table has it too.
 std::vector<double> scoring_weights(const Schema& schema, const Table& table);
 
+[[noreturn]] void refuse_no_weight(const std::string& source);
+
 /// Scores the rows of tables, block by block, and says what the scores leave out.
 class Scorer {
  public:
@@ -38,5 +40,9 @@ class Scorer {
   bool is_weighted_ = false;
   std::string source_ = Table().source();
 };
+
+/// All scores of one model, with its conformal intervals if it is calibrated. `watch` sees each block that counts.
+Evaluation score_source(const Model& model, const Schema& schema, TableSource& source, const EvaluationOptions& options,
+                        const Notify& notify, const std::function<void(const ScoredRows&)>& watch = {});
 
 }  // namespace mixden::detail

@@ -35,8 +35,8 @@ Move along(double Candidate::* setting, std::vector<double> ladder) {
 
 class Search {
  public:
-  Search(const EstimatorOptions& options, const Examples& examples, const EstimatorRun& run, const Candidate& start)
-      : fits_(options, examples, run.threads), shows_progress_(run.progress), best_{start} {}
+  Search(TrialFits fits, Notices notices, const Candidate& start)
+      : fits_(std::move(fits)), notices_(std::move(notices)), best_{start} {}
 
   /// Takes the best of the moves, and then tries again those that helped, until none does.
   void descend(std::vector<Move> moves) {
@@ -75,7 +75,7 @@ class Search {
 
   /// Members that disagree already widen their mixture, so an ensemble needs a factor of its own.
   double widening_for(int members) {
-    if (shows_progress_) std::fputs("Trying the chosen settings as an ensemble\n", stderr);
+    notices_.begin("Trying the chosen settings as an ensemble");
     return fits_.run({best_.settings}, members)[0].settings.widening;
   }
 
@@ -102,9 +102,9 @@ class Search {
       if (find(candidate) == tried_.end() && std::ranges::none_of(fresh, std::bind_front(is_same, candidate)))
         fresh.push_back(candidate);
     }
-    const std::string task = fmt::format("Trying {} {}setting{}\n", fresh.size(), tried_.empty() ? "" : "more ",
-                                         fresh.size() > 1 ? "s" : "");
-    if (shows_progress_ && !fresh.empty()) std::fputs(task.c_str(), stderr);
+    const std::string task =
+        fmt::format("Trying {} {}setting{}", fresh.size(), tried_.empty() ? "" : "more ", fresh.size() > 1 ? "s" : "");
+    if (!fresh.empty()) notices_.begin(task);
     for (Tried& result : fits_.run(fresh)) tried_.push_back(std::move(result));
     std::vector<Tried> results(candidates.size());
     std::ranges::transform(candidates, results.begin(), [&](const Candidate& each) { return *find(each); });
@@ -112,7 +112,7 @@ class Search {
   }
 
   TrialFits fits_;
-  bool shows_progress_;
+  Notices notices_;
   Tried best_;
   std::vector<Tried> tried_;
 };
@@ -150,11 +150,15 @@ void choose_model(Search& search, int components, const std::vector<std::string>
 
 }  // namespace
 
-Choices search(const EstimatorOptions& options, const Examples& examples, std::size_t rows, const EstimatorRun& run) {
+Choices search(const TrainingTable& table, const EstimatorRun& run) {
+  const EstimatorOptions& options = table.options();
+  const Encoder& encoder = table.schema().encoder();
+  const Examples& examples = table.sample();
+  const std::size_t rows = table.rows();
   Candidate start = first_candidate(options, examples.facts, rows);
   const int components = components_for(options);
   const std::vector<std::string> families =
-      options.family == automatic_family ? families_for(examples.facts) : std::vector{options.family};
+      options.family == automatic_family ? families_for(examples.facts) : std::vector{start.family};
   start.family = families[0];
   const bool tunes = is_tuned(options, rows);
   if (!tunes && families.size() == 1 && components != 0) return {start};
@@ -162,8 +166,8 @@ Choices search(const EstimatorOptions& options, const Examples& examples, std::s
     fail<DataError>("{} rows are too few to compare models on; it takes {}", examples.rows(), fewest_to_tune);
 
   const Examples sample = tunes ? examples : sample_to_compare(examples, options.seed);
-  Search search(sized_for(options, sample.rows()), sample, run, start);
-  if (tunes) search.descend(regularising_moves(examples.x.size()));
+  Search search({sized_for(options, sample.rows()), encoder, sample, run.threads}, {run.notify, run.progress}, start);
+  if (tunes) search.descend(regularising_moves(encoder.expanded_width()));
   choose_model(search, components, families);
   Choices choices = search.choices();
   if (options.ensemble > 1 && *sized_for(options, rows).validation_split == 0)

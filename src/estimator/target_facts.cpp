@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "data/encoder.hpp"
-#include "estimator/families.hpp"
 
 namespace mixden::detail {
 
-TargetFacts::TargetFacts(const EstimatorOptions& options, const Encoder& encoder) {
+TargetFacts::TargetFacts(const Encoder& encoder) {
   for (const ColumnCode& code : encoder.targets) targets.push_back({static_cast<int>(code.labels.size())});
-  if (const auto column = trials_column(options)) trials_input = encoder.input_of(*column);
 }
 
 void TargetFacts::add(const Rows& y) {

@@ -20,14 +20,12 @@ struct TargetFacts {
   };
 
   TargetFacts() = default;
-  TargetFacts(const EstimatorOptions& options, const Encoder& encoder);
+  explicit TargetFacts(const Encoder& encoder);
   /// `y` has the targets, or their lower bounds and then the upper ones.
   void add(const Rows& y);
 
   std::vector<Target> targets;
   bool has_missing = false;
-  /// The input that holds a binomial's trials, if a column does.
-  int trials_input = 0;
 };
 
 }  // namespace mixden::detail

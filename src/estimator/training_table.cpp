@@ -7,7 +7,6 @@
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
-#include "data/row_progress.hpp"
 #include "data/split.hpp"
 #include "estimator/families.hpp"
 #include "estimator/options.hpp"
@@ -20,10 +19,12 @@
 namespace mixden::detail {
 namespace {
 
+using Kind = Notice::Kind;
+
 /// Of a table that does not fit in memory. More would not change what the samples are for.
 constexpr std::size_t most_sampled_rows = 100'000;
 
-/// Encoding can make a block hundreds of times as wide.
+/// The encoded rows of a whole block could take much memory.
 template <class Visit>
 void in_parts(const Table& block, std::size_t most_rows, Visit visit) {
   if (block.rows() <= most_rows) return visit(block);
@@ -90,7 +91,7 @@ class TrainingTable::Stream final : public RowSource {
   std::size_t row_ = 0;
   std::size_t own_ = 0;
   Examples examples_;
-  std::optional<RowProgress> progress_{std::in_place, "Encoding", table_.run_.progress};
+  std::optional<RowProgress> progress_{std::in_place, "Encoding", table_.notices_};
 };
 
 TrainingTable::TrainingTable(TableSource& source, EstimatorOptions options, const EstimatorRun& run, Use use)
@@ -99,18 +100,14 @@ TrainingTable::TrainingTable(TableSource& source, EstimatorOptions options, cons
   read(source);
   own_rows_ = store_.rows();
   if (use.holds_out) assign_roles();
-  if (!schema_) learn_columns(use.scored);
+  if (!schema_) learn_columns(use.scored, use.is_reordered);
   draw_samples();
-}
-
-void TrainingTable::notify(const std::vector<std::string>& lines) const {
-  if (run_.notify) std::ranges::for_each(lines, run_.notify);
 }
 
 // The rules of an earlier revision cannot be learnt again, so its run goes on with the columns that it has. The digest
 // of the encoded rows still refuses other data.
 void TrainingTable::take_earlier_columns() {
-  const Model saved = load(run_.resume_from);
+  const Model& saved = resumed_.emplace(load(run_.resume_from));
   if (!attached_options(saved)) return;
   const Schema before = Schema::of(saved);
   const EstimatorOptions& old = before.options();
@@ -132,7 +129,7 @@ void TrainingTable::read(TableSource& source) {
   // Whether rows are stored whose target is a mark such as NA, which may yet prove to be no class.
   bool has_doubtful_rows = false;
   {
-    RowProgress progress("Reading", run_.progress);
+    RowProgress progress("Reading", notices_);
     while (std::optional<Table> block = source.next()) {
       give_places(*block, rows);
       rows += block->rows();
@@ -155,13 +152,13 @@ void TrainingTable::read(TableSource& source) {
     }
   }
   if (std::ranges::any_of(watch.classes(), [](const auto& marks) { return !marks.empty(); })) advice.clear();
-  notify(source.notes());
+  notices_.tell(Kind::note, source.notes());
   const Table& heading = store_.heading();
   if (store_.rows() == 0) refuse_no_rows(heading.source(), rows);
   for (const std::string& name : side_columns(options_)) heading.column(name);
-  notify({fmt::format(
-      "{}: {}", heading.source(),
-      rows > store_.rows() ? left_out_note(rows - store_.rows(), rows) + advice : fmt::format("{} rows", rows))});
+  const std::size_t left_out = rows - store_.rows();
+  const std::string count = left_out > 0 ? left_out_note(left_out, rows) + advice : fmt::format("{} rows", rows);
+  notices_.tell(left_out > 0 ? Kind::note : Kind::info, {fmt::format("{}: {}", heading.source(), count)});
 }
 
 // The validation rows must be those that `fit` will choose.
@@ -186,7 +183,7 @@ TrainingTable::Role TrainingTable::role(std::size_t row) const {
 
 template <class Visit>
 void TrainingTable::pass(const std::string& task, const Visit& visit) {
-  RowProgress progress(task, run_.progress);
+  RowProgress progress(task, notices_);
   for (std::size_t index = 0; index < store_.blocks(); ++index) {
     const Table& block = store_.block(index);
     visit(block);
@@ -194,21 +191,29 @@ void TrainingTable::pass(const std::string& task, const Visit& visit) {
   }
 }
 
-void TrainingTable::learn_columns(const Table* scored) {
+void TrainingTable::learn_columns(const Table* scored, bool is_reordered) {
   Encoder::Request request{options_.targets, options_.features, side_columns(options_), options_.categorical};
   request.ignore.insert(request.ignore.end(), options_.ignore.begin(), options_.ignore.end());
   if (const auto trials = trials_column(options_)) request.required.push_back(*trials);
   const Table held_out = scored ? without_marks(*scored, options_.missing) : Table();
   if (scored) request.held_out = &held_out;
   request.not_missing = options_.not_missing;
-  adopt(Encoder::learn(request, [&](const auto& visit) { pass("Studying the columns", visit); }, is_training_));
+  Encoder encoder =
+      Encoder::learn(request, [&](const auto& visit) { pass("Studying the columns", visit); }, is_training_);
+  encoder.is_reordered |= is_reordered;
+  // Bare numbers could be meant in either order, or be a user's own codes for the categories.
+  encoder.is_sealed = encoder.is_reordered || std::ranges::any_of(encoder.features, [](const ColumnCode& code) {
+                        return code.kind == ColumnCode::Kind::category;
+                      });
+  adopt(std::move(encoder));
 }
 
 void TrainingTable::adopt(Encoder encoder) {
   options_.features = encoder.feature_names();
   suit_family(options_, encoder);
   schema_.emplace(options_, std::move(encoder));
-  notify(schema_->encoder().describe());
+  notices_.tell(Kind::info, schema_->encoder().describe(false));
+  notices_.tell(Kind::note, schema_->encoder().describe_left_out());
 }
 
 Examples TrainingTable::encode(const Table& block, Tally* tally) const {
@@ -232,7 +237,7 @@ void TrainingTable::draw_samples() {
   Sampler validation(own_rows_ - training, most, key);
   Sampler calibration(store_.rows() - own_rows_, most, key);
 
-  TargetFacts facts(options_, schema_->encoder());
+  TargetFacts facts(schema_->encoder());
   Tally tally;
   std::size_t number = 0;
   pass("Checking", [&](const Table& block) {
@@ -241,13 +246,14 @@ void TrainingTable::draw_samples() {
       facts.add(examples.y);
       for (std::size_t row = 0; row < examples.rows(); ++row, ++number) {
         const Role kind = role(number);
+        if (kind == Role::training) moments_.add(examples, row);
         if (kind != Role::training) (kind == Role::validation ? validation : calibration).offer(examples, row, number);
         if (kind != Role::calibration && own.offer(examples, row, number) && kind == Role::training)
           training_rows_of_sample_.push_back(own.rows() - 1);
       }
     });
   });
-  notify(schema_->encoder().notes(tally));
+  notices_.tell(Kind::info, schema_->encoder().notes(tally));
   if (run_.validation) read_validation(facts);
 
   form.facts = facts;
@@ -270,7 +276,7 @@ void TrainingTable::read_validation(TargetFacts& facts) {
   facts.add(validation_.y);
   std::vector<std::string> lines = schema_->encoder().notes(tally);
   if (table.rows() < all.rows()) lines.push_back(left_out_note(all.rows() - table.rows(), all.rows()));
-  for (const std::string& line : lines) notify({fmt::format("{}: {}", all.source(), line)});
+  for (const std::string& line : lines) notices_.tell(Kind::note, {fmt::format("{}: {}", all.source(), line)});
 }
 
 History TrainingTable::fit(Model& model, FitOptions plan) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/notices.hpp"
 #include "data/table_store.hpp"
 #include "estimator/examples.hpp"
+#include "estimator/row_moments.hpp"
 #include "estimator/schema.hpp"
 
 namespace mixden::detail {
@@ -16,6 +18,8 @@ class TrainingTable {
     std::optional<Schema> schema{};
     /// Rows of another table that the model must be able to score, so that their classes count too.
     const Table* scored = nullptr;
+    /// Whether the options list the features only because an earlier fit sorted them.
+    bool is_reordered = false;
   };
 
   /// Rows without any target are dropped and counted.
@@ -24,12 +28,16 @@ class TrainingTable {
   /// With the features that were chosen.
   const EstimatorOptions& options() const { return options_; }
   const Schema& schema() const { return *schema_; }
+  /// That of the file which the run resumes from, if any.
+  const std::optional<Model>& resumed_model() const { return resumed_; }
 
   /// Of the rows that train or validate, as against those that calibrate.
   std::size_t rows() const { return own_rows_; }
   /// Those rows, or a random sample of them if they do not fit in memory; and likewise of each kind of row.
   const Examples& sample() const { return sample_; }
   Examples training_sample() const { return sample_.select(training_rows_of_sample_); }
+  /// Of all rows that train, since a sample can miss a feature's few large values.
+  const RowMoments& training_moments() const { return moments_; }
   /// It has no rows if there is no validation.
   const Examples& validation_sample() const { return validation_; }
   const Examples& calibration_sample() const { return calibration_; }
@@ -48,17 +56,18 @@ class TrainingTable {
   void adopt(Encoder encoder);
   void assign_roles();
   Role role(std::size_t row) const;
-  void learn_columns(const Table* scored);
+  void learn_columns(const Table* scored, bool is_reordered);
   void draw_samples();
   void read_validation(TargetFacts& facts);
   /// With a tally, it checks the targets too.
   Examples encode(const Table& block, Tally* tally) const;
-  void notify(const std::vector<std::string>& lines) const;
   template <class Visit>
   void pass(const std::string& task, const Visit& visit);
 
   EstimatorOptions options_;
   const EstimatorRun& run_;
+  Notices notices_{run_.notify, run_.progress};
+  std::optional<Model> resumed_;
   TableStore store_;
   std::optional<Schema> schema_;
   std::size_t own_rows_ = 0;
@@ -66,6 +75,7 @@ class TrainingTable {
   std::vector<bool> is_calibrating_;
   Examples sample_;
   std::vector<std::size_t> training_rows_of_sample_;
+  RowMoments moments_;
   Examples validation_;
   Examples calibration_;
 };

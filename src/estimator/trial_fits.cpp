@@ -33,8 +33,9 @@ std::vector<Parts> make_folds(const Examples& examples, bool tail, std::uint64_t
 
 }  // namespace
 
-TrialFits::TrialFits(EstimatorOptions options, const Examples& examples, int threads)
+TrialFits::TrialFits(EstimatorOptions options, const Encoder& encoder, const Examples& examples, int threads)
     : options_(std::move(options)),
+      encoder_(encoder),
       rows_(examples.rows()),
       threads_(threads),
       folds_(make_folds(examples, options_.validate_on_tail, options_.seed)) {}
@@ -45,7 +46,8 @@ std::vector<Tried> TrialFits::run(const std::vector<Candidate>& candidates, int 
   std::vector<std::string> failures(jobs);
   if (jobs == 0) return {};
   // Only so many run side by side as half the memory holds.
-  const double room = memory_limit() / 2 / (members * network_bytes(options_, candidates.back(), folds_[0].kept));
+  const double room =
+      memory_limit() / 2 / (members * network_bytes({options_, encoder_, candidates.back(), folds_[0].kept}));
   const int cores = thread_count(threads_);
   const auto side_by_side = static_cast<int>(std::clamp<double>(room, 1, std::min<std::size_t>(cores, jobs)));
   const Execution each{.threads = cores / side_by_side};
@@ -59,7 +61,7 @@ std::vector<Tried> TrialFits::run(const std::vector<Candidate>& candidates, int 
     plan.progress = false;
     plan.execution = each;
     try {
-      Model model = build_model(options, settings, kept);
+      Model model = build_model({options, encoder_, settings, kept});
       model.set_execution(each);
       kept.fit(model, plan);
       scores[job] = WideningScores(model, held);

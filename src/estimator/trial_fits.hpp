@@ -21,7 +21,7 @@ struct Tried {
 class TrialFits {
  public:
   /// The options are sized.
-  TrialFits(EstimatorOptions options, const Examples& examples, int threads);
+  TrialFits(EstimatorOptions options, const Encoder& encoder, const Examples& examples, int threads);
 
   /// All their fits run in parallel. One that fails gets an infinite NLL; its error is kept for `failure`.
   std::vector<Tried> run(const std::vector<Candidate>& candidates, int members = 1);
@@ -29,6 +29,7 @@ class TrialFits {
 
  private:
   EstimatorOptions options_;
+  const Encoder& encoder_;
   std::size_t rows_;
   int threads_;
   std::vector<Parts> folds_;

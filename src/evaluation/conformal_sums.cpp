@@ -26,13 +26,13 @@ void ConformalSums::add(const Distribution& prediction, const Rows& y, const std
   }
 }
 
-Evaluation ConformalSums::in(Evaluation scores) const {
+void ConformalSums::add_to(Evaluation& scores) const {
   for (std::size_t k = 0; k < scores.targets.size(); ++k) {
-    std::vector<IntervalScore>& intervals = scores.targets[k].intervals;
-    for (std::size_t level = 0; level < intervals.size(); ++level)
-      intervals[level] = {levels_[level], sums_[k][level].coverage / weights_[k], sums_[k][level].width / weights_[k]};
+    for (std::size_t level = 0; level < scores.targets[k].intervals.size(); ++level) {
+      scores.targets[k].conformal_intervals.push_back(
+          {levels_[level], sums_[k][level].coverage / weights_[k], sums_[k][level].width / weights_[k]});
+    }
   }
-  return scores;
 }
 
 }  // namespace mixden::detail

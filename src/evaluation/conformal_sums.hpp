@@ -12,8 +12,8 @@ class ConformalSums {
 
   /// `weights` has one for each row.
   void add(const Distribution& prediction, const Rows& y, const std::vector<double>& weights);
-  /// The scores of the same rows, with these intervals in place of the model's own.
-  Evaluation in(Evaluation scores) const;
+  /// `scores` are those of the same rows.
+  void add_to(Evaluation& scores) const;
 
  private:
   Calibration calibration_;

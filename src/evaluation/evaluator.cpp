@@ -159,7 +159,8 @@ Evaluation Evaluator::result() const {
     result.notes.push_back(fmt::format("the targets have no scores of their own: {}", sums.refusal));
     return result;
   }
-  for (const TargetSums& target : sums.targets) result.targets.push_back(target.result(result.notes));
+  for (int k = 0; const TargetSums& target : sums.targets)
+    result.targets.emplace_back(target.result(result.notes)).name = std::to_string(k++);
   return result;
 }
 

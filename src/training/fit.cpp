@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/notices.hpp"
 #include "training/gradient_sum.hpp"
 #include "training/progress_bar.hpp"
 #include "training/run_state.hpp"
@@ -28,8 +29,12 @@ class Run final : public Training {
       expect_same_start(*cluster_, model,
                         fmt::format("loss {}, step {}, last epoch {}, {}", loss, at_.step, at_.last_epoch, settings));
     }
-    if (rank() == 0 && options.progress.value_or(ProgressBar::has_terminal()))
-      bar_.emplace(*this, at_.first_epoch, at_.last_epoch);
+    const bool shows = options.progress.value_or(options.notify || is_error_stream_a_terminal());
+    if (rank() != 0 || !shows) return;
+    bar_.emplace(Notices(options.notify, true), [this] {
+      const double within_epoch = static_cast<double>(at_.batch) / static_cast<double>(problem_.batches());
+      return progress_bar(*this, at_.first_epoch, at_.last_epoch, within_epoch);
+    });
   }
 
   void train() {
@@ -77,7 +82,7 @@ class Run final : public Training {
         fail<NumericError>("training failed in epoch {}, {}: {}", at_.epoch + 1,
                            epoch_is_done ? "at its end" : fmt::format("step {}", at_.step + 1), error.what());
       }
-      if (bar_) bar_->update(static_cast<double>(at_.batch) / static_cast<double>(problem_.batches()));
+      if (bar_) bar_->update();
     }
   }
 
@@ -145,7 +150,7 @@ class Run final : public Training {
   std::vector<double> sums_;
   bool is_stopped_ = false;
   bool has_trained_ = false;
-  std::optional<ProgressBar> bar_;
+  std::optional<Progress> bar_;
 };
 
 template <class MakeProblem>

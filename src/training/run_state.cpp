@@ -124,16 +124,16 @@ bool has_unfinished_run(const Model& model) {
          (rate.decay == Schedule::Decay::cosine && steps_left > 0 && steps_left != position.epoch);
 }
 
+}  // namespace detail
+
 void check_weights(const Model& model) {
   for (const auto& [path, parameter] : model.parameters()) {
-    const Buffer& values = parameter.variable().values;
-    if (parameter.is_trainable() && !reductions(values.dtype()).all_finite(values.data(), values.size())) {
-      fail<NumericError>("\"{}\" is no longer finite; try a lower learning rate", path);
+    const detail::Buffer& values = parameter.variable().values;
+    if (parameter.is_trainable() && !detail::reductions(values.dtype()).all_finite(values.data(), values.size())) {
+      detail::fail<NumericError>("\"{}\" is no longer finite; try a lower learning rate", path);
     }
   }
 }
-
-}  // namespace detail
 
 History history_of(const Model& model) {
   History history;

@@ -37,7 +37,4 @@ class RunState final : public Module {
 /// Whether its training was interrupted, and could be resumed.
 bool has_unfinished_run(const Model& model);
 
-/// Throws NumericError if a trainable parameter is not finite.
-void check_weights(const Model& model);
-
 }  // namespace mixden::detail

@@ -130,6 +130,28 @@ TEST_F(Safety, OnlyAModelOrAnEmptyFileIsReplaced) {
   EXPECT_TRUE(fails(1, fit(model), {"m.h5", "read-only"}));
 }
 
+TEST_F(Safety, ImportReplacesOnlyAModelAndOutlivesADamagedFile) {
+  const std::string sound = source_file("tests/data/keras/tfp_mixture_normal.h5");
+  const auto import = [](const std::string& from, const std::string& to) {
+    return Words{"import", from, "--layout", "tfp-mixture-normal", "--components", "3"} +
+           Words{"--features", "a,b,c", "--target", "y0,y1", "--output", to};
+  };
+  EXPECT_TRUE(fails(1, import(sound, folder.write("t.csv", "x\n")), {"t.csv", "not a mixden model"}));
+  // In HDF5 1.10 the first of these bits leads to a crash, and the second to an endless loop.
+  for (const auto& [byte, bit] : {std::pair{4118, 8}, {4272, 1}}) {
+    std::string bytes = read_file(sound);
+    bytes[byte] = static_cast<char>(bytes[byte] ^ bit);
+    EXPECT_TRUE(fails(1, import(folder.write("damaged.h5", bytes), model), {"damaged.h5"}));
+  }
+}
+
+TEST_F(Safety, AQuietFitStillSaysWhatItLeftOut) {
+  const std::string table = folder.write("t.csv", "x,void,y\n1,,2\n5,,\n3,,1\n");
+  const Outcome outcome = succeed({"fit", table, "--target", "y", "--quiet", "--output", model});
+  EXPECT_TRUE(contains(outcome.err, {"left out 1 of 3 rows", "left out \"void\""}));
+  EXPECT_EQ(outcome.err.find("feature"), std::string::npos);
+}
+
 TEST_F(Safety, ABadLogFolderIsRefusedBeforeTheTableIsRead) {
   const Words absent{"fit", folder / "absent.csv", "--target", "y", "--output", model, "--log-dir"};
   EXPECT_TRUE(fails(2, absent + Words{model}, {"--log-dir", "m.h5"}));

@@ -52,8 +52,11 @@ TEST(Encoder, TextsAreCategoriesAndAnUnseenOneIsTheirAverage) {
   const Table table = read("c,y\nré,0\nblue,0\nre\u0301,0\nNA,0\nbleu,0\n");
   const Encoder encoder = learn(table, {}, {true, true, true, true, false});
   detail::Tally tally;
-  EXPECT_TRUE(
-      all_near(encoder.inputs(table, &tally).values(), {0, 0, 1, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0.25, 0.25, 0.5}, 0));
+  EXPECT_TRUE(all_near(encoder.inputs(table, &tally).values(), {2, 1, 2, 0, 3}, 0));
+  detail::Json first_revision = encoder.to_json();
+  first_revision.erase("revision");
+  EXPECT_TRUE(all_near(Encoder::from_json(first_revision).inputs(table).values(),
+                       {0, 0, 1, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0.25, 0.25, 0.5}, 0));
   EXPECT_TRUE(contains(joined(encoder.notes(tally)), {"unseen", "1 row(s)", "\"bleu\" (did you mean \"blue\"?)"}));
   EXPECT_TRUE(contains(joined(encoder.describe()), {"\"c\": 2 categories: \"blue\", \"ré\"; missing"}));
   EXPECT_TRUE(contains(joined(learn(read("c,y\nmale,0\nMale.,0\n")).notes()), {"\"Male.\" and \"male\""}));
@@ -62,7 +65,7 @@ TEST(Encoder, TextsAreCategoriesAndAnUnseenOneIsTheirAverage) {
 TEST(Encoder, CodesCanBeMarkedAsCategoriesOrClasses) {
   const Table table = read("c,y\n10,30\n9,4\n10,30\n");
   const Encoder encoder = learn(table, {.categorical = {"c", "y"}});
-  EXPECT_TRUE(all_near(encoder.inputs(table).values(), {0, 1, 1, 0, 0, 1}, 0));
+  EXPECT_TRUE(all_near(encoder.inputs(table).values(), {1, 0, 1}, 0));
   EXPECT_TRUE(all_near(encoder.outputs(table).values(), {1, 0, 1}, 0));
   EXPECT_TRUE(throws<DataError>([&] { encoder.outputs(read("y\n4\n5\n")); }, {"line 3", "\"5\" is not a class"}));
 }
@@ -70,25 +73,24 @@ TEST(Encoder, CodesCanBeMarkedAsCategoriesOrClasses) {
 TEST(Encoder, CodesOfOneValueStayApart) {
   const Encoder versions = learn(read("c,y\n1.1,0\n1.10,0\n1.2.1,0\n1.2.2,0\nbeta,0\n"));
   EXPECT_EQ(versions.features[0].labels, (Words{"1.1", "1.10", "1.2.1", "1.2.2", "beta"}));
-  EXPECT_TRUE(all_near(versions.inputs(read("c;z\n1,10;0\n1,1;0\n")).values(), {0, 1, 0, 0, 0, 1, 0, 0, 0, 0}, 0));
+  EXPECT_TRUE(all_near(versions.inputs(read("c;z\n1,10;0\n1,1;0\n")).values(), {1, 0}, 0));
   const Encoder ones = learn(read("c,y\n01,0\n1,0\n1.0,0\n"), {.categorical = {"c"}});
-  EXPECT_TRUE(all_near(ones.inputs(read("c\n1.0\n01\n1\n")).values(), {0, 0, 1, 1, 0, 0, 0, 1, 0}, 0));
+  EXPECT_TRUE(all_near(ones.inputs(read("c\n1.0\n01\n1\n")).values(), {2, 0, 1}, 0));
   EXPECT_TRUE(throws<DataError>([&] { ones.inputs(read("c\n001\n")); }, {"line 2", "\"01\" or \"1\""}));
 }
 
 TEST(Encoder, ANumberFindsTheOnlyCodeOfItsValue) {
   const Encoder encoder = learn(read("c,y\n1.1,0\n2.50,0\n007,0\n8,0\n"), {.categorical = {"c"}});
-  EXPECT_TRUE(all_near(encoder.inputs(Table({{"c", {2.5, 7}}})).values(), {0, 1, 0, 0, 0, 0, 1, 0}, 0));
+  EXPECT_TRUE(all_near(encoder.inputs(Table({{"c", {2.5, 7}}})).values(), {1, 2}, 0));
   detail::Tally tally;
-  EXPECT_TRUE(
-      all_near(encoder.inputs(read("c\n8.0\n1.10\n"), &tally).values(), {0, 0, 0, 1, 0.25, 0.25, 0.25, 0.25}, 0));
+  EXPECT_TRUE(all_near(encoder.inputs(read("c\n8.0\n1.10\n"), &tally).values(), {3, 4}, 0));
   EXPECT_EQ(tally["c"].first_unseen, "1.10");
 }
 
 TEST(Encoder, NaIsACategoryAmongCodesOrIfItIsNamed) {
   const Table regions = read("c,y\nNA,NA\nEU,EU\n,AS\n");
   const Encoder encoder = learn(regions);
-  EXPECT_TRUE(all_near(encoder.inputs(regions).values(), {0, 0, 1, 0, 1, 0, 1, 0, 0}, 0));
+  EXPECT_TRUE(all_near(encoder.inputs(regions).values(), {2, 1, 0}, 0));
   EXPECT_TRUE(all_near(encoder.outputs(regions).values(), {2, 1, 0}, 0));
   const Table answers = read("x,y\n1,YES\nNA,NO\n3,NA\n");
   EXPECT_EQ(learn(answers).targets[0].labels, (Words{"NO", "YES"}));
@@ -142,7 +144,7 @@ TEST(Encoder, IdentifiersAndFreeTextAreLeftOutUnlessNamed) {
   EXPECT_TRUE(
       contains(joined(encoder.describe()), {"left out \"n\": it numbers the rows", "\"user_id\": it holds ident",
                                             "\"note\": most of its texts", "\"void\": it has no values"}));
-  EXPECT_EQ(learn(table, {.features = {"note", "n"}}).width(), 41);
+  EXPECT_EQ(learn(table, {.features = {"note", "n"}}).expanded_width(), 41);
   EXPECT_EQ(learn(rows_of("t,y", 40, [](int k) { return fmt::format("{},0", k); })).feature_names(), Words{"t"});
 }
 
@@ -151,9 +153,10 @@ TEST(Encoder, RareCategoriesShareAnInputAndClassesHaveALimit) {
   const Table table = rows_of("c,z", 3000, line);
   EXPECT_TRUE(throws<DataError>([&] { learn(rows_of("c,y", 3000, line)); }, {"line 1002", "limit of 1000 classes"}));
   const Encoder encoder = learn(Table({table.column("c"), {"y", std::vector<double>(3000)}}));
-  ASSERT_EQ(encoder.width(), 257);
+  EXPECT_EQ(std::pair(encoder.width(), encoder.expanded_width()), std::pair(1, 257));
   const Tensor inputs = encoder.inputs(read("c\nc899\nc1099\nnew\n"));
-  EXPECT_EQ((std::vector{inputs.at(0, 256), inputs.at(1, 256), inputs.at(2, 256)}), (std::vector{1.0, 0.0, 1.0}));
+  EXPECT_EQ(std::pair(inputs.at(0), inputs.at(2)), std::pair(256.0, 256.0));
+  EXPECT_EQ(encoder.features[0].labels.at(static_cast<std::size_t>(inputs.at(1))), "c1099");
 }
 
 TEST(Encoder, AFeatureHasALimitOf100000Categories) {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "data/names.hpp"
+#include "core/names.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
 

@@ -197,8 +197,12 @@ TEST_F(Columns, WeightsShiftTheFitAndAreNoFeature) {
   EXPECT_NEAR(estimator.predict(middle).mean().item(), 3, 0.25);
   const Evaluation scores = estimator.evaluate(Table({{"x", {0, 0}}, {"w", {1, 9}}, {"y", {0, 4}}}));
   const Distribution prediction = estimator.predict(middle);
-  EXPECT_NEAR(scores.nll, -(prediction.log_prob(0.0).item() + prediction.log_prob(4.0).item()) / 2, 1e-5);
-  EXPECT_TRUE(contains(scores.notes.at(0), {"every row counts once", "\"w\""}));
+  const double at_0 = prediction.log_prob(0.0).item();
+  const double at_4 = prediction.log_prob(4.0).item();
+  EXPECT_NEAR(scores.nll, -(at_0 + 9 * at_4) / 10, 1e-5);
+  EXPECT_TRUE(contains(scores.notes.at(0), {"weighted by \"w\""}));
+  EXPECT_NEAR(estimator.score(Table({{"x", {0, 0}}, {"w", {1, 9}}, {"y", {0, 4}}})), (at_0 + 9 * at_4) / 10, 1e-5);
+  EXPECT_NEAR(estimator.score(Table({{"x", {0, 0}}, {"y", {0, 4}}})), (at_0 + at_4) / 2, 1e-5);
   w[7] = -1;
   EXPECT_TRUE(
       throws([&] { estimator.fit(Table({{"x", x}, {"w", w}, {"y", y}})); }, {"row 7, column \"w\"", "at least 0"}));

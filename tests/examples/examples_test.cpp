@@ -58,6 +58,36 @@ TEST_F(Examples, AModelWithAUsersLayerLoadsAndTrainsOnWithoutItsClass) {
   EXPECT_NE(model.parameter("gated_unit/kernel").values(), kernel);
 }
 
+TEST_F(Examples, AnEstimatorWithItsOwnTrunkSearchesCalibratesAndLoads) {
+  const auto printed = run_example("own_trunk");
+  EXPECT_NEAR(printed.at("mean"), 70 - 5 * 0.4, 0.6);
+  // Noise of deviation 1 has 90% within ±1.645.
+  EXPECT_NEAR(printed.at("width"), 2 * 1.645, 0.8);
+  const Estimator loaded = Estimator::load(folder / "sales.h5");
+  EXPECT_GT(loaded.candidates().size(), 1);
+  EXPECT_EQ(loaded.model().parameter("embedding/embeddings").shape(), (Shape{11, 4}));
+  EXPECT_EQ(loaded.predict(Table({{"price", {0.4}}, {.name = "shop", .texts = {"shop 7"}}})).mean().item(),
+            printed.at("mean"));
+}
+
+TEST_F(Examples, ATableWithCategoriesIsServedByNameWithoutAllocation) {
+  const auto printed = run_example("serve_by_name");
+  EXPECT_NEAR(printed.at("by_air"), 2 + 1, 0.2);
+  EXPECT_NEAR(printed.at("unweighed"), 10 + 3, 0.2);
+  EXPECT_EQ(printed.at("rail_is_unseen"), 1);
+  EXPECT_EQ(printed.at("allocations"), 0);
+  EXPECT_GT(printed.at("allocations_before"), 0);
+}
+
+TEST_F(Examples, AProgramWritesTheToolsReportAndPredictions) {
+  const std::string poses = source_file("examples/data/robot_arm.csv");
+  EXPECT_TRUE(std::isfinite(run_example("write_report", poses).at("nll")));
+  EXPECT_TRUE(contains(read_file(folder / "elbow.html"), {"elbow</h1>", "<svg", "PIT histogram"}));
+  const std::string csv = read_file(folder / "elbow.csv");
+  EXPECT_EQ(std::ranges::count(csv, '\n'), 501);
+  EXPECT_TRUE(run({built_file("mixden"), "predict", folder / "elbow.h5", poses, "--modes", "2"}).out.starts_with(csv));
+}
+
 /// Each line without its indentation, and no empty ones.
 std::string unindented(const std::string& text) {
   std::string result;
@@ -176,7 +206,8 @@ TEST_F(Examples, ALoadedEstimatorsLoggerCarriesOnInTheSameRun) {
   Estimator estimator = Estimator::load(folder / "estimator.h5");
   EXPECT_EQ(estimator.predict(Table({{"hour", {12.0}}})).mean().item(), printed.at("mean_at_noon"));
   EXPECT_EQ(printed.at("epochs"), 7);
-  const History history = estimator.partial_fit(Table({{"hour", {3.0}}, {"load", {560.0}}}), 3);
+  const History history = estimator.partial_fit(Table({{"hour", {3.0}}, {"load", {560.0}}}), 3,
+                                                {.callbacks = {TensorBoard(folder / "logs")}});
 
   if (!python()) GTEST_SKIP() << "run scripts/python-tools";
   const Outcome read = run({*python(), source_file("tests/python/read_events.py"), folder / "logs"});

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "core/files.hpp"
+#include "core/names.hpp"
 #include "data/encoder.hpp"
-#include "data/names.hpp"
 #include "mixden/error.hpp"
 
 namespace {

@@ -91,7 +91,7 @@ Values run_map(Map map, DType dtype, const std::vector<Values>& arguments) {
 TEST(Maps, AgreeWithTheirPlainDefinitionsAtOrdinaryAndExtremeValues) {
   const Values points{NAN,  -INFINITY, INFINITY, 0,   -0.0,  1,   -1,   0.3,  -0.7, 2.5,   -3.25, 17,    -30,
                       88.5, 89,        -104,     200, 709.5, 711, -750, 1500, 1e10, -1e10, 1e30,  -1e30, 1e-30};
-#define MIXDEN_LIST(name, arguments) Map::name,
+#define MIXDEN_LIST(name, arguments, ...) Map::name,
   const std::vector<Map> maps{MIXDEN_MAPS(MIXDEN_LIST)};
   on_every_target([&](DType dtype, double epsilon) {
     std::vector<Values> arguments(3);

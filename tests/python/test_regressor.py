@@ -159,6 +159,28 @@ def test_a_copy_predicts_trains_and_logs_on(duplicate: Callable[[Any], Any], tmp
     assert_array_equal(original.partial_fit(X, Y, epochs=2).predict(X), twin.predict(X))
 
 
+def test_a_model_whose_features_the_tool_sorted_goes_by_names(tmp_path: Path) -> None:
+    table = pd.DataFrame({"wide": X[:, 0], "tall": 100 * Y, "y": Y})
+    table.to_csv(data := tmp_path / "data.csv", index=False)
+    command = [os.environ["MIXDEN_TOOL"], "fit", data, "--target", "y", "--epochs", "2", "--output", tmp_path / "m.h5"]
+    subprocess.run(command, check=True)
+    loaded = mixden.load(tmp_path / "m.h5")
+    assert_array_equal(loaded.predict(table[["wide", "tall"]]), loaded.predict(table[["tall", "wide"]]))
+    with pytest.raises(ValueError, match="by name"):
+        loaded.predict(table[["wide", "tall"]].to_numpy())
+
+
+def test_any_option_of_the_estimator_goes_by_name() -> None:
+    frame = pd.DataFrame({"x": np.where(Y > np.median(Y), -999, X[:, 0])})
+    regressor = MixtureDensityRegressor(epochs=1, options={"missing": ["-999"]}).fit(frame, Y)
+    with pytest.warns(UserWarning, match="missing in 2"):
+        marked, absent = regressor.predict(pd.DataFrame({"x": [-999, np.nan]}))
+    assert marked == absent
+    for options, message in [({"mising": []}, "no option"), ({"epochs": 2}, "cannot hold"), ({"weight": 1}, "be 1")]:
+        with pytest.raises(ValueError, match=message):
+            MixtureDensityRegressor(options=options).fit(X, Y)
+
+
 def test_python_and_the_tool_fit_and_predict_the_same_bits(tmp_path: Path) -> None:
     table = pd.DataFrame({"width": X[:, 0], "height": Y})
     table.to_csv(data := tmp_path / "data.csv", index=False)

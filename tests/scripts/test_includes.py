@@ -14,12 +14,14 @@ SOUND = {
 | 1 | `src/low` | | `error` |
 | 2 | `src/left` | | `model` |
 | 2 | `right` | | |
+| 3 | `src/cli` | | |
 """,
     "include/mixden/error.hpp": "#include <stdexcept>",
     "include/mixden/model.hpp": '#include "mixden/error.hpp"',
     "src/low/a.hpp": '#include <fmt/core.h>\n#include "mixden/error.hpp"',
     "src/left/b.hpp": '#include "low/a.hpp"\n#include "mixden/model.hpp"',
     "right/c.hpp": '#include "low/a.hpp"',
+    "src/cli/d.hpp": '#include "low/a.hpp"\n#include "mixden/model.hpp"',
 }
 
 
@@ -43,6 +45,7 @@ class Includes(unittest.TestCase):
             ("src/low/a.hpp", '"../left/b.hpp"', "of src/left"),
             ("src/low/a.hpp", "<mixden/model.hpp>", "of src/left"),
             ("src/left/b.hpp", '"right/c.hpp"', "of right"),
+            ("src/cli/d.hpp", '"left/b.hpp"', "private to src/left"),
             ("include/mixden/error.hpp", '"mixden/model.hpp"', "of src/left"),
             ("include/mixden/model.hpp", '"low/a.hpp"', "neither public nor standard"),
             ("include/mixden/model.hpp", "<hdf5.h>", "neither public nor standard"),

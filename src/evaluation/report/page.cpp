@@ -88,10 +88,10 @@ std::string overviews(const Subject& subject, const Findings& findings, const De
 }
 
 std::string target_section(const Subject& subject, const TargetScores& scores, const Findings& findings, int target) {
-  std::string html = fmt::format("<h2>{}</h2>\n", markup_text(subject.targets[target]));
+  std::string html = fmt::format("<h2>{}</h2>\n", markup_text(scores.name));
   if (findings.rows_with(target).empty()) return html + paragraph("Too few rows have a value to plot.");
   const ValueKind kind = findings.targets()[target].kind;
-  const DensityPlots plots(findings, target, subject.targets[target]);
+  const DensityPlots plots(findings, target, scores.name);
   html += paragraph(verdict(scores)) + class_key(subject.classes.at(target)) + "<div class=\"plots\">\n" +
           overviews(subject, findings, plots, kind);
   html += figure("PIT histogram", pit_plot(scores),
@@ -103,7 +103,7 @@ std::string target_section(const Subject& subject, const TargetScores& scores, c
              "it too wide. A value on a point mass counts in part.");
   Evaluation own;
   own.targets = {scores};
-  if (const TextTable intervals = intervals_table(own, {subject.targets[target]}); !intervals.empty()) {
+  if (const TextTable intervals = intervals_table(own); !intervals.empty()) {
     html += fmt::format(
         "<figure><h3>Central intervals</h3>\n{}<figcaption>Of two models that cover as they claim, the one with the "
         "narrower intervals tells more.</figcaption></figure>\n",
@@ -148,7 +148,7 @@ std::string report_page(const Subject& subject, const Evaluation& scores, const 
   html += paragraph(fmt::format(
       "Over {} rows the negative log-likelihood (NLL) is {:.4f} ± {:.2g} nats{}.", scores.rows, scores.nll,
       scores.nll_error, scores.energy_score ? fmt::format(", and the energy score {:.4g}", *scores.energy_score) : ""));
-  html += table(scores_table(scores, subject.targets));
+  html += table(scores_table(scores));
   html += paragraph(
       "Lower is better for NLL, CRPS, pinball loss and RMSE; the last three are in the target's units. "
       "Rows that the model was trained on flatter every figure on this page.",

@@ -9,7 +9,6 @@ namespace mixden::detail {
 struct Subject {
   std::string title;
   std::string summary;
-  std::vector<std::string> targets;
   /// For each target, the labels of its classes if it has any.
   std::vector<std::vector<std::string>> classes{};
   /// For a model with one feature.

@@ -11,9 +11,9 @@
 
 namespace mixden::detail {
 
-TextTable scores_table(const Evaluation& scores, const std::vector<std::string>& targets) {
+TextTable scores_table(const Evaluation& scores) {
   TextTable lines{{"target"}};
-  for (std::size_t k = 0; k < scores.targets.size(); ++k) lines.push_back({targets[k]});
+  for (const TargetScores& target : scores.targets) lines.push_back({target.name});
   const auto add_column = [&](const char* name,
                               const std::function<std::optional<double>(const TargetScores&)>& value) {
     if (std::ranges::none_of(scores.targets, [&](const TargetScores& each) { return each.rows > 0 && value(each); }))
@@ -34,27 +34,29 @@ TextTable scores_table(const Evaluation& scores, const std::vector<std::string>&
   return scores.targets.empty() ? TextTable() : lines;
 }
 
-TextTable intervals_table(const Evaluation& scores, const std::vector<std::string>& targets) {
+TextTable intervals_table(const Evaluation& scores, std::vector<IntervalScore> TargetScores::* which) {
   TextTable lines{{"target", "interval", "coverage", "mean width"}};
-  for (std::size_t k = 0; k < scores.targets.size(); ++k) {
-    for (const auto& [level, coverage, width] : scores.targets[k].intervals)
-      lines.push_back({targets[k], fmt::format("{:.6g}%", 100 * level), fmt::format("{:.1f}%", 100 * coverage),
+  for (const TargetScores& target : scores.targets) {
+    for (const auto& [level, coverage, width] : target.*which)
+      lines.push_back({target.name, fmt::format("{:.6g}%", 100 * level), fmt::format("{:.1f}%", 100 * coverage),
                        fmt::format("{:.4g}", width)});
   }
   return lines.size() == 1 ? TextTable() : lines;
 }
 
-std::string scores_text(const Evaluation& scores, const std::vector<std::string>& targets,
-                        const std::vector<double>& folds) {
+std::string scores_text(const Evaluation& scores, const std::vector<double>& folds) {
   std::string text =
       fmt::format("rows    {}\nnll     {:.6f} nats in the targets' own units, with a standard error of {:.2g}\n",
                   scores.rows, scores.nll, scores.nll_error);
   if (scores.energy_score) text += fmt::format("energy  {:.4g}\n", *scores.energy_score);
   for (std::size_t k = 0; k < folds.size(); ++k)
     text += fmt::format("{} {:.4f}{}", k == 0 ? "folds  " : "", folds[k], k + 1 == folds.size() ? "\n" : "");
-  for (const TextTable& table : {scores_table(scores, targets), intervals_table(scores, targets)}) {
+  for (const TextTable& table : {scores_table(scores), intervals_table(scores)}) {
     if (!table.empty()) text += fmt::format("\n{}", aligned(table));
   }
+  if (const TextTable table = intervals_table(scores, &TargetScores::conformal_intervals); !table.empty())
+    text += fmt::format("\nConformal intervals\n{}", aligned(table));
+  for (const std::string& note : scores.notes) text += fmt::format("note: {}\n", note);
   return text;
 }
 
@@ -62,13 +64,7 @@ std::string scores_text(const Evaluation& scores, const std::vector<std::string>
 
 namespace mixden {
 
-std::string to_string(const Evaluation& evaluation) {
-  std::vector<std::string> names(evaluation.targets.size());
-  for (std::size_t k = 0; k < names.size(); ++k) names[k] = std::to_string(k);
-  std::string text = detail::scores_text(evaluation, names, {});
-  for (const std::string& note : evaluation.notes) text += fmt::format("note: {}\n", note);
-  return text;
-}
+std::string to_string(const Evaluation& evaluation) { return detail::scores_text(evaluation, {}); }
 
 std::ostream& operator<<(std::ostream& out, const Evaluation& evaluation) { return out << to_string(evaluation); }
 

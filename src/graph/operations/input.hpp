@@ -9,7 +9,12 @@ struct InputOptions {
   /// Whether a row of its table holds many steps, and the value that fills those to skip.
   bool is_sequence = false;
   std::optional<double> padding{};
+  /// Whether a row ends in `seal`, which shows that an encoder made it and not a caller who may mistake the order.
+  bool is_sealed = false;
 };
+
+/// Float32 holds it exactly, and no table is likely to.
+inline constexpr double seal = -7180309;
 
 namespace ops {
 
@@ -26,6 +31,7 @@ struct Input final : Operation {
     fields.integers("shape", shape);
     fields.text("name", options.name);
     fields.flag("sequence", options.is_sequence);
+    if (options.is_sealed) fields.flag("sealed", true);
     if (options.padding) fields.number("padding", *options.padding);
   }
 
@@ -37,6 +43,7 @@ struct Input final : Operation {
 inline Tensor read_input(const SavedNode& saved) {
   InputOptions options{saved.has("name") ? saved.text("name") : "", saved.has("sequence") && saved.flag("sequence")};
   if (options.is_sequence && saved.has("padding")) options.padding = saved.number("padding");
+  options.is_sealed = saved.has("sealed") && saved.flag("sealed");
   return make_node<Input>({}, saved.dtype(), saved.integers("shape"), options);
 }
 

@@ -1,4 +1,4 @@
-#include "data/names.hpp"
+#include "core/names.hpp"
 
 #include <fmt/core.h>
 #include <utf8proc.h>

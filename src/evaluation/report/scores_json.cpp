@@ -1,16 +1,9 @@
-#include "cli/scores.hpp"
-
-#include <fmt/core.h>
-
 #include <cmath>
 #include <numeric>
 
-#include "cli/output.hpp"
-#include "core/json.hpp"
-#include "core/text.hpp"
 #include "evaluation/report/tables.hpp"
 
-namespace mixden::cli {
+namespace mixden {
 
 using namespace detail;
 
@@ -37,6 +30,7 @@ Json target_json(const TargetScores& scores) {
   for (const auto& [probability, pinball] : scores.quantiles)
     json["quantiles"].push_back({{"probability", probability}, {"pinball", number_to_json(pinball)}});
   if (!scores.intervals.empty()) json["intervals"] = intervals_json(scores.intervals);
+  if (!scores.conformal_intervals.empty()) json["conformal_intervals"] = intervals_json(scores.conformal_intervals);
   Json histogram = Json::array();
   const std::vector<double>& fine = scores.pit.histogram;
   const auto step = std::ssize(fine) / 20;
@@ -46,36 +40,18 @@ Json target_json(const TargetScores& scores) {
   return json;
 }
 
-Json scores_json(const Evaluation& scores, const std::optional<Evaluation>& conformal,
-                 const std::vector<std::string>& targets) {
-  Json json = Json::object();
-  for (std::size_t k = 0; k < scores.targets.size(); ++k) {
-    Json own = target_json(scores.targets[k]);
-    if (conformal && own.contains("intervals"))
-      own["conformal_intervals"] = intervals_json(conformal->targets[k].intervals);
-    // Most models have one target, whose scores then need no name.
-    if (targets.size() == 1) json = own;
-    json["targets"][targets[k]] = std::move(own);
-  }
+}  // namespace
+
+Json detail::scores_json(const Evaluation& scores) {
+  // Most models have one target, whose scores then need no name.
+  Json json = scores.targets.size() == 1 ? target_json(scores.targets[0]) : Json::object();
+  for (const TargetScores& target : scores.targets) json["targets"][target.name] = target_json(target);
   json.update(
       {{"rows", scores.rows}, {"nll", number_to_json(scores.nll)}, {"nll_error", number_to_json(scores.nll_error)}});
   if (scores.energy_score) json["energy_score"] = number_to_json(*scores.energy_score);
   return json;
 }
 
-}  // namespace
+std::string to_json(const Evaluation& evaluation) { return dump_json(scores_json(evaluation)); }
 
-void print_scores(const Evaluation& scores, const std::optional<Evaluation>& conformal,
-                  const std::vector<std::string>& targets, bool json, const std::vector<double>& folds) {
-  tell_notes(scores.notes);
-  if (json) {
-    Json object = scores_json(scores, conformal, targets);
-    for (const double nll : folds) object["fold_nlls"].push_back(number_to_json(nll));
-    return print(dump_json(object) + "\n");
-  }
-  std::string text = scores_text(scores, targets, folds);
-  if (conformal) text += fmt::format("\nConformal intervals\n{}", aligned(intervals_table(*conformal, targets)));
-  print(text);
-}
-
-}  // namespace mixden::cli
+}  // namespace mixden

@@ -1,10 +1,10 @@
-#include "data/numbers.hpp"
+#include "core/numbers.hpp"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
-#include "data/names.hpp"
+#include "core/names.hpp"
 
 namespace mixden::detail {
 namespace {

@@ -4,12 +4,12 @@
 #include "mixden/estimator.hpp"
 
 // What a fit came to, as `fit` and the report show it.
-namespace mixden::cli {
+namespace mixden::detail {
 
 /// Empty if the estimator compared none.
-detail::TextTable candidates_table(const Estimator& estimator);
+TextTable candidates_table(const Estimator& estimator);
 
 /// One sentence.
 std::string describe_model(const Estimator& estimator);
 
-}  // namespace mixden::cli
+}  // namespace mixden::detail

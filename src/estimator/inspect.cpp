@@ -1,10 +1,10 @@
+#include "mixden/inspect.hpp"
+
 #include <set>
 
 #include "checkpoint/archive_file.hpp"
 #include "checkpoint/structure.hpp"
-#include "cli/commands.hpp"
-#include "cli/output.hpp"
-#include "core/text.hpp"
+#include "core/fail.hpp"
 #include "estimator/choices.hpp"
 #include "estimator/options.hpp"
 #include "estimator/schema.hpp"
@@ -13,8 +13,9 @@
 #include "layers/model_archive.hpp"
 #include "mixden/conformal.hpp"
 #include "mixden/fit.hpp"
+#include "training/run_state.hpp"
 
-namespace mixden::cli {
+namespace mixden {
 
 using namespace detail;
 
@@ -78,18 +79,17 @@ std::string all_texts(const Archive& archive) {
   return lines + "\n";
 }
 
-}  // namespace
+bool has_whole_model(const Archive& archive) { return !archive.weights_only && archive.modules.contains("model"); }
 
-int inspect(const InspectArguments& arguments) {
-  const Archive archive = read_archive(arguments.model);
+std::pair<std::string, Json> descriptions_of(const std::filesystem::path& file) {
+  const Archive archive = read_archive(file);
   Json json{{"format_version", format_version}, {"weights_only", archive.weights_only}, {"entries", Json::object()},
             {"aliases", archive.aliases},       {"modules", archive.modules},           {"writer", archive.writer}};
   std::string text = fmt::format("Format version {}{}\n", format_version, archive.weights_only ? ", weights only" : "");
   try {
-    if (!archive.weights_only && archive.modules.contains("model"))
-      describe_root(unpack_model(archive, "model"), json, text);
+    if (has_whole_model(archive)) describe_root(unpack_model(archive, "model"), json, text);
   } catch (const Error& error) {
-    fail<FileError>("cannot load {}: {}", arguments.model, error.what());
+    fail<FileError>("cannot load {}: {}", file.string(), error.what());
   }
 
   text += "\n";
@@ -106,8 +106,22 @@ int inspect(const InspectArguments& arguments) {
   }
   for (const auto& [alias, target] : archive.aliases) text += fmt::format("{}  is {}\n", alias, target);
   if (internal > 0) text += fmt::format("and {} entries of training state and settings; --json lists them\n", internal);
-  print(arguments.json ? dump_json(json) + "\n" : without_controls(text + all_texts(archive), "\n"));
-  return 0;
+  return {without_controls(text + all_texts(archive), "\n"), std::move(json)};
 }
 
-}  // namespace mixden::cli
+}  // namespace
+
+std::string describe_file(const std::filesystem::path& path) { return descriptions_of(path).first; }
+
+std::string describe_file_as_json(const std::filesystem::path& path) { return dump_json(descriptions_of(path).second); }
+
+bool holds_unfinished_run(const std::filesystem::path& path) {
+  const Archive archive = read_archive(path);
+  try {
+    return has_whole_model(archive) && has_unfinished_run(unpack_model(archive, "model"));
+  } catch (const Error& error) {
+    fail<FileError>("cannot load {}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace mixden

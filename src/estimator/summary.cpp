@@ -1,15 +1,16 @@
-#include "cli/summary.hpp"
+#include "estimator/summary.hpp"
 
 #include <fmt/core.h>
 
 #include "core/text.hpp"
 #include "estimator/choices.hpp"
+#include "mixden/fit.hpp"
 
-namespace mixden::cli {
+namespace mixden {
 
 using namespace detail;
 
-TextTable candidates_table(const Estimator& estimator) {
+TextTable detail::candidates_table(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   if (!choices || choices->compared.empty()) return {};
   TextTable lines{{"family", "components", "dropout", "decay", "periodic", "widening", "NLL", "against the chosen"}};
@@ -24,7 +25,7 @@ TextTable candidates_table(const Estimator& estimator) {
   return lines;
 }
 
-std::string describe_model(const Estimator& estimator) {
+std::string detail::describe_model(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   const std::size_t parameters = estimator.model().parameter_count();
   if (!choices) return fmt::format("It has {} parameters.", parameters);
@@ -36,4 +37,12 @@ std::string describe_model(const Estimator& estimator) {
                      parameters);
 }
 
-}  // namespace mixden::cli
+std::string summary(const Estimator& estimator) {
+  const TextTable compared = candidates_table(estimator);
+  return fmt::format("{}Fitted {} from {} for {} epochs. {}\n",
+                     compared.empty() ? "" : fmt::format("Compared on held-out rows:\n{}\n", aligned(compared)),
+                     list_names(estimator.options().targets), list_names(estimator.options().features),
+                     history_of(estimator.model()).epochs(), describe_model(estimator));
+}
+
+}  // namespace mixden

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mixden/estimator.hpp"
+
+// The tables that `mixden predict` and `mixden sample` write. docs/cli.md names their columns.
+namespace mixden {
+
+struct PredictOptions {
+  std::vector<double> quantiles{0.05, 0.5, 0.95};
+  /// So many, the highest first.
+  int modes = 0;
+  /// The levels of central intervals and of highest-density regions. A calibrated model gives conformal ones.
+  std::vector<double> intervals{};
+  std::vector<double> regions{};
+  /// Whether to split an ensemble's deviation into noise and disagreement.
+  bool uncertainty = false;
+  /// Whether to add the log-density of each row's targets.
+  bool log_prob = false;
+  /// Columns of the table to copy: as they were spelt, if `ReadOptions::verbatim` names them.
+  std::vector<std::string> carry{};
+};
+
+/// Throws ArgumentError for options that no model could suit.
+void validate(const PredictOptions& options);
+
+struct Predictions {
+  /// One of its lists has an item for each row.
+  struct Column {
+    std::string name;
+    /// NaN marks a value that is not there.
+    std::vector<double> numbers{};
+    std::vector<std::string> texts{};
+    std::vector<std::vector<Interval>> regions{};
+  };
+
+  std::size_t rows = 0;
+  std::vector<Column> columns{};
+  /// Of each row. A table of draws has none.
+  std::optional<Distribution> distribution{};
+
+  /// Throws ArgumentError, which lists the names, if there is none of this one.
+  const Column& column(const std::string& name) const;
+};
+
+/// Each row's mean, deviation, quantiles and so on, or for a target of classes their probabilities.
+///
+///     md::prediction_table(estimator, table, {.intervals = {0.9}}).column("speed_low0.9").numbers;
+Predictions prediction_table(const Estimator& estimator, const Table& table, const PredictOptions& options = {});
+
+/// Gets a long table block by block. Without rows there is one empty block.
+using TakePredictions = std::function<void(const Predictions&)>;
+
+/// In memory that does not grow with the rows. `notify` hears the progress, and what the reader and the encoder met.
+void prediction_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
+                      const TakePredictions& take, const Notify& notify = {});
+
+/// So many draws for each row, with the columns `row`, `draw` and the targets.
+void sample_table(const Estimator& estimator, TableSource& source, std::size_t draws, std::uint64_t seed,
+                  const TakePredictions& take, const Notify& notify = {});
+
+/// Numbers have the fewest digits that read back the same. No text can run as a spreadsheet's formula.
+std::string to_csv(const Predictions& predictions, bool with_header = true);
+
+/// One object a line, with the row's distribution. `write` gets a few lines at a time, since each can be long.
+void write_json_lines(const Predictions& predictions, const std::function<void(std::string_view)>& write);
+
+}  // namespace mixden
