@@ -27,9 +27,12 @@ void add_columns(std::vector<Table::Column>& table, const std::vector<std::strin
   }
 }
 
-Table table_of(const Estimator& estimator, const py::list& x, const std::optional<py::list>& y = {}) {
+/// The names of X's columns, and the columns. Besides the features, they may hold weights and censoring.
+using NamedColumns = std::pair<std::vector<std::string>, py::list>;
+
+Table table_of(const Estimator& estimator, const NamedColumns& x, const std::optional<py::list>& y = {}) {
   std::vector<Table::Column> columns;
-  add_columns(columns, estimator.options().features, x);
+  add_columns(columns, x.first, x.second);
   if (y) add_columns(columns, estimator.options().targets, *y);
   return Table(std::move(columns));
 }
@@ -59,7 +62,7 @@ py::dict as_dict(const EstimatorOptions& options) {
 }
 
 /// It trains a copy. So other Python threads may use the original meanwhile, and an interruption leaves it as it was.
-std::unique_ptr<Estimator> trained(const Estimator& self, const py::list& x, const py::list& y,
+std::unique_ptr<Estimator> trained(const Estimator& self, const NamedColumns& x, const py::list& y,
                                    std::optional<int> more_epochs, int threads,
                                    const std::optional<std::filesystem::path>& log_dir) {
   const Table table = table_of(self, x, y);
@@ -73,12 +76,12 @@ std::unique_ptr<Estimator> trained(const Estimator& self, const py::list& x, con
 }
 
 /// With what the user should know of the rows.
-std::pair<Distribution, std::vector<std::string>> predict(const Estimator& self, const py::list& x) {
+std::pair<Distribution, std::vector<std::string>> predict(const Estimator& self, const NamedColumns& x) {
   const Table table = table_of(self, x);
   return interruptibly([&] { return std::pair(self.predict(table), self.notes(table)); });
 }
 
-double score(const Estimator& self, const py::list& x, const py::list& y) {
+double score(const Estimator& self, const NamedColumns& x, const py::list& y) {
   const Table table = table_of(self, x, y);
   return interruptibly([&] { return self.score(table); });
 }

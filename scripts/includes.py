@@ -64,7 +64,7 @@ def check_file(source: Path, own: Part, parts: dict[Path, Part], root: Path) -> 
             if other != own and not (other and other.level < own.level):
                 owner = other.name if other else "no part"
                 yield f"{place}: {own.name} includes {name} of {owner}, which is not below it"
-            elif own.name == CLIENT and other and other != own and other.level > 1 and not target.is_relative_to(public):
+            elif own.name == CLIENT and other and 1 < other.level < own.level and not target.is_relative_to(public):
                 yield f"{place}: {own.name} includes {name}, which is private to {other.name}"
 
 

@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <concepts>
+#include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -19,31 +21,49 @@ namespace mixden {
 /// text.
 class Cell {
  public:
-  /// In days since 1970 began.
+  /// In days since 1970 began: by the clock on the wall, and in universal time.
   struct Time {
-    double days;
+    double local;
+    double universal;
   };
+  /// A number keeps its type, which decides how it is spelt as a category.
+  using Value = std::variant<double, float, std::int64_t, std::uint64_t, bool, std::string_view, Time>;
 
   Cell(std::nullopt_t /*missing*/) {}
   template <class T>
-    requires std::is_arithmetic_v<T>
-  Cell(T number) : value_(static_cast<double>(number)) {}
+    requires std::is_arithmetic_v<T> && (!std::same_as<T, char>)
+  Cell(T number) {
+    if constexpr (std::same_as<T, bool> || std::same_as<T, float>) {
+      value_ = number;
+    } else if constexpr (std::floating_point<T>) {
+      value_ = static_cast<double>(number);
+    } else {
+      value_ = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{number};
+    }
+  }
   template <std::convertible_to<std::string_view> T>
   Cell(const T& text) : value_(std::string_view(text)) {}
-  /// By the clock on the wall, as in a table whose times name no zone.
-  template <class Clock, class Duration>
-    requires std::same_as<Clock, std::chrono::system_clock> || std::same_as<Clock, std::chrono::local_t>
-  Cell(std::chrono::time_point<Clock, Duration> time)
-      : value_(Time{std::chrono::duration<double, std::chrono::days::period>(time.time_since_epoch()).count()}) {}
+
   /// Throws ArgumentError unless such a day exists.
   Cell(std::chrono::year_month_day day);
+  /// For a model whose table had times without a zone.
+  template <class Duration>
+  Cell(std::chrono::local_time<Duration> time)
+      : value_(Time{days(time.time_since_epoch()), days(time.time_since_epoch())}) {}
+  /// For one whose times had a zone: `{now, 9h}` is a text that ends in +09:00.
+  template <class Duration>
+  Cell(std::chrono::sys_time<Duration> time, std::chrono::minutes offset)
+      : value_(Time{days(time.time_since_epoch() + offset), days(time.time_since_epoch())}) {}
+
   template <class T>
   Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell(std::nullopt)) {}
 
-  const std::variant<double, std::string_view, Time>& value() const { return value_; }
+  const Value& value() const { return value_; }
 
  private:
-  std::variant<double, std::string_view, Time> value_ = NAN;
+  static double days(std::chrono::duration<double, std::chrono::days::period> span) { return span.count(); }
+
+  Value value_ = std::numeric_limits<double>::quiet_NaN();
 };
 
 /// Makes one row of an estimator's input, for a Predictor, from cells in the caller's own order. It has its own copy of
@@ -52,9 +72,9 @@ class Cell {
 ///     md::RowEncoder row(estimator, {"species", "flipper_length", "hatched"});
 ///     workspace.mean(row({"Adelie", 181, std::nullopt}));
 ///
-/// A cell means what it would in a table. Numbers, missing cells, known categories, unseen ones in plain ASCII, and
-/// times as `chrono` values or as "2024-01-31 18:00:00" make no allocation. Other texts, such as "$5", go through the
-/// table's reader, which does.
+/// A cell means what it would in a Table that a program made, and a text has the decimal mark that the model was told.
+/// Numbers, missing cells, known categories, unseen ones in plain ASCII, and times as `chrono` values or as "2024-01-31
+/// 18:00:00" make no allocation. Other texts, such as "$5", go through the table's reader, which does.
 class RowEncoder {
  public:
   /// The names are matched as a table's are. Those that are no features are allowed, and their cells unread. Throws

@@ -16,6 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 
+# The options whose columns of X are no features, since they would give the target away or are not wanted.
+_BESIDE_THE_FEATURES = ("ignore", "weight", "right_censored", "left_censored", "upper_bound")
 # How C++ spells components="auto".
 _AUTO_COMPONENTS = 0
 # The library encodes texts and missing cells itself.
@@ -76,6 +78,8 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
     n_features_in_, feature_names_in_ : As elsewhere in scikit-learn.
     """
 
+    _is_loaded: bool
+
     def __init__(
         self,
         components: int | Literal["auto"] = 5,
@@ -127,7 +131,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         """Each row's whole distribution, in the targets' own units."""
         check_is_fitted(self)
         x = validate_data(self, self._in_order(X), reset=False, **_AS_THEY_ARE)
-        distribution, notices = self._estimator.predict(_columns(x))
+        distribution, notices = self._estimator.predict((self._names(), _columns(x)))
         for message in notices:
             warnings.warn(message, stacklevel=2)
         return distribution
@@ -142,19 +146,21 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         self._estimator.save(path)
 
-    def _in_order(self, X: Any) -> Any:
-        """The tool sorts a file's features by name, so such a model goes by names and refuses bare numbers."""
-        if self._estimator.has_known_order():
-            return X
-        features = list(self._estimator.options()["features"])
-        if not hasattr(X, "columns"):
-            raise ValueError(f"this model takes its columns by name; give it a DataFrame with {features}")
-        return X[features] if set(features) <= set(X.columns) else X
+    def _names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", _numbered("x", self.n_features_in_)))
 
-    def _validate(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[_Columns, _Columns]:
+    def _in_order(self, X: Any) -> Any:
+        """A model from a file goes by names, since its user may not know in which order the tool put them."""
+        if not getattr(self, "_is_loaded", False):
+            return X
+        if not hasattr(X, "columns") and not self._estimator.has_known_order():
+            raise ValueError(f"this model takes its columns by name; give it a DataFrame with {self._names()}")
+        return X[self._names()] if set(self._names()) <= set(getattr(X, "columns", [])) else X
+
+    def _validate(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[tuple[list[str], _Columns], _Columns]:
         X = X if reset else self._in_order(X)
         x, targets = validate_data(self, X, y, reset=reset, multi_output=True, y_numeric=True, **_AS_THEY_ARE)
-        return _columns(x), _columns(targets.reshape(len(x), -1).astype(np.float64))
+        return (self._names(), _columns(x)), _columns(targets.reshape(len(x), -1).astype(np.float64))
 
     def _named_options(self) -> dict[str, Any]:
         """The parameters that are options of the same name in C++. None leaves one at its default."""
@@ -162,8 +168,12 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
 
     def _options(self, y: object, count: int) -> dict[str, Any]:
         values = self._named_options()
-        values["features"] = list(getattr(self, "feature_names_in_", _numbered("x", self.n_features_in_)))
-        values["targets"] = _target_names(y, count, values["features"])
+        given = [(self.options or {}).get(name) or [] for name in _BESIDE_THE_FEATURES]
+        aside = {name for names in given for name in np.atleast_1d(names).tolist() if isinstance(name, str)}
+        if unknown := sorted(aside - {*self._names(), "none"}):
+            raise ValueError(f"options name {unknown}, but X has the columns {self._names()}")
+        values["features"] = [name for name in self._names() if name not in aside]
+        values["targets"] = _target_names(y, count, self._names())
         if self.components == _AUTO_COMPONENTS:
             raise ValueError('components cannot be 0; "auto" compares several numbers')
         if self.components == "auto":
@@ -232,6 +242,7 @@ def load(path: str | PathLike[str]) -> MixtureDensityRegressor:
     marks = {name: options[name] for name in ("missing", "not_missing") if options[name]}
     regressor = MixtureDensityRegressor(**chosen, options=marks or None, random_state=options["seed"])
     regressor._adopt(estimator)
+    regressor._is_loaded = True
     features = options["features"]
     regressor.n_features_in_ = len(features)
     if features != _numbered("x", len(features)):

@@ -1,5 +1,7 @@
 #include "estimator/fitting.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/memory.hpp"
 #include "estimator/network.hpp"
@@ -20,7 +22,8 @@ void add_run(FitOptions& plan, const EstimatorRun& run) {
 }
 
 /// Those of the run that a file holds, if it is this one.
-Choices saved_choices(const EstimatorOptions& options, const Model& saved, const std::filesystem::path& path) {
+Choices saved_choices(const TrainingTable& table, const Model& saved, const std::filesystem::path& path) {
+  const EstimatorOptions& options = table.options();
   const std::optional<EstimatorOptions> before = attached_options(saved);
   const std::optional<Choices> choices = attached_choices(saved);
   const auto expect = [&](bool same, std::string_view what) {
@@ -28,6 +31,13 @@ Choices saved_choices(const EstimatorOptions& options, const Model& saved, const
   };
   expect(before && choices && optimizer_of(saved), "no estimator's run in it");
   expect(before->targets == options.targets && before->features == options.features, "other data: the columns differ");
+  // The digest of the rows sees only the codes.
+  const Encoder& now = table.schema().encoder();
+  const Encoder then = Schema::of(saved).encoder();
+  const auto same_labels = [](const ColumnCode& a, const ColumnCode& b) { return a.labels == b.labels; };
+  expect(std::ranges::equal(now.features, then.features, same_labels) &&
+             std::ranges::equal(now.targets, then.targets, same_labels),
+         "other data: the categories or classes differ");
   expect(before->family == options.family && before->trials == options.trials &&
              before->components == options.components && before->hidden == options.hidden &&
              before->ensemble == options.ensemble && !before->trunk == !options.trunk && !before->head == !options.head,
@@ -68,7 +78,7 @@ Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
   // A run goes on with the network that it has, which another release may have built otherwise.
   const std::optional<Model>& saved = table.resumed_model();
   if (!saved) check_network(table);
-  Choices choices = saved ? saved_choices(options, *saved, run.resume_from) : search(table, run);
+  Choices choices = saved ? saved_choices(table, *saved, run.resume_from) : search(table, run);
   Model model = saved ? *saved : start_model(table, choices);
 
   FitOptions plan = plan_training(sized_for(options, rows), choices.chosen, rows, run.validation != nullptr);

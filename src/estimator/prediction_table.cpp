@@ -123,7 +123,7 @@ std::vector<double> log_prob_of(const detail::Schema& schema, const Model& model
   return values;
 }
 
-/// They go first.
+/// Puts the named columns of the block before the others.
 void carry(std::vector<Column>& columns, const Table& block, const std::vector<std::string>& names) {
   for (const std::string& name : names | std::views::reverse) {
     if (std::ranges::count(columns, name, &Column::name) > 0)

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "data/cell_reader.hpp"
 #include "data/cells.hpp"
 #include "data/label_index.hpp"
 #include "estimator/families.hpp"
@@ -25,96 +26,125 @@ Cell::Time time_of(std::chrono::year_month_day day) {
     fail<ArgumentError>("there is no day {}-{:02}-{:02}", static_cast<int>(day.year()),
                         static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
   }
-  return {static_cast<double>(std::chrono::sys_days(day).time_since_epoch().count())};
+  const auto days = static_cast<double>(std::chrono::sys_days(day).time_since_epoch().count());
+  return {days, days};
 }
 
-/// One feature: where its cell comes from, and where its inputs go. Each `write` says whether the cell was plain enough
-/// to be encoded on the spot.
+/// A number in its shortest form, without allocation.
+class Spelling {
+ public:
+  // Adding 0 turns −0 into 0.
+  template <class T>
+  explicit Spelling(T number) : size_(fmt::format_to_n(digits_.data(), digits_.size(), "{}", number + T{0}).size) {}
+
+  std::string_view text() const { return {digits_.data(), size_}; }
+
+ private:
+  std::array<char, 32> digits_{};
+  std::size_t size_;
+};
+
+/// One feature: where its cell comes from, and where its inputs go. What is not plain enough to be encoded on the spot
+/// goes through a table, which gives the same result or the same error as it would anywhere.
 class Feature {
  public:
-  Feature(const ColumnCode& code, const EstimatorOptions& options, std::size_t cell, double* to, bool is_trials)
-      : code_(code), options_(options), labels_(code), cell_(cell), to_(to), is_trials_(is_trials) {
-    for (const std::string& mark : options.missing) marks_.push_back(number_of_mark(mark, 0));
+  Feature(const ColumnCode& code, const Schema& schema, std::size_t cell, double* to, bool is_trials)
+      : code_(code), schema_(schema), labels_(code), cell_(cell), to_(to), is_trials_(is_trials) {
+    for (const std::string& mark : schema.options().missing)
+      marks_.push_back(number_of_mark(mark, schema.encoder().told.decimal));
   }
 
   /// Whether it was an unseen category.
   bool encode(std::span<const Cell> cells) {
     is_unseen_ = false;
-    const auto& value = cells[cell_].value();
-    if (!std::visit([&](auto each) { return write(each); }, value)) write_as_table(value);
+    std::visit([this](auto value) { this->write(value); }, cells[cell_].value());
     return is_unseen_;
   }
 
  private:
-  bool write_missing() {
-    if (code_.kind == Kind::category) {
-      code_.write_category(labels_.index_of(""), to_);
-      return true;
-    }
-    if (!std::isnan(code_.fill)) code_.write_gap(to_);
-    return !std::isnan(code_.fill);
+  bool is_category() const { return code_.kind == Kind::category; }
+
+  void write_missing() {
+    if (is_category()) return code_.write_category(labels_.index_of(""), to_);
+    std::isnan(code_.fill) ? write_as_table({code_.name, {NAN}}) : code_.write_gap(to_);
   }
 
-  bool write_label(std::optional<std::size_t> index) {
+  void write_label(std::optional<std::size_t> index) {
     is_unseen_ = !index;
     code_.write_category(index, to_);
-    return true;
   }
 
-  bool write(double number) {
-    if (std::isnan(number) || std::ranges::any_of(marks_, [&](double mark) { return holds_mark(number, mark); }))
-      return write_missing();
-    if (code_.kind == Kind::category) {
-      std::array<char, 32> digits;
-      // Adding 0 turns −0 into 0.
-      const std::string_view spelling(digits.data(), fmt::format_to(digits.data(), "{}", number + 0.0));
-      if (const std::optional<std::size_t> index = labels_.index_of(spelling)) return write_label(index);
+  bool is_marked(double number) const {
+    return std::isnan(number) || std::ranges::any_of(marks_, [&](double mark) { return holds_mark(number, mark); });
+  }
+
+  void write(double number) {
+    if (is_marked(number)) return write_missing();
+    if (is_category()) {
+      if (const std::optional<std::size_t> index = labels_.index_of(Spelling(number).text())) return write_label(index);
       const auto [first, end] = labels_.indices_of(number);
-      return first == end ? write_label(std::nullopt) : std::next(first) == end && write_label(first->second);
+      if (first == end) return write_label(std::nullopt);
+      if (std::next(first) == end) return write_label(first->second);
     }
-    if (code_.kind != Kind::number || std::isinf(number) ||
-        (is_trials_ && !(number >= 0 && number == std::floor(number))))
-      return false;
-    code_.write_number(number, to_);
-    return true;
+    const bool is_count = number >= 0 && number == std::floor(number);
+    if (code_.kind == Kind::number && !std::isinf(number) && (is_count || !is_trials_))
+      return code_.write_number(number, to_);
+    write_as_table({code_.name, {number}});
   }
 
-  bool write(Cell::Time time) {
+  void write(float number) {
+    const double wide = number;
+    write(is_category() ? parse_number(Spelling(number).text(), '.').value_or(wide) : wide);
+  }
+
+  /// A code too long for float64 goes by its digits.
+  template <std::integral T>
+  void write(T number) {
+    const auto rounded = static_cast<double>(number);
+    if (!is_category() || std::abs(rounded) < first_inexact || is_marked(rounded)) return write(rounded);
+    write_label(labels_.index_of(Spelling(number).text()));
+  }
+
+  void write(bool is_true) {
+    for (const auto& [no, yes] : {std::pair{"false", "true"}, {"False", "True"}, {"FALSE", "TRUE"}}) {
+      if (const std::optional<std::size_t> index = labels_.index_of(is_true ? yes : no)) return write_label(index);
+    }
+    write(is_true ? 1.0 : 0.0);
+  }
+
+  void write(Cell::Time time) {
     if (code_.kind != Kind::date)
       fail<DataError>("\"{}\" was given a date, but holds {}", printable(code_.name), code_.describe(false));
-    code_.write_moment({time.days, time.days}, to_);
-    return true;
+    code_.write_moment({time.local, time.universal}, to_);
   }
 
-  bool write(std::string_view text) {
-    if (std::ranges::count(options_.missing, text) > 0) return write_missing();
+  void write(std::string_view text) {
+    if (std::ranges::count(schema_.options().missing, text) > 0) return write_missing();
     if (const std::optional<std::size_t> index = labels_.index_of(text)) return write_label(index);
     if (is_missing_mark(text)) return write_missing();
-    if (code_.kind == Kind::category)
-      return is_ascii(text) && trimmed(text) == text && !looks_like_number(text) && write_label(std::nullopt);
-    const bool is_sure = code_.kind == Kind::date && !may_depend_on_order(text) && !is_number(text);
-    const std::optional<Moment> moment = is_sure ? parse_date(text, true) : std::nullopt;
-    if (moment) code_.write_moment(*moment, to_);
-    return moment.has_value();
+    if (is_category() && is_ascii(text) && trimmed(text) == text && !looks_like_number(text))
+      return write_label(std::nullopt);
+    if (code_.kind == Kind::date && !may_depend_on_order(text) && !is_number(text)) {
+      if (const std::optional<Moment> moment = parse_date(text, true)) return code_.write_moment(*moment, to_);
+    }
+    const char told = schema_.encoder().told.decimal;
+    const char decimal = told != 0 ? told : decimal_mark_of(text) == ',' ? ',' : '.';
+    Table::Column column{code_.name};
+    CellReader({decimal, told != 0}, {}).add(text, column);
+    write_as_table(std::move(column), decimal);
   }
 
-  /// This gives the same result, or the same error, as a table would.
-  void write_as_table(const std::variant<double, std::string_view, Cell::Time>& value) {
-    Table::Column column{code_.name};
-    if (const auto* text = std::get_if<std::string_view>(&value)) {
-      column.texts = {std::string(*text)};
-    } else {
-      column.values = {std::get<double>(value)};
-    }
-    const Table table = without_marks(Table({column}, {.source = "the cells"}), options_.missing);
-    if (is_trials_) check_trials(options_, table);
+  void write_as_table(Table::Column column, char decimal = 0) {
+    Table::Origin origin{.source = "the cells", .told = schema_.encoder().told, .decimal = decimal};
+    const Table table = without_marks(Table({std::move(column)}, std::move(origin)), schema_.options().missing);
+    if (is_trials_) check_trials(schema_.options(), table);
     Oddities oddities;
     code_.encode_feature(table, to_, 0, oddities);
     is_unseen_ = oddities.unseen > 0;
   }
 
   const ColumnCode& code_;
-  const EstimatorOptions& options_;
+  const Schema& schema_;
   LabelIndex labels_;
   std::size_t cell_;
   double* to_;
@@ -148,7 +178,7 @@ RowEncoder::RowEncoder(const Estimator& estimator, const std::vector<std::string
   const std::optional<std::string> trials = trials_column(schema.options());
   for (double* to = state_->row.data(); const ColumnCode& code : schema.encoder().features) {
     const Table::Column& column = heading.column(code.name);
-    state_->features.emplace_back(code, schema.options(), &column - heading.columns().data(), to,
+    state_->features.emplace_back(code, schema, &column - heading.columns().data(), to,
                                   trials && &heading.column(*trials) == &column);
     to += code.width();
   }

@@ -17,6 +17,8 @@ namespace mixden::detail {
 namespace {
 
 constexpr std::string_view entry_name = ".columns";
+/// In a tally, it shows that a table lacked the columns of censoring. No column has this name.
+constexpr const char* absent_flags = "";
 
 }  // namespace
 
@@ -81,7 +83,7 @@ Observations Schema::observations(const Table& table, Tally* tally) const {
   const auto is_there = [&](const std::string& name) { return cells.has_column(name); };
   const std::vector<std::string> flags = censoring_columns(options_);
   if (std::ranges::any_of(flags, is_there)) return censored(options_, cells, recorded);
-  if (tally && !flags.empty()) (*tally)[flags[0]].missing += table.rows();
+  if (tally && !flags.empty()) (*tally)[absent_flags].missing += table.rows();
   return {recorded};
 }
 
@@ -94,8 +96,9 @@ std::vector<std::size_t> Schema::observed_rows(const Table& table) const {
 
 std::vector<std::string> Schema::notes(const Tally& tally) const {
   std::vector<std::string> lines = encoder_.notes(tally);
-  if (const std::vector<std::string> flags = censoring_columns(options_); !flags.empty() && tally.contains(flags[0]))
-    lines.push_back(fmt::format("there is no column {}, so no target counts as censored", list_names(flags)));
+  if (tally.contains(absent_flags))
+    lines.push_back(
+        fmt::format("there is no column {}, so no target counts as censored", list_names(censoring_columns(options_))));
   return lines;
 }
 

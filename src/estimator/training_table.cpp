@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
@@ -112,8 +113,10 @@ void TrainingTable::take_earlier_columns() {
   const Schema before = Schema::of(saved);
   const EstimatorOptions& old = before.options();
   const auto is_feature = [&](const std::string& name) { return std::ranges::count(old.features, name) > 0; };
+  const bool has_same_features = options_.features.empty() ? std::ranges::is_sorted(old.features, {}, name_key)
+                                                           : options_.features == old.features;
   if (before.encoder().revision == 0 && old.targets == options_.targets && old.categorical == options_.categorical &&
-      std::ranges::all_of(options_.features, is_feature) && std::ranges::none_of(options_.ignore, is_feature)) {
+      has_same_features && std::ranges::none_of(options_.ignore, is_feature)) {
     adopt(before.encoder());
   }
 }

@@ -60,12 +60,32 @@ TEST(Serving, ACellMeansWhatItWouldInATable) {
   };
   EXPECT_EQ(values_of(row({2024y / May / 6, 0, "b", 0.5, 20})), in_table("2024-05-06", "b", "0.5", "20"));
   EXPECT_FALSE(row.met_unseen_category());
-  EXPECT_EQ(values_of(row({sys_days(2024y / May / 6) + 18h, "", std::string("a"), -999, "10"})),
+  EXPECT_EQ(values_of(row({local_days(2024y / May / 6) + 18h, "", std::string("a"), -999, "10"})),
             in_table("2024-05-06 18:00", "a", "NA", "10"));
   EXPECT_EQ(values_of(row({"6 May 2024", 0, " b ", "0.25", "10.0"})), in_table("2024-05-06", "b", "0.25", "10"));
   EXPECT_EQ(values_of(row({std::nullopt, 0, "?", std::optional<double>(), NAN})), in_table("", "", "", ""));
   EXPECT_EQ(values_of(row({"2024-05-06", 0, "c", 1, 30})), in_table("2024-05-06", "c", "1", "30"));
   EXPECT_TRUE(row.met_unseen_category());
+  EXPECT_EQ(values_of(row({{sys_days(2024y / May / 6) + 21h, 9h}, 0, "a", 1, 0})),
+            in_table("2024-05-07T06:00+09:00", "a", "1", "0"));
+}
+
+TEST(Serving, NumbersOfAnyTypeAndTextsWithTheModelsDecimalMarkFindTheirValues) {
+  const Folder folder;
+  const Table table = read_table(folder.write("t.csv",
+                                              "flag;id;size;n;y\nFalse;9007199254740992;0,1;1;1\n"
+                                              "True;9007199254740993;2,5;2;2\n"),
+                                 {.decimal = ','});
+  const Words names{"flag", "id", "size", "n"};
+  RowEncoder row(fitted({.features = names, .categorical = {"id", "size"}}, table), names);
+  const auto features = [&](std::initializer_list<Cell> cells) {
+    Numbers values = values_of(row(cells));
+    values.pop_back();
+    return values;
+  };
+  EXPECT_EQ(features({true, 9007199254740993, 0.1F, "1.234"}), (Numbers{1, 1, 0, 1234}));
+  EXPECT_EQ(features({false, 9007199254740992U, "2,5", "1,5"}), (Numbers{0, 0, 1, 1.5}));
+  static_assert(!std::constructible_from<Cell, char> && !std::constructible_from<Cell, system_clock::time_point>);
 }
 
 TEST(Serving, WrongNamesAndCellsAreErrors) {
@@ -156,6 +176,16 @@ TEST(Trunk, OneThatKeepsItsLayersOrGivesNoVectorIsRefused) {
   EXPECT_TRUE(throws<ArgumentError>([&] { fitted({.trunk = sharing}); }, {"\"dense/", "new layers"}));
   const Trunk empty = [](const Features&, const TrunkSettings&) { return Tensor(); };
   EXPECT_TRUE(throws<ShapeError>([&] { fitted({.trunk = empty}); }, {"trunk", "nothing"}));
+}
+
+TEST(Resuming, RefusesCategoriesThatWereRenamed) {
+  const Folder folder;
+  const auto table = [](const char* label) {
+    return Table({{"y", {1, 2, 3}}, {.name = "c", .texts = {"a", label, "a"}}});
+  };
+  Estimator(quick()).fit(table("b"), {.callbacks = {Checkpoint(folder / "run.h5")}});
+  EXPECT_TRUE(throws<FileError>([&] { Estimator(quick()).fit(table("c"), {.resume_from = folder / "run.h5"}); },
+                                {"other data", "categories"}));
 }
 
 TEST(OwnHead, IsOneComponentInTheTargetsUnits) {

@@ -181,6 +181,12 @@ def test_any_option_of_the_estimator_goes_by_name() -> None:
             MixtureDensityRegressor(options=options).fit(X, Y)
 
 
+def test_columns_of_censoring_and_ignored_ones_are_no_features() -> None:
+    frame = pd.DataFrame({"x": X[:, 0], "top": Y + 0.1, "copy": Y})
+    regressor = MixtureDensityRegressor(epochs=1, options={"upper_bound": ["top"], "ignore": ["copy"]}).fit(frame, Y)
+    assert_array_equal(regressor.predict(frame), regressor.predict(frame.assign(top=0.0, copy=0.0)))
+
+
 def test_python_and_the_tool_fit_and_predict_the_same_bits(tmp_path: Path) -> None:
     table = pd.DataFrame({"width": X[:, 0], "height": Y})
     table.to_csv(data := tmp_path / "data.csv", index=False)
