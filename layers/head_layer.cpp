@@ -69,7 +69,7 @@ class HeadImpl final : public detail::DenseImpl {
     };
     const Parameter shift = scaling_ == TargetScaling::shift_and_scale ? buffer(shift_, 0) : Parameter();
     const Parameter scale = buffer(scale_, 1);
-    const Distribution moved = detail::in_units(standard, shift, scale);
+    Distribution moved = detail::in_units(standard, shift, scale);
     if (!moved.defined()) return standard;
     shift_ = shift;
     scale_ = scale;

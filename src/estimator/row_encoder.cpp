@@ -35,13 +35,15 @@ class Spelling {
  public:
   // Adding 0 turns −0 into 0.
   template <class T>
-  explicit Spelling(T number) : size_(fmt::format_to_n(digits_.data(), digits_.size(), "{}", number + T{0}).size) {}
+  explicit Spelling(T number) {
+    size_ = fmt::format_to_n(digits_.data(), digits_.size(), "{}", number + T{0}).size;
+  }
 
   std::string_view text() const { return {digits_.data(), size_}; }
 
  private:
   std::array<char, 32> digits_{};
-  std::size_t size_;
+  std::size_t size_ = 0;
 };
 
 /// One feature: where its cell comes from, and where its inputs go. What is not plain enough to be encoded on the spot

@@ -100,7 +100,7 @@ TEST(Fit, AHeadMayStandInTheLossOrInTheModel) {
   Sequential with_head{Input(1), DistributionLayer(head, {.name = "out"})};
   Sequential plain{Input(1), Dense(head.width, linear, {.name = "out"})};
   // Assigning to the head too keeps it from taking its target's units.
-  for (auto [path, parameter] : with_head.parameters()) {
+  for (const auto& [path, parameter] : with_head.parameters()) {
     for (Parameter each : {plain.parameter(path), parameter}) each.assign(parameter.values());
   }
   fit(with_head, data.x, data.y, {.epochs = 2});
