@@ -30,7 +30,7 @@ struct Candidate {
   double dropout = 0;
   /// Over the whole run, decay alone would shrink each weight by exp(−decay).
   double decay = 0;
-  /// Whether the network also sees learnt sines of each feature, which suit sharp or repeating effects.
+  /// Whether the network also sees learnt sines of each feature, as some from release 1.0 do.
   bool periodic = false;
   /// The factor on each component's spread that suited held-out rows best.
   double widening = 1;
@@ -38,6 +38,8 @@ struct Candidate {
   double nll = NAN;
   /// The standard error of its difference from the chosen one's.
   double nll_error = 0;
+  /// The length of its run; 0 if release 1.0 chose it.
+  int epochs = 0;
 };
 
 /// What belongs to one call of `fit`, and is not saved.

@@ -27,9 +27,9 @@ struct EstimatorOptions {
   std::vector<std::string> categorical{};
   /// What marks a missing cell besides the usual, such as "-999", in every table that the estimator is given.
   std::vector<std::string> missing{};
-  /// docs/distributions.md lists the names. "auto" compares those that suit the targets. With commas between them,
-  /// there is one for each target. A target of classes is always categorical.
-  std::string family = "normal";
+  /// If empty, one that suits each target's values; "auto" compares more. docs/distributions.md lists the names. With
+  /// commas between them, there is one for each target. A target of classes is always categorical.
+  std::string family{};
   /// For the binomial family: a number, or the name of a column, which then is also a feature.
   std::string trials{};
   /// 0 compares several numbers. A lone categorical or Bernoulli target always gets 1.
@@ -41,11 +41,12 @@ struct EstimatorOptions {
   /// If not 0, there are no trial fits to choose the regularisation: there is one run of this length, which keeps its
   /// best epoch if rows are held out.
   int epochs = 0;
-  /// The number of networks. With more than one, the model is an Ensemble.
-  int ensemble = 1;
+  /// The number of networks; 0 suits it to the table. With more than one, the model is an Ensemble.
+  int ensemble = 0;
   /// The share of the rows that the last fit holds out. By default none where trial fits can tell as much.
   std::optional<double> validation_split{};
-  /// Whether held-out rows are the last ones, as a time series needs, and not a seeded random choice.
+  /// Whether held-out rows are the last ones, and not a seeded random choice. In a table that is sorted by series, they
+  /// are the last of each.
   bool validate_on_tail = false;
   /// A further share to hold out, and to calibrate conformal intervals and regions on.
   double conformal = 0;
@@ -63,6 +64,16 @@ struct EstimatorOptions {
   Trunk trunk{};
   /// In place of `family`: one component of the mixture, over all targets.
   std::optional<Head> head{};
+  /// A column whose rows belong together where they agree, such as a patient. No split or fold parts them, so the
+  /// intervals hold for new groups. It is no feature unless `features` lists it.
+  std::string group{};
+  /// A column of dates or numbers. Every split and fold holds out the latest rows, so the intervals hold for later
+  /// ones.
+  std::string time{};
+  /// Such as "share=0:1" or "price=0:": the limits of a target, outside which nothing is predicted.
+  std::vector<std::string> bounds{};
+  /// A column that the expected count or amount is proportional to, such as the years that a policy ran.
+  std::string exposure{};
 };
 
 /// Throws ArgumentError for options that no table could suit.

@@ -25,6 +25,7 @@ class Cell {
   struct Time {
     double local;
     double universal;
+    bool has_zone = false;
   };
   /// A number keeps its type, which decides how it is spelt as a category.
   using Value = std::variant<double, float, std::int64_t, std::uint64_t, bool, std::string_view, Time>;
@@ -46,14 +47,14 @@ class Cell {
 
   /// Throws ArgumentError unless such a day exists.
   Cell(std::chrono::year_month_day day);
-  /// For a model whose table had times without a zone.
+  /// By the clock that the times of training followed.
   template <class Duration>
   Cell(std::chrono::local_time<Duration> time)
       : value_(Time{days(time.time_since_epoch()), days(time.time_since_epoch())}) {}
-  /// For one whose times had a zone: `{now, 9h}` is a text that ends in +09:00.
+  /// An instant. The offset of its zone matters only to a model from release 1.0.
   template <class Duration>
-  Cell(std::chrono::sys_time<Duration> time, std::chrono::minutes offset)
-      : value_(Time{days(time.time_since_epoch() + offset), days(time.time_since_epoch())}) {}
+  Cell(std::chrono::sys_time<Duration> time, std::chrono::minutes offset = {})
+      : value_(Time{days(time.time_since_epoch() + offset), days(time.time_since_epoch()), true}) {}
 
   template <class T>
   Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell(std::nullopt)) {}

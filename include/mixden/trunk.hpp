@@ -9,24 +9,26 @@
 namespace mixden {
 
 /// A table's features by their kind, as an estimator's network gets them: traced, per-row and float32. A tensor is
-/// undefined if the table has nothing of its kind.
+/// undefined if the table has nothing of its kind. In training some cells are hidden at random, so that the network
+/// learns what to predict without them.
 struct Features {
   struct Category {
     std::string name;
-    /// A scalar below `count`, for an Embedding. The last code is that of rare and unseen categories.
+    /// A scalar below `count`, for an Embedding. The last code is that of unknown categories.
     Tensor code;
     int count = 0;
   };
 
-  /// The numbers and the times of the dates, standardised. The training mean stands in for a missing one.
+  /// The numbers and the times of the dates: about 0 ± 1, with long tails drawn in, and never far beyond their range
+  /// of training. An unknown one is 0.
   Tensor numbers{};
   std::vector<std::string> number_names{};
-  /// For each of those that was ever missing in training, whether it is; standardised.
+  /// For each of those, 1 if it is unknown and else 0.
   Tensor gaps{};
-  /// The sines and cosines of the dates' time of day, day of the week and time of year; standardised.
+  /// The sines and cosines of the dates' time of day, day of the week and time of year.
   Tensor cycles{};
   std::vector<Category> categories{};
-  /// All of it in one vector, with a standardised indicator for each category.
+  /// All of it in one vector, with a learnt curve for each number, and indicators or a learnt vector for each category.
   Tensor flat{};
 };
 
@@ -34,8 +36,6 @@ struct Features {
 struct TrunkSettings {
   std::vector<int> hidden{};
   double dropout = 0;
-  /// Whether to add learnt sines of each value.
-  bool periodic = false;
 };
 
 /// From the features to the vector that the head reads. It is called for each network of the search and of an ensemble,

@@ -93,7 +93,8 @@ void ColumnCode::write_number(double value, double* to) const {
   if (has_indicator) to[width() - 1] = 0;
 }
 
-void ColumnCode::write_moment(const Moment& moment, double* to) const {
+void ColumnCode::write_moment(const Moment& given, double* to) const {
+  const Moment moment = clock ? clock->read(given) : given;
   write_number(moment.universal, to);
   for (std::size_t k = 0; k < periods.size(); ++k) {
     const double angle = 2 * std::numbers::pi * std::fmod(moment.local, periods[k]) / periods[k];
@@ -122,11 +123,16 @@ void ColumnCode::encode_feature(const Table& table, double* to, std::size_t stri
     if (is_missing(column, row) && !std::isnan(fill)) {
       ++oddities.missing;
       write_gap(to);
-    } else if (kind == Kind::number) {
-      write_number(number_at(*this, table, column, row), to);
-    } else {
-      write_moment(moment_at(*this, table, column, row), to);
+      continue;
     }
+    if (kind == Kind::number) {
+      write_number(number_at(*this, table, column, row), to);
+    } else if (const Moment moment = moment_at(*this, table, column, row); lacks_clock_for(moment)) {
+      reject_cell(table, column, row, fmt::format("\"{}\" {}", printable(label_at(column, row)), no_clock_cause));
+    } else {
+      write_moment(moment, to);
+    }
+    oddities.outside += is_outside(*to) ? 1 : 0;
   }
 }
 
@@ -154,6 +160,7 @@ std::string ColumnCode::describe(bool as_target) const {
   if (kind == Kind::category) {
     std::vector<std::string> named = labels;
     const bool has_missing = std::erase(named, "") > 0;
+    if (named.empty()) return "categories, none of which occurs twice";
     return fmt::format("{} {}: {}{}{}", named.size(), as_target ? "classes" : "categories", list_names(named, 5),
                        pools_rare() ? "; the rarer ones together" : "", has_missing ? "; missing is one more" : "");
   }

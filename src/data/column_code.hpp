@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/dates.hpp"
+#include "data/zone_clock.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden::detail {
@@ -13,10 +13,15 @@ namespace mixden::detail {
 /// What encoding met in one column.
 struct Oddities {
   std::size_t missing = 0;
-  /// Categories that have no input of their own.
+  /// Categories that have no code of their own.
   std::size_t unseen = 0;
   std::string first_unseen;
+  /// Numbers and times well beyond those of training.
+  std::size_t outside = 0;
 };
+
+/// What a model is given for a missing number, since its inputs must be finite.
+inline constexpr double gap_mark = -1e300;
 
 /// How the cells of one column become numbers. docs/format.md describes each field.
 struct ColumnCode {
@@ -24,16 +29,17 @@ struct ColumnCode {
 
   std::string name;
   Kind kind = Kind::number;
-  /// What stands in for a missing number or time. If it is NaN, a missing cell is an error.
+  /// What stands in for a missing number or time: `gap_mark`, or in revision 0 the mean. If it is NaN, a missing cell
+  /// is an error.
   double fill = NAN;
-  /// Whether a last input is 1 for a missing number or time.
+  /// In revision 0: whether a last input is 1 for a missing number or time.
   bool has_indicator = false;
   /// Of a date: the cycles, in days, that each get a sine and a cosine after the time itself.
   std::vector<double> periods{};
   std::optional<bool> day_first{};
   /// The categories or classes. Among categories, the empty one is for missing cells.
   std::vector<std::string> labels{};
-  /// Of the training rows, for each category; and if rare ones share an input, for that.
+  /// In revision 0: of the training rows, for each category; and if rare ones share an input, for that.
   std::vector<double> shares{};
   /// Whether numbers of one value are one category, however they are spelt.
   bool merges_spellings = false;
@@ -47,15 +53,27 @@ struct ColumnCode {
   bool takes_serials = false;
   /// Whether each category has an input of its own, as in models of revision 0. Otherwise one input holds its index.
   bool is_one_hot = false;
+  /// The range of the numbers or times that the model was trained on.
+  double least = -INFINITY;
+  double most = INFINITY;
+  /// Absent in revision 0, which reads each time by the clock of its own zone.
+  std::optional<ZoneClock> clock{};
 
   /// As a feature.
   int width() const;
   bool pools_rare() const { return shares.size() > labels.size(); }
 
+  /// Whether a number or time is beyond that range by more than chance would soon take it.
+  bool is_outside(double value) const { return std::max(least - value, value - most) > 0.1 * (most - least); }
+  /// Whether the model cannot tell what its own clock showed at that instant.
+  bool lacks_clock_for(const Moment& moment) const {
+    return clock && clock->instants.empty() && moment.local != moment.universal;
+  }
+
   /// Each writes the `width()` numbers of one cell. A category without an index is rare or unseen.
   void write_gap(double* to) const;
   void write_number(double value, double* to) const;
-  void write_moment(const Moment& moment, double* to) const;
+  void write_moment(const Moment& given, double* to) const;
   void write_category(std::optional<std::size_t> index, double* to) const;
 
   /// Writes `width()` numbers for each row, with rows `stride` apart. Throws DataError for a cell of the wrong kind.
@@ -66,6 +84,9 @@ struct ColumnCode {
   /// Such as "3 categories: …".
   std::string describe(bool as_target) const;
 };
+
+inline constexpr std::string_view no_clock_cause =
+    "has a time zone, but the times of training had none; give it without one, by the clock that those followed";
 
 inline constexpr double days_in_year = 365.2425;
 

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/digest.hpp"
-#include "core/names.hpp"
 #include "data/cells.hpp"
+#include "data/column_names.hpp"
+#include "data/label_index.hpp"
 #include "data/limits.hpp"
 #include "data/units.hpp"
 
@@ -20,24 +20,10 @@ constexpr std::size_t numbers_compared = 256;
 /// Fewer rows can be in order, or all differ, by chance.
 constexpr std::size_t rows_to_judge = 20;
 
-bool is_named_like_an_identifier(const std::string& name) {
-  constexpr std::array<std::string_view, 7> names{"id", "index", "row", "rowid", "rownames", "row.names", "unnamed:_0"};
-  const std::string key = name_key(name);
-  return std::ranges::find(names, key) != names.end() || key.ends_with("_id") || key.ends_with(".id");
-}
-
 /// From 1970 to 2099.
 std::optional<Moment> likely_serial_date(double number) {
   const std::optional<Moment> moment = serial_date(number);
   return moment && moment->local >= 0 && moment->local < 130 * days_in_year ? moment : std::nullopt;
-}
-
-/// Many quantities lie where a spreadsheet's days do, so it takes a name such as order_date or OrderDate too.
-bool is_named_like_a_date(const std::string& name) {
-  constexpr std::array<std::string_view, 5> names{"datum", "day", "month", "time", "timestamp"};
-  const std::string key = name_key(name);
-  return std::ranges::count(names, key) > 0 || key.starts_with("date") || key.ends_with("_date") ||
-         key.ends_with("_at") || name.ends_with("Date");
 }
 
 /// Numbers by their value, then texts by their bytes.
@@ -50,28 +36,30 @@ bool comes_before(const std::string& a, const std::string& b) {
 }  // namespace
 
 void ColumnProfile::Spread::add(double value) {
-  const auto total = static_cast<double>(++count);
-  // Dividing first keeps the difference finite.
-  mean += value / total - mean / total;
+  ++count;
   least = std::min(least, value);
   most = std::max(most, value);
 }
 
-void ColumnProfile::add(const Table& table, const Table::Column& column, const std::vector<std::size_t>& rows) {
+void ColumnProfile::add(const Table& table, const Table::Column& column) {
   stated_order_ = column.day_first;
   is_order_told_ = table.origin().told.day_first.has_value();
   if (sign_.empty()) sign_ = first_sign(column);
-  for (const std::size_t row : rows) {
+  has_leading_zero_ |= std::ranges::any_of(column.spellings, [](const auto& spelt) {
+    return spelt.second.size() > 1 && spelt.second[0] == '0' && std::ranges::all_of(spelt.second, is_digit);
+  });
+  for (std::size_t row = 0; row < table.rows(); ++row) {
     const double value = column.values[row];
     const std::string_view text = text_at(column, row);
     if (!std::isnan(value)) {
       // A program that passes numbers means numbers, but a file has no other way to write these dates.
+      // Many quantities lie where a spreadsheet's days do, so it takes the name too.
       if (numbers_ == 0 && table.origin().separator != 0)
         numeric_date_ =
             likely_serial_date(value) && is_named_like_a_date(column.name) ? likely_serial_date : basic_date;
       add_number(value);
     } else if (text.empty()) {
-      ++missing_;
+      continue;
     } else if (looks_like_number(text)) {
       // Encoding will say what is wrong with it.
       add_number(INFINITY);
@@ -84,6 +72,7 @@ void ColumnProfile::add(const Table& table, const Table::Column& column, const s
 void ColumnProfile::add_number(double value) {
   if (numbers_++ < numbers_compared) distinct_numbers_.insert(value);
   are_whole_ = are_whole_ && std::isfinite(value) && value == std::floor(value);
+  if (has_leading_zero_ && are_whole_ && distinct_codes_.size() <= max_categories) distinct_codes_.insert(value);
   are_rising_ = are_rising_ && value > values_.most;
   if (std::isfinite(value)) values_.add(value);
   if (!numeric_date_) return;
@@ -113,6 +102,7 @@ void ColumnProfile::add_moments(std::optional<Moment> day_first, std::optional<M
   if (day_first) day_first_.add(day_first->universal);
   if (month_first) month_first_.add(month_first->universal);
   if (day_first || month_first) has_clock_ |= std::fmod((day_first ? day_first : month_first)->local, 1) != 0;
+  if (day_first || month_first) zones_.add(*(day_first ? day_first : month_first));
   depends_on_order_ |= day_first != month_first;
 }
 
@@ -144,16 +134,19 @@ Kind ColumnProfile::kind() const {
 
 std::string ColumnProfile::reason_to_leave_out(const std::string& name, std::size_t rows) const {
   if (present() == 0) return "it has no values";
-  if (kind() == Kind::category) {
-    const std::size_t distinct = distinct_words_.size();
-    const bool mostly_differ = words_ >= rows_to_judge ? 2 * distinct > words_ : words_ >= 5 && distinct == words_;
+  if (kind() == Kind::category || has_codes()) {
+    const std::size_t distinct = distinct_words_.size() + (has_codes() ? distinct_codes_.size() : 0);
+    const std::size_t cells = has_codes() ? present() : words_;
+    const bool mostly_differ = cells >= rows_to_judge ? 2 * distinct > cells : cells >= 5 && distinct == cells;
     if (distinct > max_categories) return fmt::format("it has more than the limit of {} categories", max_categories);
     return mostly_differ ? "most of its texts differ, as identifiers and free text do" : "";
   }
-  if (words_ > 0 || !are_whole_ || numbers_ < rows_to_judge) return "";
-  if (are_rising_ && values_.least >= 0 && values_.most <= 2 * static_cast<double>(rows)) return "it numbers the rows";
+  if (kind() == Kind::date || words_ > 0 || !are_whole_ || is_named_like_a_time(name)) return "";
   const bool all_differ = distinct_numbers_.size() == std::min(numbers_, numbers_compared);
-  return all_differ && is_named_like_an_identifier(name) ? "it holds identifiers" : "";
+  const bool counts_from_start = values_.least >= 0 && values_.most <= 2 * static_cast<double>(rows);
+  const bool counts_by_one = values_.most - values_.least + 1 == static_cast<double>(numbers_);
+  if (numbers_ >= rows_to_judge && are_rising_ && (counts_from_start || counts_by_one)) return "it numbers the rows";
+  return numbers_ >= 5 && all_differ && is_named_like_an_identifier(name) ? "it holds identifiers" : "";
 }
 
 ColumnCode ColumnProfile::strict_code(const std::string& name) const {
@@ -162,15 +155,14 @@ ColumnCode ColumnProfile::strict_code(const std::string& name) const {
 
 ColumnCode ColumnProfile::code(const std::string& name) const {
   ColumnCode code = kind() == Kind::number ? strict_code(name) : ColumnCode{name, Kind::date};
-  code.fill = values_.mean;
-  code.has_indicator = missing_ > 0;
+  code.fill = gap_mark;
   if (code.kind == Kind::number) return code;
   if (is_order_told_ || (depends_on_order_ && (stated_order_ || day_first_.count != month_first_.count)))
     code.day_first = stated_order_.value_or(day_first_.count > month_first_.count);
   code.is_order_shown = code.day_first && stated_order_ && !is_order_told_;
   code.takes_serials = numeric_date_ == likely_serial_date;
   const Spread& times = code.day_first.value_or(true) ? day_first_ : month_first_;
-  code.fill = times.mean;
+  code.clock = zones_.clock();
   // A cycle that the rows do not go round would only be extrapolated.
   if (has_clock_) code.periods.push_back(1);
   if (times.most - times.least >= 7) code.periods.push_back(7);
@@ -190,25 +182,17 @@ void LabelCounts::add(const Table& table, const Table::Column& column, std::size
 
 ColumnCode LabelCounts::code(const std::string& name, bool is_target) const {
   ColumnCode code{.name = name, .kind = Kind::category};
-  std::size_t total = 0;
+  // The first of the spellings of true stands for them all, and likewise for false.
+  std::map<std::string, std::size_t> merged;
+  std::map<bool, std::string> truths;
   for (const auto& [label, count] : counts_) {
-    code.labels.push_back(label);
-    total += count;
+    const std::optional<bool> truth = truth_of(label);
+    merged[truth ? truths.try_emplace(*truth, label).first->second : label] += count;
   }
-  if (!is_target && code.labels.size() > max_own_inputs) {
-    std::ranges::sort(code.labels, {}, [&](const std::string& label) {
-      return std::pair<std::size_t, std::string_view>(total - counts_.at(label), label);
-    });
-    code.labels.resize(max_own_inputs);
+  for (const auto& [label, count] : merged) {
+    if (is_target || count > 1) code.labels.push_back(label);
   }
   std::ranges::sort(code.labels, comes_before);
-  if (is_target) return code;
-  std::size_t rest = total;
-  for (const std::string& label : code.labels) {
-    rest -= counts_.at(label);
-    code.shares.push_back(static_cast<double>(counts_.at(label)) / static_cast<double>(total));
-  }
-  if (rest > 0) code.shares.push_back(static_cast<double>(rest) / static_cast<double>(total));
   return code;
 }
 

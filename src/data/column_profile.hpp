@@ -13,13 +13,15 @@ namespace mixden::detail {
 /// What the cells of one column show of its kind. Its memory is bounded, however many it sees.
 class ColumnProfile {
  public:
-  /// Takes the listed rows of one of the table's columns.
-  void add(const Table& table, const Table::Column& column, const std::vector<std::size_t>& rows);
+  /// Takes one of the table's columns.
+  void add(const Table& table, const Table::Column& column);
 
   std::size_t present() const { return numbers_ + words_; }
   bool has_words() const { return words_ > 0; }
   /// A few stray words do not make a column of numbers or dates one of categories.
   ColumnCode::Kind kind() const;
+  /// Whether its numbers are codes, as zeros in front of some show.
+  bool has_codes() const { return has_leading_zero_ && are_whole_ && kind() == ColumnCode::Kind::number; }
   /// Why the column would tell a model nothing, or empty. `rows` is that of the whole table.
   std::string reason_to_leave_out(const std::string& name, std::size_t rows) const;
   /// For a column of numbers or dates.
@@ -31,7 +33,6 @@ class ColumnProfile {
   /// Of the numbers, or of the dates as read in one order.
   struct Spread {
     std::size_t count = 0;
-    double mean = 0;
     double least = INFINITY;
     double most = -INFINITY;
 
@@ -44,17 +45,19 @@ class ColumnProfile {
   bool has_dates() const;
   bool has_measures() const;
 
-  std::size_t missing_ = 0;
   std::size_t numbers_ = 0;
   std::size_t words_ = 0;
   Spread values_;
   bool are_whole_ = true;
   bool are_rising_ = true;
-  /// Among the first few.
+  bool has_leading_zero_ = false;
+  /// Among the first few; and for codes, among all up to the limit.
   std::set<double> distinct_numbers_;
+  std::unordered_set<double> distinct_codes_;
   std::unordered_set<std::uint64_t> distinct_words_;
   Spread day_first_;
   Spread month_first_;
+  ZoneWatch zones_;
   bool has_clock_ = false;
   bool depends_on_order_ = false;
   /// The words that are dates; of those, the ones such as 2024-031 that could be codes, and the ones such as Jan-10.
@@ -80,6 +83,7 @@ class LabelCounts {
   /// Throws DataError, with the place, at the label that goes past the limit.
   void add(const Table& table, const Table::Column& column, std::size_t row, bool is_target);
 
+  /// A feature keeps no label that occurs once: a model could learn nothing from it, and it may name a person.
   ColumnCode code(const std::string& name, bool is_target) const;
 
  private:

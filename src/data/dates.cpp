@@ -114,7 +114,8 @@ bool take_time(FormatBuilder& builder, bool follows_t) {
   return true;
 }
 
-/// In capitals, with a point before a fraction of a second, and without a name for universal time.
+/// In capitals, with a point before a fraction of a second, and without a name for universal time, which alone makes
+/// it shorter.
 std::string tidied(std::string_view text) {
   std::string tidy(text);
   for (char& c : tidy) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
@@ -147,7 +148,7 @@ std::optional<Moment> plain_moment(std::string_view text) {
   if (!day.ok() || pair(11) > 23 || pair(14) > 59 || pair(17) > 59) return std::nullopt;
   const double days =
       date::sys_days(day).time_since_epoch().count() + (3600 * pair(11) + 60 * pair(14) + pair(17)) / day_seconds;
-  return Moment{days, days};
+  return Moment{days, days, text.ends_with('Z')};
 }
 
 }  // namespace
@@ -157,6 +158,7 @@ std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   if (text.size() < 4 || text.size() > longest || std::ranges::none_of(text, is_digit)) return std::nullopt;
   if (const std::optional<Moment> moment = plain_moment(text)) return moment;
   std::string tidy = tidied(text);
+  const bool is_universal = tidy.size() < text.size();
   const std::string shape = shape_of(tidy);
   FormatBuilder builder(shape, day_first);
   const Form* const day = builder.take_any(day_forms);
@@ -173,8 +175,11 @@ std::optional<Moment> parse_date(std::string_view text, bool day_first) {
 
   std::istringstream in(tidy);
   date::fields<std::chrono::nanoseconds> fields;
-  std::chrono::minutes zone{0};
+  constexpr std::chrono::minutes unnamed = std::chrono::minutes::max();
+  std::chrono::minutes zone = unnamed;
   date::from_stream(in, builder.format().c_str(), fields, static_cast<std::string*>(nullptr), &zone);
+  const bool has_zone = is_universal || zone != unnamed;
+  if (zone == unnamed) zone = {};
   if (in.fail() || in.rdbuf()->in_avail() > 0 || std::chrono::abs(zone) >= date::days(1)) return std::nullopt;
   if (day && !(fields.ymd.ok() && is_within_its_year(*day, fields.ymd, tidy))) return std::nullopt;
   const double days = day ? date::sys_days(fields.ymd).time_since_epoch().count() : 0;
@@ -184,8 +189,8 @@ std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   // A leap second and 24:00 are times.
   if (clock.minutes().count() > 59 || second >= 61 || (clock.hours().count() > 23 && seconds != day_seconds))
     return std::nullopt;
-  return Moment{days + seconds / day_seconds,
-                days + (seconds - 60.0 * static_cast<double>(zone.count())) / day_seconds};
+  return Moment{days + seconds / day_seconds, days + (seconds - 60.0 * static_cast<double>(zone.count())) / day_seconds,
+                has_zone};
 }
 
 std::optional<Moment> basic_date(double number) {

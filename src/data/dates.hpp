@@ -11,6 +11,7 @@ struct Moment {
   double local = 0;
   /// The same, unless the text names a zone.
   double universal = 0;
+  bool has_zone = false;
 
   bool operator==(const Moment&) const = default;
 };

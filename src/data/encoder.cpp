@@ -25,10 +25,24 @@ Oddities& oddities_of(const ColumnCode& code, Tally* tally, Oddities& unread) {
   return tally ? (*tally)[code.name] : unread;
 }
 
-std::string_view stand_in(const ColumnCode& code) {
-  if (code.kind != ColumnCode::Kind::category) return "; the training mean stands in";
+/// What the model makes of a category that has no code.
+std::string_view uncoded(const ColumnCode& code) {
+  if (!code.is_one_hot) return "unknown";
+  return code.pools_rare() ? "one of the rare ones" : "the average category";
+}
+
+std::string stand_in(const ColumnCode& code) {
+  if (code.kind != ColumnCode::Kind::category)
+    return code.fill == gap_mark ? "; it counts as unknown" : "; the training mean stands in";
   if (std::ranges::count(code.labels, "") > 0) return "; that is a category of its own";
-  return code.pools_rare() ? "; it counts as a rare category" : "; it counts as the average category";
+  return fmt::format("; it counts as {}", uncoded(code));
+}
+
+std::string outside_note(const ColumnCode& code, std::size_t rows) {
+  const std::string range =
+      code.kind == ColumnCode::Kind::number ? fmt::format(", {:.6g} to {:.6g},", code.least, code.most) : "";
+  return fmt::format("\"{}\" is outside its range of training{} in {} row(s); predictions widen with the distance",
+                     printable(code.name), range, rows);
 }
 
 std::string near_duplicates(const ColumnCode& code) {
@@ -67,12 +81,6 @@ Encoder Encoder::plain(const std::vector<std::string>& features, const std::vect
 int Encoder::width() const {
   int total = is_sealed ? 1 : 0;
   for (const ColumnCode& code : features) total += code.width();
-  return total;
-}
-
-int Encoder::expanded_width() const {
-  int total = 0;
-  for (const ColumnCode& code : features) total += std::max(code.width(), static_cast<int>(code.shares.size()));
   return total;
 }
 
@@ -156,17 +164,18 @@ std::vector<std::string> Encoder::notes(const Tally& tally) const {
     for (const ColumnCode& code : *codes) {
       const auto found = tally.find(code.name);
       if (found == tally.end()) continue;
-      const auto& [missing, unseen, first] = found->second;
+      const auto& [missing, unseen, first, outside] = found->second;
+      if (outside > 0) lines.push_back(outside_note(code, outside));
       if (missing > 0) {
         lines.push_back(fmt::format("\"{}\" is missing in {} row(s){}", printable(code.name), missing,
                                     codes == &targets ? "" : stand_in(code)));
       }
       if (unseen == 0) continue;
+      const bool may_be_rare = code.pools_rare() || !code.is_one_hot;
       lines.push_back(
           fmt::format("\"{}\" has a category that is {} in {} row(s), the first being \"{}\"{}; it counts as {}",
-                      printable(code.name), code.pools_rare() ? "rare or unseen" : "unseen in training", unseen,
-                      printable(first), code.pools_rare() ? "" : suggestion(first, code.labels),
-                      code.pools_rare() ? "one of the rare ones" : "the average category"));
+                      printable(code.name), may_be_rare ? "unseen or rare" : "unseen in training", unseen,
+                      printable(first), code.pools_rare() ? "" : suggestion(first, code.labels), uncoded(code)));
     }
   }
   return lines;

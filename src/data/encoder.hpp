@@ -50,16 +50,12 @@ struct Encoder {
   /// Whether the inputs end in the seal, so that the model refuses bare numbers.
   bool is_sealed = false;
 
-  /// Learns from the rows that are marked, or from all if there are no marks. Only a target's list of classes comes
-  /// from all rows, since a class without an output could not be scored.
-  static Encoder learn(const Request& request, const Pass& pass, const std::vector<bool>& is_training = {});
+  static Encoder learn(const Request& request, const Pass& pass);
   /// Takes finite numbers as they are, for a model that was trained elsewhere.
   static Encoder plain(const std::vector<std::string>& features, const std::vector<std::string>& targets);
 
   /// With the seal.
   int width() const;
-  /// As a network sees it, with an input for each category.
-  int expanded_width() const;
   /// The first input of a feature.
   int input_of(const std::string& name) const;
   std::vector<std::string> feature_names() const;
@@ -74,7 +70,7 @@ struct Encoder {
   std::vector<std::string> describe_left_out() const;
   /// Of categories that differ only in their spelling.
   std::vector<std::string> notes() const;
-  /// Of missing cells and unseen categories.
+  /// Of missing cells, unseen categories and values out of range.
   std::vector<std::string> notes(const Tally& tally) const;
 
   Json to_json() const;

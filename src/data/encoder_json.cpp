@@ -27,6 +27,8 @@ Json write_code(const ColumnCode& code) {
   if (code.exceeds_one) json["exceeds_one"] = true;
   if (code.is_order_shown) json["order_shown"] = true;
   if (code.takes_serials) json["serials"] = true;
+  if (std::isfinite(code.least)) json["range"] = {code.least, code.most};
+  if (code.clock) json["clock"] = {{"instants", code.clock->instants}, {"offsets", code.clock->offsets}};
   return json;
 }
 
@@ -57,9 +59,15 @@ bool is_sound(const ColumnCode& code, bool is_target) {
       !std::ranges::all_of(code.shares, is_positive) || code.periods.size() > (code.kind == Kind::date ? 3 : 0)) {
     return false;
   }
+  if (code.clock &&
+      (code.clock->instants.size() != code.clock->offsets.size() || !std::ranges::is_sorted(code.clock->instants))) {
+    return false;
+  }
   if (code.kind != Kind::category) return code.labels.empty() && !(is_target && code.kind == Kind::date);
-  if (code.labels.empty() || code.labels.size() > (is_target ? max_classes : max_own_inputs)) return false;
-  return is_target || code.shares.size() == code.labels.size() || code.shares.size() == code.labels.size() + 1;
+  if (code.labels.size() > (is_target ? max_classes : max_categories)) return false;
+  if (!is_target && !code.is_one_hot) return code.shares.empty();
+  return !code.labels.empty() &&
+         (is_target || code.shares.size() == code.labels.size() || code.shares.size() == code.labels.size() + 1);
 }
 
 ColumnCode read_code(const Json& json, bool is_target, int revision) {
@@ -80,6 +88,16 @@ ColumnCode read_code(const Json& json, bool is_target, int revision) {
   if (json.contains("exceeds_one")) code.exceeds_one = as_bool(json["exceeds_one"], what);
   if (json.contains("order_shown")) code.is_order_shown = as_bool(json["order_shown"], what);
   if (json.contains("serials")) code.takes_serials = as_bool(json["serials"], what);
+  if (json.contains("range")) {
+    const std::vector<double> range = as_numbers(json["range"], what);
+    if (range.size() != 2) fail<DataError>("the range of {} is damaged", what);
+    code.least = range[0];
+    code.most = range[1];
+  }
+  if (json.contains("clock")) {
+    const auto list = [&](const std::string& key) { return as_numbers(member(json["clock"], key, what), what); };
+    code.clock = {list("instants"), list("offsets")};
+  }
   if (!is_sound(code, is_target)) fail<DataError>("the description of {} is damaged", what);
   return code;
 }

@@ -3,7 +3,6 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "core/text.hpp"
-#include "data/blocks.hpp"
 #include "data/column_profile.hpp"
 #include "data/encoder.hpp"
 #include "data/na_watch.hpp"
@@ -99,7 +98,7 @@ void judge(std::vector<Prospect>& prospects, std::size_t rows, const std::string
     if (each.role == Role::required || !each.reason_to_leave_out.empty()) continue;
     if (each.profile.present() == 0)
       fail<DataError>("{}: the column \"{}\" has no values to train on", source, printable(each.name));
-    each.is_categorical |= each.profile.kind() == Kind::category;
+    each.is_categorical |= each.profile.kind() == Kind::category || (!each.is_target() && each.profile.has_codes());
     if (each.is_target() && !each.is_categorical && each.profile.kind() == Kind::date && each.profile.has_words())
       fail<DataError>("{}: the target \"{}\" holds dates; save it as a number of days", source, printable(each.name));
   }
@@ -107,7 +106,8 @@ void judge(std::vector<Prospect>& prospects, std::size_t rows, const std::string
   const auto stays = [](const Prospect& each) { return !each.is_target() && each.reason_to_leave_out.empty(); };
   if (std::ranges::any_of(prospects, stays)) return;
   for (Prospect& each : prospects) {
-    if (each.role == Role::found && each.profile.present() > 0 && each.profile.kind() == Kind::number)
+    if (each.role == Role::found && each.profile.present() > 0 && each.profile.kind() == Kind::number &&
+        !each.profile.has_codes())
       each.reason_to_leave_out.clear();
   }
 }
@@ -141,13 +141,12 @@ void add_classes(std::vector<Prospect>& prospects, const Table& table) {
 
 }  // namespace
 
-Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vector<bool>& is_training) {
+Encoder Encoder::learn(const Request& request, const Pass& pass) {
   std::vector<Prospect> prospects;
   std::size_t rows = 0;
   std::string source;
   std::vector<std::string> names;
   Encoder encoder;
-  const auto trains = [&](std::size_t row) { return is_training.empty() || is_training[rows + row]; };
   pass([&](const Table& block) {
     if (prospects.empty()) {
       prospects = choose_prospects(request, block);
@@ -155,28 +154,23 @@ Encoder Encoder::learn(const Request& request, const Pass& pass, const std::vect
       names = block.names();
       encoder.told = worth_remembering(block.origin());
     }
-    std::vector<std::size_t> training = row_range(0, block.rows());
-    std::erase_if(training, std::not_fn(trains));
     for (Prospect& each : prospects) {
-      each.profile.add(block, block.columns()[each.index], training);
+      each.profile.add(block, block.columns()[each.index]);
       each.na.add(block.columns()[each.index]);
     }
     rows += block.rows();
   });
   if (rows == 0) fail<DataError>("{} has no rows", source);
-  judge(prospects, std::exchange(rows, 0), source);
+  judge(prospects, rows, source);
   check_na(prospects, source);
   for (Prospect& each : prospects) each.labels = LabelCounts(each.na.categories());
 
   if (std::ranges::any_of(prospects, &Prospect::is_categorical)) {
     pass([&](const Table& block) {
       for (Prospect& each : prospects) {
-        for (std::size_t row = 0; each.is_categorical && row < block.rows(); ++row) {
-          if (each.is_target() || trains(row))
-            each.labels.add(block, block.columns()[each.index], row, each.is_target());
-        }
+        for (std::size_t row = 0; each.is_categorical && row < block.rows(); ++row)
+          each.labels.add(block, block.columns()[each.index], row, each.is_target());
       }
-      rows += block.rows();
     });
   }
   if (request.held_out) add_classes(prospects, *request.held_out);

@@ -2,10 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "core/text.hpp"
 #include "data/cells.hpp"
 
 namespace mixden::detail {
+
+namespace {
+
+constexpr std::array<std::string_view, 3> true_spellings{"true", "True", "TRUE"};
+constexpr std::array<std::string_view, 3> false_spellings{"false", "False", "FALSE"};
+
+}  // namespace
+
+std::optional<bool> truth_of(std::string_view label) {
+  if (std::ranges::count(true_spellings, label) > 0) return true;
+  return std::ranges::count(false_spellings, label) > 0 ? std::optional(false) : std::nullopt;
+}
 
 LabelIndex::LabelIndex(const ColumnCode& code) : code_(code) {
   for (std::size_t k = 0; k < code.labels.size(); ++k) {
@@ -13,6 +28,13 @@ LabelIndex::LabelIndex(const ColumnCode& code) : code_(code) {
     const std::optional<double> value = parse_number(code.labels[k], '.');
     // Where spellings were merged, a label that kept its own was not read as a number.
     if (value && (!code.merges_spellings || code.labels[k] == fmt::format("{}", *value))) by_value_.emplace(*value, k);
+  }
+  // Programs spell these as they like, and some write 1 and 0.
+  for (std::size_t k = 0; k < code.labels.size() && !code.merges_spellings; ++k) {
+    const std::optional<bool> truth = truth_of(code.labels[k]);
+    if (!truth) continue;
+    for (const std::string_view spelling : *truth ? true_spellings : false_spellings) by_spelling_.emplace(spelling, k);
+    if (const double value = *truth ? 1 : 0; !by_value_.contains(value)) by_value_.emplace(value, k);
   }
 }
 

@@ -7,6 +7,9 @@
 
 namespace mixden::detail {
 
+/// What true, True, TRUE and their opposites mean; nothing for any other label.
+std::optional<bool> truth_of(std::string_view label);
+
 /// Finds the category or class of a cell. The code must outlive it.
 class LabelIndex {
  public:

@@ -11,8 +11,6 @@ inline constexpr std::size_t max_record_bytes = std::size_t{1} << 25U;
 inline constexpr std::size_t max_columns = 100'000;
 inline constexpr std::size_t max_categories = 100'000;
 inline constexpr std::size_t max_classes = 1000;
-/// The rarer categories of a column share one input.
-inline constexpr std::size_t max_own_inputs = 256;
 
 /// A block of rows ends once it has so many cells or bytes of text.
 inline constexpr std::size_t block_cells = std::size_t{1} << 18U;

@@ -20,6 +20,7 @@ void for_each_field(Settings& candidate, const Visit& visit) {
   visit("widening", candidate.widening);
   visit("nll", candidate.nll);
   visit("nll_error", candidate.nll_error);
+  visit("epochs", candidate.epochs);
 }
 
 Json write_candidate(const Candidate& candidate) {
@@ -37,8 +38,8 @@ Candidate read_candidate(const Json& json) {
 }  // namespace
 
 bool is_same(const Candidate& a, const Candidate& b) {
-  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic) ==
-         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic);
+  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic, a.epochs) ==
+         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic, b.epochs);
 }
 
 void attach_choices(Model& model, const Choices& choices) {

@@ -4,11 +4,9 @@
 #include <set>
 
 #include "core/fail.hpp"
-#include "core/hash.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "estimator/fitting.hpp"
-#include "estimator/folds.hpp"
 #include "estimator/row_statistics.hpp"
 #include "estimator/scorer.hpp"
 #include "evaluation/report/tables.hpp"
@@ -29,8 +27,7 @@ struct FittedFold {
   Table held;
 };
 
-FittedFold fit_fold(const EstimatorOptions& options, const Table& rows, Fold fold, int threads) {
-  std::ranges::sort(fold.kept);
+FittedFold fit_fold(const EstimatorOptions& options, const Table& rows, const Fold& fold, int threads) {
   const Table kept = rows.select(fold.kept);
   Table held = rows.select(fold.held);
   HeldTable source(kept);
@@ -39,18 +36,29 @@ FittedFold fit_fold(const EstimatorOptions& options, const Table& rows, Fold fol
   return {fit_afresh(training, run), training.schema(), std::move(held)};
 }
 
+std::vector<Fold> cut_folds(const EstimatorOptions& options, const Table& rows, std::size_t count) {
+  if (rows.rows() < count)
+    fail<DataError>("{} has {} row(s) with a target, too few for {} folds", rows.source(), rows.rows(), count);
+  const Pass pass = [&](const auto& visit) { visit(rows); };
+  const RowOrder order(options, Encoder::learn(request_for(options), pass), pass);
+  // The first piece in time has no past to learn from.
+  const std::vector<double> places = order.places(rows, 0);
+  std::vector<Fold> folds = folds_of(places, count + (order.is_in_time() ? 1 : 0), order.is_in_time());
+  if (folds.size() == count) return folds;
+  fail<DataError>("{} has {} distinct row(s), group(s) or time(s), too few for {} folds", rows.source(),
+                  count_distinct(places), count);
+}
+
 }  // namespace
 
 CrossValidation cross_validate(const EstimatorOptions& estimator_options, const Table& table,
                                const CrossValidationOptions& options) {
   validate(estimator_options);
   require(options.folds >= 2, "folds", options.folds, "at least 2");
-  // The first piece of a time series has no past to learn from.
-  const std::size_t skipped = estimator_options.validate_on_tail ? 1 : 0;
-  const std::size_t pieces = options.folds + skipped;
-  const Table rows = table.select(observed_rows(without_marks(table, estimator_options.missing), estimator_options));
-  if (rows.rows() < pieces)
-    fail<DataError>("{} has {} row(s) with a target, too few for {} folds", table.source(), rows.rows(), options.folds);
+  const Table marked = without_marks(table, estimator_options.missing);
+  const std::vector<std::size_t> observed = observed_rows(marked, estimator_options);
+  const Table rows = table.select(observed);
+  const std::vector<Fold> folds = cut_folds(estimator_options, marked.select(observed), options.folds);
 
   CrossValidation result;
   std::set<std::string> left_out;
@@ -65,11 +73,8 @@ CrossValidation cross_validate(const EstimatorOptions& estimator_options, const 
         count == 1 ? fmt::format("fold {}", first + 1) : fmt::format("folds {} to {}", first + 1, first + count);
     Notices(options.notify, options.progress).begin(fmt::format("Fitting {} of {}", which, options.folds));
     std::vector<std::optional<FittedFold>> fitted(count);
-    run_jobs(count, count, [&](std::size_t k) {
-      Fold fold = fold_of(rows.rows(), pieces, skipped + first + k, estimator_options.validate_on_tail,
-                          mix(estimator_options.seed, "folds"));
-      fitted[k] = fit_fold(estimator_options, rows, std::move(fold), cores / count);
-    });
+    run_jobs(count, count,
+             [&](std::size_t k) { fitted[k] = fit_fold(estimator_options, rows, folds[first + k], cores / count); });
     for (const std::optional<FittedFold>& fold : fitted) {
       const std::optional<ScoredRows> scored = scorer.add(fold->model, fold->schema, fold->held);
       result.fold_nlls.push_back(scored ? -weighted_mean_of(scored->log_prob.values(), scored->weights) : NAN);

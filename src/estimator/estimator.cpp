@@ -26,6 +26,7 @@ EstimatorRun with_callbacks(const std::vector<AnyCallback>& own, EstimatorRun ru
 
 std::vector<std::string> warnings_of(const Model& model, const TrainingTable& table) {
   std::vector<std::string> lines = table.schema().encoder().notes();
+  std::ranges::move(table.study().warnings(table.schema().encoder()), std::back_inserter(lines));
   for (std::string& line : floor_warnings(model, table.sample(), table.options().targets))
     lines.push_back(std::move(line));
   return lines;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "estimator/row_statistics.hpp"
-
 namespace mixden::detail {
 namespace {
 
@@ -22,7 +20,9 @@ Tensor select_rows(const Tensor& tensor, const std::vector<std::size_t>& chosen)
 }  // namespace
 
 Examples Examples::select(const std::vector<std::size_t>& chosen) const {
-  return {select_rows(x, chosen), select_rows(y, chosen), targets, select_rows(weights, chosen), loss, facts};
+  Examples result{select_rows(x, chosen), select_rows(y, chosen), targets, select_rows(weights, chosen), loss};
+  for (const std::size_t row : chosen) result.places.push_back(places[row]);
+  return result;
 }
 
 double Examples::observed(std::size_t row, int target) const {
@@ -35,24 +35,14 @@ std::vector<double> Examples::observed(int target) const {
   std::vector<double> values;
   for (std::size_t row = 0; row < rows(); ++row) {
     const double value = observed(row, target);
-    if (std::isfinite(value) && (!weights.defined() || Rows(weights)(row, 0) > 0)) values.push_back(value);
+    if (std::isfinite(value)) values.push_back(value);
   }
   return values;
 }
 
-History Examples::fit(Model& model, FitOptions plan) const {
-  plan.loss = loss;
-  if (weights.defined()) plan.sample_weights = weights;
-  return mixden::fit(model, x, y, plan);
-}
-
 std::vector<double> Examples::losses(const Model& model) const {
-  std::vector<double> values = sum_all(loss.terms()[0].function(model.predict(x), y)).values();
-  if (!weights.defined()) return values;
-  const std::vector<double> own = weights.values();
-  const double mean = mean_of(own);
-  for (std::size_t row = 0; row < values.size(); ++row) values[row] = own[row] > 0 ? values[row] * own[row] / mean : 0;
-  return values;
+  if (loss.terms()[0].allow == Loss::Allow::nothing) return (-model.log_prob(x, y)).values();
+  return sum_all(loss.terms()[0].function(model.predict(x), y)).values();
 }
 
 }  // namespace mixden::detail

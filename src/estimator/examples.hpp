@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "estimator/target_facts.hpp"
 #include "mixden/fit.hpp"
 
 namespace mixden::detail {
@@ -16,20 +15,18 @@ struct Examples {
   /// Empty, or one for each row.
   Tensor weights{};
   Loss loss = losses::negative_log_likelihood();
-  /// Of the table that these rows are from.
-  TargetFacts facts{};
+  /// Each row's, in the RowOrder of its table.
+  std::vector<double> places{};
 
   std::size_t rows() const { return x.rows(); }
   RowBlock tables() const { return {x, y, weights.defined() ? Rows(weights) : Rows()}; }
   Examples select(const std::vector<std::size_t>& chosen) const;
   /// A bound stands in for a censored value.
   double observed(std::size_t row, int target) const;
-  /// Those of a target that are finite, in rows whose weight is not 0.
+  /// Those of a target that are finite.
   std::vector<double> observed(int target) const;
 
-  /// Trains by these rows' loss and weights.
-  History fit(Model& model, FitOptions plan) const;
-  /// Each row's loss, times its weight over the mean weight.
+  /// Each row's, whatever its weight.
   std::vector<double> losses(const Model& model) const;
 };
 

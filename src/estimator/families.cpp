@@ -7,14 +7,19 @@
 #include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/encoder.hpp"
+#include "estimator/censoring.hpp"
 
 namespace mixden::detail {
 namespace {
 
+constexpr std::string_view inflated = "inflated_";
+
 FamilyChoice choose(const std::string& name) {
   FamilyChoice choice{name};
   // Until the search has chosen, only what every family needs of a target is checked.
-  std::string_view rest = name == automatic_family ? usual_family : std::string_view(name);
+  std::string_view rest = is_open(name) ? usual_family : std::string_view(name);
+  choice.has_masses = rest.starts_with(inflated);
+  if (choice.has_masses) rest.remove_prefix(inflated.size());
   for (const auto& [prefix, wrap] :
        {std::pair<std::string_view, Head (*)(const Head&)>{"zero_inflated_", heads::zero_inflated},
         {"hurdle_", heads::hurdle}}) {
@@ -23,7 +28,8 @@ FamilyChoice choose(const std::string& name) {
     choice.with_zeros = wrap;
   }
   choice.family = find_family(rest);
-  if (!choice.family || (choice.with_zeros && (!choice.family->scalar || choice.family->support.low != 0))) {
+  if (!choice.family || (choice.has_masses && (!choice.family->scalar || choice.family->mixes_to_itself)) ||
+      (choice.with_zeros && (!choice.family->scalar || choice.family->support.low != 0))) {
     std::vector<std::string> names(known_families().size());
     std::ranges::transform(known_families(), names.begin(), &Family::name);
     fail<ArgumentError>("\"{}\" is not a known family{}; choose from {}", printable(name), suggestion(name, names),
@@ -52,7 +58,36 @@ std::string joined(const std::vector<std::string>& names) {
   return std::ranges::count(names, names[0]) == std::ssize(names) ? names[0] : all;
 }
 
+/// For one target, the likeliest first. Each gives no probability where its values show that none can be.
+std::vector<std::string> suitable_families(const TargetFacts::Target& target, bool is_thorough, bool is_censored) {
+  if (target.classes > 0) return {"categorical"};
+  if (!is_censored && target.is_whole && target.least == 0 && target.most == 1) return {"bernoulli"};
+  // The ties of a censored target are its limits.
+  const std::string prefix(!is_censored && !target.masses().empty() ? inflated : "");
+  const bool is_amount = target.is_amount() && (target.least > 0 || !is_censored);
+  const std::string positive(target.least > 0 ? prefix : inflated);
+  std::vector<std::string> names{is_amount ? positive + "log_normal" : prefix + "normal"};
+  if (is_thorough && !is_amount) names.push_back(prefix + "student_t");
+  if (is_thorough && !is_amount && target.least > 0) names.push_back(positive + "log_normal");
+  if (is_thorough && (is_amount || target.least > 0)) names.push_back(positive + "gamma");
+  if (is_thorough && target.least > 0 && target.most < 1) names.push_back(prefix + "beta");
+  if (!target.is_count()) return names;
+  // Counts may vary less than any Poisson does, and then need masses or a density. A count's mass compares with a
+  // density, since it stands for a width of 1.
+  if (!prefix.empty()) names.insert(names.begin(), prefix + "negative_binomial");
+  if (is_thorough) names.insert(names.begin(), "poisson");
+  names.insert(names.begin(), "negative_binomial");
+  return names;
+}
+
 }  // namespace
+
+std::vector<double> masses_for(const TargetFacts::Target& target, const Family& family) {
+  std::vector<double> masses = target.masses();
+  if (target.least == 0 && !family.support.contains(0) && (masses.empty() || masses[0] != 0))
+    masses.insert(masses.begin(), 0);
+  return masses;
+}
 
 void check_family(const EstimatorOptions& options) {
   const std::vector<std::string> names = names_in(options.family, options.targets.size());
@@ -60,7 +95,7 @@ void check_family(const EstimatorOptions& options) {
   for (const std::string& name : names) {
     const Family& family = *choose(name).family;
     needs_trials |= family.name == "binomial";
-    if (is_mixed(joined(names)) && (!family.scalar || name == automatic_family))
+    if (is_mixed(joined(names)) && (!family.scalar || is_open(name)))
       fail<ArgumentError>("\"{}\" is for all targets together, so it cannot stand in a list of families", name);
   }
   if (options.trials.empty() == needs_trials) {
@@ -82,10 +117,10 @@ void suit_family(EstimatorOptions& options, const Encoder& encoder) {
   std::vector<std::string> names = names_in(options.family, options.targets.size());
   const auto has_classes = [](const ColumnCode& target) { return !target.labels.empty(); };
   const bool has_numbers = !std::ranges::all_of(encoder.targets, has_classes);
-  if (options.family == automatic_family && has_numbers) return;
+  if (is_open(options.family) && has_numbers) return;
   // One name is for the targets of numbers.
   const bool may_yield = !is_mixed(options.family) && choose(names[0]).family->scalar &&
-                         (has_numbers || options.family == usual_family || options.family == automatic_family);
+                         (has_numbers || options.family == usual_family || is_open(options.family));
   for (std::size_t k = 0; k < names.size(); ++k) {
     if (!has_classes(encoder.targets[k]) || names[k] == "categorical") continue;
     if (!may_yield) {
@@ -103,7 +138,8 @@ std::vector<FamilyChoice> family_choices(const EstimatorOptions& options) {
   return choices;
 }
 
-int components_for(const EstimatorOptions& options) {
+int components_for(EstimatorOptions options, const std::string& family) {
+  if (!options.head) options.family = family;
   const std::vector<FamilyChoice> choices = family_choices(options);
   return choices.size() == 1 && choices[0].family->mixes_to_itself ? 1 : options.components;
 }
@@ -126,23 +162,23 @@ std::string family_for_numbers(std::string_view name, const TargetFacts& facts) 
   return joined(names);
 }
 
-std::vector<std::string> families_for(const TargetFacts& facts) {
-  const auto all_within = [&](const Domain& domain) {
-    return std::ranges::all_of(facts.targets, [&](const TargetFacts::Target& target) {
-      return target.classes > 0 || (domain.contains(target.least) && domain.contains(target.most) &&
-                                    (target.is_whole || &domain != &domains::count));
-    });
-  };
-  std::vector<std::string> names{"normal", "student_t"};
-  // A count's mass compares with a density, since it stands for a width of 1.
-  if (all_within(domains::count)) {
-    names.insert(names.begin(), {"negative_binomial", "poisson"});
-  } else {
-    if (all_within(domains::positive)) names.insert(names.end(), {"log_normal", "gamma"});
-    if (all_within(domains::open_probability)) names.emplace_back("beta");
+std::vector<std::string> families_for(const EstimatorOptions& options, const TargetFacts& facts) {
+  if (options.head) return {std::string(own_family)};
+  if (!is_open(options.family)) return {options.family};
+  std::vector<std::vector<std::string>> each;
+  std::size_t most = 0;
+  for (const TargetFacts::Target& target : facts.targets) {
+    each.push_back(suitable_families(target, options.family == automatic_family, is_censored(options)));
+    most = std::max(most, each.back().size());
   }
-  for (std::string& name : names) name = family_for_numbers(name, facts);
-  return names;
+  std::vector<std::string> families;
+  for (std::size_t rank = 0; rank < most; ++rank) {
+    std::vector<std::string> names;
+    names.reserve(each.size());
+    for (const std::vector<std::string>& own : each) names.push_back(own[std::min(rank, own.size() - 1)]);
+    families.push_back(joined(names));
+  }
+  return families;
 }
 
 }  // namespace mixden::detail
@@ -150,5 +186,6 @@ std::vector<std::string> families_for(const TargetFacts& facts) {
 std::string mixden::family_names() {
   std::string names;
   for (const detail::Family& family : detail::known_families()) names += fmt::format("{}, ", family.name);
-  return names + "or one for positive values or counts after zero_inflated_ or hurdle_";
+  return names +
+         "or one of one target after inflated_, or one for positive values or counts after zero_inflated_ or hurdle_";
 }

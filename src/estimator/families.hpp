@@ -11,6 +11,7 @@ namespace mixden::detail {
 
 inline constexpr std::string_view automatic_family = "auto";
 inline constexpr std::string_view usual_family = "normal";
+inline bool is_open(std::string_view family) { return family.empty() || family == automatic_family; }
 /// What a candidate calls a head of the user's own.
 inline constexpr std::string_view own_family = "own";
 
@@ -19,13 +20,18 @@ struct FamilyChoice {
   std::string name;
   const Family* family = nullptr;
   Head (*with_zeros)(const Head&) = nullptr;
+  /// Whether values that many rows share get point masses.
+  bool has_masses = false;
 };
+
+/// Those of a target, with 0 if it occurs and the family has no room for it.
+std::vector<double> masses_for(const TargetFacts::Target& target, const Family& family);
 
 /// One for each target.
 std::vector<FamilyChoice> family_choices(const EstimatorOptions& options);
 
 /// Those of the options, or 1 where more could predict nothing that one cannot.
-int components_for(const EstimatorOptions& options);
+int components_for(EstimatorOptions options, const std::string& family);
 
 /// Throws ArgumentError for an unknown family, or one that does not suit the other options.
 void check_family(const EstimatorOptions& options);
@@ -43,7 +49,7 @@ std::optional<std::string> trials_column(const EstimatorOptions& options);
 /// This family for the targets of numbers, and the categorical for those of classes.
 std::string family_for_numbers(std::string_view name, const TargetFacts& facts);
 
-/// The families worth comparing for these targets, the likeliest first.
-std::vector<std::string> families_for(const TargetFacts& facts);
+/// The families worth comparing for these options and targets, the likeliest first.
+std::vector<std::string> families_for(const EstimatorOptions& options, const TargetFacts& facts);
 
 }  // namespace mixden::detail

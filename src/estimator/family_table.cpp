@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "distributions/numerics/special.hpp"
-#include "distributions/registry.hpp"
+#include "mixden/families.hpp"
 #include "mixden/layers.hpp"
 
 namespace mixden::detail {
@@ -14,7 +14,7 @@ namespace {
 using Target = const TargetSummary&;
 using domains::count, domains::finite, domains::positive;
 
-/// `with_spread` adds each target's own floor.
+/// The output layer adds each target's own floor.
 constexpr double least_scale = 0;
 /// Beyond this, a full covariance has more outputs than most tables can pin down.
 constexpr int most_correlated = 8;
@@ -23,30 +23,40 @@ Head diagonal(int targets) { return heads::independent(targets, heads::normal(le
 Head full(int targets) { return heads::multivariate_normal(targets, least_scale); }
 Head full_t(int targets) { return heads::multivariate_student_t(targets, least_scale); }
 
+double start_width(Target target) { return std::min(target.log_deviation, 1.0); }
+
 /// Starts the components at the target's quantiles, each as wide as the target, which is in this unit.
 ///
 /// A standardised target suits the start of a head on the whole line. Other heads know nothing of their target's
 /// spread. Where they start much wider than it, their components merge before they find their peaks, and then part
 /// in one order for some x and in another for the rest.
 Head starting(Head head, Target target, double unit, double second_output) {
-  head.start = [centre = target.log_centre - std::log(unit), reach = target.log_deviation,
+  head.start = [centre = target.log_centre - std::log(unit), reach = start_width(target),
                 second_output](double position) {
     return std::vector{centre + reach * standard_normal_quantile(position), second_output};
   };
   return head;
 }
 
+/// A normal head for the standardised logarithm.
 Head log_normal_head(Target target) {
-  return starting(heads::log_normal(0), target, target.root_mean_square, std::log(std::expm1(target.log_deviation)));
+  Head head = heads::normal(least_scale);
+  head.build = [standard = head.build, centre = target.log_centre - std::log(target.root_mean_square),
+                unit = target.log_deviation](const Tensor& outputs) {
+    const Distribution normal = standard(outputs);
+    return LogNormal(centre + unit * normal.parameter("loc"), unit * minimum(normal.parameter("scale"), 2.0));
+  };
+  head.scaling = TargetScaling::scale;
+  return head;
 }
 
 Head gamma_head(Target target) {
-  return starting(heads::gamma(), target, target.root_mean_square, -2 * std::log(target.log_deviation));
+  return starting(heads::gamma(), target, target.root_mean_square, -2 * std::log(start_width(target)));
 }
 
 // The logarithm of a Weibull has the deviation π / (√6 · concentration).
 Head weibull_head(Target target) {
-  return starting(heads::weibull(), target, target.root_mean_square, std::log(1.28 / target.log_deviation));
+  return starting(heads::weibull(), target, target.root_mean_square, std::log(1.28 / start_width(target)));
 }
 
 Head beta_head(Target target) {
@@ -54,7 +64,7 @@ Head beta_head(Target target) {
   // The odds of a beta are a ratio of gammas, whose logarithms have variances of about 1 / alpha and 1 / beta.
   const double rest = -std::expm1(std::min(target.log_centre, -1e-3));
   const double centre = target.log_centre - std::log(rest);
-  const double reach = std::min(target.log_deviation / rest, 1.5);
+  const double reach = std::min(start_width(target) / rest, 1.5);
   head.start = [=](double position) {
     const double log_odds = centre + reach * standard_normal_quantile(position);
     const double base = -2 * std::log(reach);
@@ -64,8 +74,7 @@ Head beta_head(Target target) {
 }
 
 Head negative_binomial_head(Target target) {
-  return starting(heads::negative_binomial(target.typical), target, target.typical,
-                  -2 * std::log(target.log_deviation));
+  return starting(heads::negative_binomial(target.typical), target, target.typical, -2 * std::log(start_width(target)));
 }
 
 constexpr std::array families{
@@ -103,13 +112,6 @@ constexpr std::array families{
            [](int n) { return heads::low_rank_normal(n, static_cast<int>(std::sqrt(n)), least_scale); }},
     Family{"multivariate_student_t", finite, nullptr, full_t}};
 
-Distribution spread_out(const Distribution& distribution, const Tensor& factor, const Tensor& floor) {
-  if (Distribution wider = distribution.impl().widened(factor, floor); wider.defined()) return wider;
-  Spec spec = distribution.impl().spec();
-  for (Distribution& part : spec.parts) part = spread_out(part, factor, floor);
-  return make_distribution(std::move(spec));
-}
-
 }  // namespace
 
 TargetSummary::TargetSummary(const std::vector<double>& values) {
@@ -123,7 +125,7 @@ TargetSummary::TargetSummary(const std::vector<double>& values) {
   if (total > 0) typical = total / static_cast<double>(logarithms.size());
   const Scaling own = Scaling::of(logarithms);
   log_centre = own.mean[0];
-  log_deviation = std::clamp(own.stddev[0], 0.01, 1.0);
+  log_deviation = std::max(own.stddev[0], 0.01);
   const Scaling plain = Scaling::of(values);
   root_mean_square = std::hypot(plain.mean[0], plain.stddev[0]);
 }
@@ -133,14 +135,6 @@ std::span<const Family> known_families() { return families; }
 const Family* find_family(std::string_view name) {
   const auto found = std::ranges::find(families, name, &Family::name);
   return found == families.end() ? nullptr : &*found;
-}
-
-Head with_spread(const Head& head, const Tensor& factor, const std::vector<double>& floors) {
-  const Tensor floor =
-      floors.size() == 1 ? Tensor(floors[0]) : Tensor::shared({static_cast<int>(floors.size())}, floors);
-  Head result = head;
-  result.build = [=](const Tensor& outputs) { return spread_out(head.build(outputs), factor, floor); };
-  return result;
 }
 
 }  // namespace mixden::detail

@@ -40,8 +40,4 @@ std::span<const Family> known_families();
 /// Null if there is none.
 const Family* find_family(std::string_view name);
 
-/// A head of one family with its spread multiplied by a factor, and with a floor for each coordinate, in its units.
-/// A family that states no spread stays as it is.
-Head with_spread(const Head& head, const Tensor& factor, const std::vector<double>& floors);
-
 }  // namespace mixden::detail

@@ -1,27 +1,215 @@
 #include "estimator/features.hpp"
 
+#include <algorithm>
+#include <numbers>
+
+#include "distributions/impl.hpp"
+#include "estimator/effects.hpp"
 #include "graph/operations/input.hpp"
-#include "mixden/operations.hpp"
+#include "mixden/tracker.hpp"
 
 namespace mixden::detail {
 namespace {
 
-/// An unseen category gives zeros, which stand for the average one.
-Tensor standardised_indicators(const ColumnCode& column, const Tensor& code) {
-  std::vector<double> codes;
-  std::vector<double> on;
-  std::vector<double> off;
-  for (const double share : column.shares) {
-    const double deviation = share < 1 ? std::sqrt(share * (1 - share)) : 1;
-    codes.push_back(static_cast<double>(codes.size()));
-    on.push_back((1 - share) / deviation);
-    off.push_back(-share / deviation);
-  }
-  const auto count = static_cast<int>(codes.size());
-  const Tensor others = Tensor::shared({count}, off);
-  return where(equal(code, Tensor::shared({count}, codes)), Tensor::shared({count}, on),
-               column.pools_rare() ? others : (code < count) * others);
+using Kind = ColumnCode::Kind;
+using Numbers = std::vector<Study::Number>;
+
+/// Up to so many codes get an indicator each, and more a learnt vector.
+constexpr int most_indicators = 16;
+/// How far beyond its range a network is trusted to carry a feature's trend on, in the feature's deviations.
+constexpr double margin = 0.5;
+
+template <class Field>
+Tensor vector_of(const Numbers& numbers, Field field, DType dtype = float64) {
+  std::vector<double> values(numbers.size());
+  std::ranges::transform(numbers, values.begin(), field);
+  return cast(Tensor::shared({static_cast<int>(values.size())}, values), dtype);
 }
+
+Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high) { return minimum(maximum(x, low), high); }
+
+/// In float64 until the centre is taken off, so that times and map coordinates keep their digits.
+Tensor in_units(const Tensor& x, const Tensor& centre, const Tensor& unit) {
+  return cast(clamp((x - centre) / unit, -1e15, 1e15), float32);
+}
+
+/// Gives each number in its warp's form and in its straight one, both kept near its range of training, and how far
+/// beyond that range it lies.
+class Warps final : public LayerBase {
+ public:
+  explicit Warps(Numbers numbers)
+      : LayerBase("warps"),
+        numbers_(std::move(numbers)),
+        least_(Parameter::buffer(vector_of(numbers_, [](const auto& n) { return n.profile.least; }), float64)),
+        most_(Parameter::buffer(vector_of(numbers_, [](const auto& n) { return n.profile.most; }), float64)) {}
+
+  Outputs call(const std::vector<Tensor>& inputs) override {
+    const Tensor value = warped(only(inputs));
+    const Tensor low = warped(least_);
+    const Tensor high = warped(most_);
+    // The weights of a feature that never varied are as random as they began.
+    const Tensor room = margin * (low < high);
+    const Tensor beyond = clamp(maximum(low - value, value - high), 0.0, 1e4);
+    return stack({clamp(value, low - room, high + room),
+                  clamp(straight(inputs[0]), straight(least_) - room, straight(most_) + room), beyond},
+                 0);
+  }
+
+  void track(Tracker& tracker) override {
+    tracker("least", least_);
+    tracker("most", most_);
+  }
+
+ private:
+  Tensor straight(const Tensor& x) const {
+    return in_units(x, vector_of(numbers_, [](const auto& n) { return n.warp.centre; }),
+                    vector_of(numbers_, [](const auto& n) { return n.warp.unit; }));
+  }
+
+  Tensor warped(const Tensor& x) const {
+    Numbers bent;
+    std::vector<int> places;
+    std::vector<int> sources = iota(x.size());
+    for (int k = 0; k < x.size(); ++k) {
+      if (!numbers_[k].warp.is_bent) continue;
+      sources[k] = x.size() + static_cast<int>(bent.size());
+      bent.push_back(numbers_[k]);
+      places.push_back(k);
+    }
+    if (bent.empty()) return straight(x);
+    const auto each = [&](double Warp::* field, DType dtype) {
+      return vector_of(bent, [=](const auto& n) { return n.warp.*field; }, dtype);
+    };
+    const Tensor z = in_units(gather(x, places), each(&Warp::origin, float64), each(&Warp::knee, float64));
+    const Tensor size = log(abs(z) + sqrt(square(z) + 1.0));
+    const Tensor curved = (where(z < 0.0, -size, size) - each(&Warp::shift, float32)) / each(&Warp::spread, float32);
+    return gather(concatenate({straight(x), curved}), sources);
+  }
+
+  Numbers numbers_;
+  Parameter least_;
+  Parameter most_;
+};
+
+/// At its distinct quantiles.
+std::vector<double> knots_of(const Study::Number& number, double rows) {
+  const auto bins = static_cast<int>(std::clamp(std::sqrt(rows), 2.0, 48.0));
+  // A value that many rows share takes up many quantiles, so the knots are picked from finer ones.
+  std::vector<double> fine;
+  for (int k = 0; k <= 4 * bins; ++k) {
+    const double place = number.warp(number.profile.quantile(0.25 * k / bins));
+    if (fine.empty() || place > fine.back() + 1e-4) fine.push_back(place);
+  }
+  if (std::ssize(fine) <= bins) return fine;
+  std::vector<double> knots;
+  for (int k = 0; k <= bins; ++k) knots.push_back(fine[(fine.size() - 1) * k / bins]);
+  return knots;
+}
+
+/// The chance that a cell of this row is hidden in training. One row in ten hides about one cell, and some of those
+/// many, as real rows lack many at once.
+Tensor hiding_chance(std::size_t features) {
+  const Tensor draw = random_uniform({}) / 0.1;
+  return (draw < 1.0) * (std::min(0.5, 1 / static_cast<double>(features)) + 0.5 * square(square(square(draw))));
+}
+
+/// Gives a category's code as the network is to see it, and how many training rows had that. The last code, with 0
+/// rows, is for an unknown one.
+class KnownCode final : public LayerBase {
+ public:
+  explicit KnownCode(const std::vector<std::size_t>& counts) : LayerBase("category") {
+    std::vector<double> rows(counts.begin(), counts.end());
+    rows.back() = 0;
+    rows_ = Parameter::buffer(Tensor::shared({static_cast<int>(rows.size())}, rows));
+  }
+
+  /// Takes the code and the chance of hiding it.
+  Outputs call(const std::vector<Tensor>& inputs) override {
+    const Tensor rows = take(rows_, inputs[0]);
+    // Rare categories are the best guide to what a new one is like.
+    const Tensor hidden = when_training(random_uniform({}) < 0.5 / (0.5 + rows) + inputs[1], equal(rows, 0.0));
+    return stack({where(hidden, rows_.size() - 1.0, inputs[0]), where(hidden, 0.0, rows)});
+  }
+
+  void track(Tracker& tracker) override { tracker("rows", rows_); }
+
+ private:
+  Parameter rows_;
+};
+
+class Reader {
+ public:
+  Reader(const Blueprint& blueprint, Tensor input)
+      : blueprint_(blueprint), input_(std::move(input)), chance_(hiding_chance(blueprint.encoder.features.size())) {}
+
+  Reading read() {
+    std::vector<const ColumnCode*> numbers;
+    for (int at = 0; const ColumnCode& column : blueprint_.encoder.features) {
+      column.kind == Kind::category ? read_category(column, at) : numbers.push_back(&column);
+      at += column.width();
+    }
+    if (!numbers.empty()) read_numbers(numbers);
+    reading_.features.flat = concatenate(parts_);
+    return reading_;
+  }
+
+ private:
+  void read_category(const ColumnCode& column, int at) {
+    const auto count = static_cast<int>(column.labels.size()) + 1;
+    const Tensor known = make_layer<KnownCode>(blueprint_.counts.of(at))(cast(select(input_, at), float32), chance_);
+    reading_.features.categories.push_back({column.name, known[0], count});
+    parts_.push_back(count > most_indicators ? category_effect(count)(known[0], known[1])
+                                             : 1.5 * equal(known[0], cast(counting(count), float32)));
+  }
+
+  void read_numbers(const std::vector<const ColumnCode*>& columns) {
+    const Numbers& numbers = blueprint_.study.numbers;
+    Features& features = reading_.features;
+    std::vector<int> places;
+    const double rows = blueprint_.study.independent_rows;
+    std::vector<int> bent;
+    std::vector<int> curved;
+    std::vector<std::vector<double>> knots;
+    std::vector<int> cycles;
+    std::vector<int> owners;
+    for (int k = 0; k < std::ssize(numbers); ++k) {
+      features.number_names.push_back(numbers[k].name);
+      if (std::vector<double> own = knots_of(numbers[k], rows); own.size() > 2) {
+        curved.push_back(k);
+        knots.push_back(std::move(own));
+      }
+      places.push_back(numbers[k].input);
+      if (numbers[k].warp.is_bent) bent.push_back(k);
+      for (int cycle = 1; cycle < columns[k]->width(); ++cycle) cycles.push_back(numbers[k].input + cycle);
+      owners.resize(cycles.size(), k);
+    }
+    const Tensor x = gather(input_, places);
+    const Tensor missing = cast(equal(x, gap_mark), float32);
+    features.gaps = when_training(maximum(missing, random_uniform(x.shape()) < chance_), missing);
+    const Tensor known = 1.0 - features.gaps;
+    const Tensor forms = make_layer<Warps>(numbers)(x) * known;
+    features.numbers = forms[0];
+
+    parts_.insert(parts_.end(), {features.numbers, 2.0 * features.gaps});
+    // A bent feature may yet have a straight effect.
+    if (!bent.empty()) parts_.push_back(gather(forms[1], bent));
+    if (!curved.empty()) parts_.push_back(curves(knots, rows)(gather(features.numbers, curved)));
+    if (!cycles.empty()) {
+      features.cycles = cast(gather(input_, cycles), float32) * gather(known, owners);
+      parts_.push_back(std::numbers::sqrt2 * features.cycles);
+    }
+    const Tensor beyond = forms[2];
+    const Tensor slopes = vector_of(numbers, &Study::Number::slope, float32);
+    reading_.doubt = {1.0 + 0.6 * log1p(sum(square(beyond)) / 16.0),
+                      sqrt(sum(square(slopes * square(beyond) / (beyond + margin))))};
+  }
+
+  const Blueprint& blueprint_;
+  Tensor input_;
+  Tensor chance_;
+  Reading reading_;
+  std::vector<Tensor> parts_;
+};
 
 }  // namespace
 
@@ -30,43 +218,30 @@ Tensor encoded_input(const Encoder& encoder) {
                                InputOptions{.name = "features", .is_sealed = encoder.is_sealed});
 }
 
-Features typed_features(const Encoder& encoder, const Tensor& input, const Scaling& scaling) {
-  Features features;
-  std::vector<Tensor> parts;
-  // The inputs that are standardised, and each kind's places among those.
-  std::vector<int> continuous;
-  Scaling own;
-  std::vector<int> numbers;
-  std::vector<int> gaps;
-  std::vector<int> cycles;
-  for (int at = 0; const ColumnCode& column : encoder.features) {
-    if (column.kind == ColumnCode::Kind::category) {
-      const Tensor code = cast(select(input, at++), float32);
-      features.categories.push_back({column.name, code, static_cast<int>(column.labels.size()) + 1});
-      parts.push_back(standardised_indicators(column, code));
-      continue;
-    }
-    features.number_names.push_back(column.name);
-    for (int k = 0; k < column.width(); ++k, ++at) {
-      const bool is_gap = column.has_indicator && k == column.width() - 1;
-      (k == 0 ? numbers : is_gap ? gaps : cycles).push_back(static_cast<int>(continuous.size()));
-      continuous.push_back(at);
-      own.mean.push_back(scaling.mean[at]);
-      own.stddev.push_back(scaling.stddev[at]);
-    }
+Reading read_features(const Blueprint& blueprint, const Tensor& input) { return Reader(blueprint, input).read(); }
+
+int flat_width(const Encoder& encoder) {
+  int width = 0;
+  for (const ColumnCode& code : encoder.features) {
+    const auto codes = static_cast<int>(code.labels.size()) + 1;
+    width += code.kind != Kind::category ? code.width() + 1 + curve_width
+             : codes > most_indicators   ? category_effect_width
+                                         : codes;
   }
-  if (!continuous.empty()) {
-    const Tensor values = Standardize(own)(std::ssize(continuous) == input.size() ? input : gather(input, continuous));
-    const auto those = [&](const std::vector<int>& places) {
-      return places.empty() ? Tensor() : gather(values, places);
-    };
-    features.numbers = those(numbers);
-    features.gaps = those(gaps);
-    features.cycles = those(cycles);
-    parts.insert(parts.begin(), values);
+  return width;
+}
+
+void extend_ranges(const Model& model, const Study& study) {
+  for (auto [path, parameter] : model.parameters()) {
+    const bool is_least = path.ends_with("warps/least");
+    if (!is_least && !path.ends_with("warps/most")) continue;
+    std::vector<double> ends = parameter.values();
+    for (std::size_t k = 0; k < std::min(ends.size(), study.numbers.size()); ++k) {
+      const ValueProfile& profile = study.numbers[k].profile;
+      if (profile.count > 0) ends[k] = is_least ? std::min(ends[k], profile.least) : std::max(ends[k], profile.most);
+    }
+    parameter.assign(ends);
   }
-  features.flat = parts.size() == 1 ? parts[0] : concatenate(parts);
-  return features;
 }
 
 }  // namespace mixden::detail

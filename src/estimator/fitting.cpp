@@ -4,12 +4,17 @@
 
 #include "core/fail.hpp"
 #include "core/memory.hpp"
+#include "estimator/families.hpp"
+#include "estimator/features.hpp"
 #include "estimator/network.hpp"
-#include "estimator/options.hpp"
 #include "estimator/recipe.hpp"
+#include "estimator/resuming.hpp"
 #include "estimator/search.hpp"
-#include "estimator/widening.hpp"
+#include "estimator/trial_fits.hpp"
+#include "layers/ensemble.hpp"
+#include "mixden/callbacks.hpp"
 #include "mixden/conformal.hpp"
+#include "training/run_state.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -21,94 +26,134 @@ void add_run(FitOptions& plan, const EstimatorRun& run) {
   plan.execution.threads = run.threads;
 }
 
-/// Those of the run that a file holds, if it is this one.
-Choices saved_choices(const TrainingTable& table, const Model& saved, const std::filesystem::path& path) {
-  const EstimatorOptions& options = table.options();
-  const std::optional<EstimatorOptions> before = attached_options(saved);
-  const std::optional<Choices> choices = attached_choices(saved);
-  const auto expect = [&](bool same, std::string_view what) {
-    if (!same) fail<FileError>("cannot resume from {}: it was saved with {}", path.string(), what);
-  };
-  expect(before && choices && optimizer_of(saved), "no estimator's run in it");
-  expect(before->targets == options.targets && before->features == options.features, "other data: the columns differ");
-  // The digest of the rows sees only the codes.
-  const Encoder& now = table.schema().encoder();
-  const Encoder then = Schema::of(saved).encoder();
-  const auto same_labels = [](const ColumnCode& a, const ColumnCode& b) { return a.labels == b.labels; };
-  expect(std::ranges::equal(now.features, then.features, same_labels) &&
-             std::ranges::equal(now.targets, then.targets, same_labels),
-         "other data: the categories or classes differ");
-  expect(before->family == options.family && before->trials == options.trials &&
-             before->components == options.components && before->hidden == options.hidden &&
-             before->ensemble == options.ensemble && !before->trunk == !options.trunk && !before->head == !options.head,
-         "another model: the family, components, hidden layers, trunk, head or ensemble differ");
-  expect(before->learning_rate == options.learning_rate, "another learning rate");
-  expect(before->epochs == options.epochs, "another number of epochs, which the learning rate's schedule follows");
-  return *choices;
-}
+/// The options and settings of one model for a table.
+struct Design {
+  Design(const TrainingTable& rows, Candidate chosen, int members)
+      : table(rows), options(sized_for(table.options(), table.rows())), settings(std::move(chosen)) {
+    options.ensemble = members;
+  }
+
+  Blueprint blueprint() const { return {options, table.schema().encoder(), table.study(), settings, table.counts()}; }
+
+  const TrainingTable& table;
+  EstimatorOptions options;
+  Candidate settings;
+};
 
 /// Before any work, since the system may end a process that outgrows the memory without a word.
-void check_network(const TrainingTable& table) {
-  const EstimatorOptions options = sized_for(table.options(), table.rows());
-  const Candidate settings = first_candidate(options, table.sample().facts, table.rows());
-  const Blueprint blueprint{options, table.schema().encoder(), settings, table.sample()};
-  if (const double needed = options.ensemble * network_bytes(blueprint); needed > memory_limit()) {
+void check_network(const Design& design) {
+  if (const double needed = design.options.ensemble * network_bytes(design.blueprint()); needed > memory_limit()) {
     fail<ArgumentError>(
         "there is not enough memory: training this model takes at least {:.1f} GB, and the limit here is {:.1f} GB; "
         "choose narrower hidden layers, fewer components or a smaller ensemble",
         needed / 1e9, memory_limit() / 1e9);
   }
-  check_own_parts(blueprint);
+  check_own_parts(design.blueprint());
 }
 
-Model start_model(const TrainingTable& table, const Choices& choices) {
-  Model model = build_model(
-      {sized_for(table.options(), table.rows()), table.schema().encoder(), choices.chosen, table.training_sample()},
-      &table.training_moments());
-  table.schema().attach_to(model);
+Design first_design(const TrainingTable& table, EstimatorOptions options, int members_by_default) {
+  const int members = options.ensemble != 0 ? options.ensemble : members_by_default;
+  Design design(table, first_candidate(sized_for(std::move(options), table.rows()), table.study().facts, table.rows()),
+                members);
+  check_network(design);
+  return design;
+}
+
+Model start_model(const Design& design, const Choices& choices) {
+  Model model = build_model(design.blueprint());
+  design.table.schema().attach_to(model);
   attach_choices(model, choices);
   return model;
+}
+
+/// That whose weights a run kept.
+int kept_epoch(const Model& model, bool keeps_best) {
+  const History history = history_of(model);
+  if (!keeps_best) return static_cast<int>(history.epochs());
+  const std::vector<double>& losses = history["val_loss"];
+  return static_cast<int>(std::ranges::min_element(losses) - losses.begin()) + 1;
+}
+
+/// The factor that suits the trained model, unless the search has found it.
+std::optional<double> last_widening(const TrainingTable& table, const EstimatorRun& run, const Model& model,
+                                    Candidate settings, bool keeps_best) {
+  const Examples& validation = table.validation_sample();
+  const bool is_new = table.schema().encoder().revision > 0;
+  if (is_new && !table.has_rows_to_widen_by() && is_tuned(table.options(), table.rows())) return std::nullopt;
+  // A few rows, which also chose the epoch, would flatter the model. Folds that train as long do not.
+  constexpr std::size_t most_to_fold = 10'000;
+  if (is_new && !table.has_rows_to_widen_by() && table.rows() <= most_to_fold && !has_unfinished_run(model)) {
+    TrialFits fits(table, run.threads);
+    if (fits.folds() == 0) return std::nullopt;
+    Notices(run.notify, run.progress).begin("Checking the spread on held-out rows");
+    settings.epochs = kept_epoch(model, keeps_best);
+    const auto members = static_cast<int>(model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1);
+    return fits.widening(settings, members, std::min<std::size_t>(fits.folds(), 1 + 2000 / table.rows()));
+  }
+  return validation.rows() >= 50 ? std::optional(WideningScores(model, validation).best().factor) : std::nullopt;
 }
 
 }  // namespace
 
 Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
-  const EstimatorOptions& options = table.options();
-  const std::size_t rows = table.rows();
-  // A run goes on with the network that it has, which another release may have built otherwise.
-  const std::optional<Model>& saved = table.resumed_model();
-  if (!saved) check_network(table);
-  Choices choices = saved ? saved_choices(table, *saved, run.resume_from) : search(table, run);
-  Model model = saved ? *saved : start_model(table, choices);
-
-  FitOptions plan = plan_training(sized_for(options, rows), choices.chosen, rows, run.validation != nullptr);
-  add_run(plan, run);
-  plan.resume = saved.has_value();
-  table.fit(model, plan);
-
-  // A few rows would only add noise to what trial fits found, or to no widening at all.
-  constexpr std::size_t fewest_to_widen_by = 50;
-  if (const Examples& validation = table.validation_sample(); validation.rows() >= fewest_to_widen_by) {
-    const WideningScores scores(model, validation);
-    // A run that kept its best epoch has seldom overfitted, so there the rows must show a need.
-    choices.chosen.widening = is_tuned(options, rows) ? scores.best().factor : scores.clearly_best();
-    set_widening(model, choices.chosen.widening);
-    attach_choices(model, choices);
+  std::optional<Model> model = table.resumed_model();
+  Choices choices;
+  FitOptions plan;
+  if (model) {
+    choices = saved_choices(table.schema(), *model, run.resume_from);
+    plan = saved_plan(*model);
+    plan.epochs = choices.chosen.epochs != 0 ? choices.chosen.epochs : saved_epochs(*model, table.rows());
+    plan.loss =
+        table.schema().encoder().revision > 0 ? tamed(table.sample().loss, table.study().facts) : table.sample().loss;
+  } else {
+    first_design(table, table.options(), 2);
+    Decision decision = search(table, run);
+    choices = std::move(decision.choices);
+    const Design design(table, choices.chosen, decision.members);
+    check_network(design);
+    model = start_model(design, choices);
+    plan = plan_run(design.blueprint(), table.training_rows(), table.sample().loss);
+    // No trial has shown that the end of the run is its best part.
+    if (!is_tuned(design.options, table.rows()) && table.validation_sample().rows() > 0) plan.weight_averaging = 0.99;
   }
-  if (options.conformal > 0) calibrate(model, table.calibration_sample().x, table.calibration_sample().y);
-  return model;
+  const bool keeps_best = plan.weight_averaging != 0;
+  if (keeps_best) plan.callbacks = {EarlyStopping({.patience = plan.epochs})};
+  add_run(plan, run);
+  table.fit(*model, plan);
+
+  if (const std::optional<double> factor = last_widening(table, run, *model, choices.chosen, keeps_best)) {
+    choices.chosen.widening = *factor;
+    set_widening(*model, *factor);
+    attach_choices(*model, choices);
+  }
+  if (table.options().conformal > 0) calibrate(*model, table.calibration_sample().x, table.calibration_sample().y);
+  return *model;
 }
 
-Model fit_further(const std::optional<Model>& model, TrainingTable& table, int epochs, const EstimatorRun& run) {
+Model fit_further(std::optional<Model> model, TrainingTable& table, int epochs, const EstimatorRun& run) {
   EstimatorOptions sized = sized_for(table.options(), table.rows());
-  sized.epochs = epochs;
-  if (!model) check_network(table);
-  Model trained = model ? *model : start_model(table, {first_candidate(sized, table.sample().facts, table.rows())});
-  FitOptions plan{.epochs = epochs, .batch_size = sized.batch_size, .seed = sized.seed};
-  if (!optimizer_of(trained)) plan.optimizer = steady_optimizer(sized);
+  sized.ensemble = std::max(sized.ensemble, 1);
+  if (model) {
+    extend_ranges(*model, table.study());
+    table.schema().attach_to(*model);
+  } else {
+    // The first rows need not show what later ones hold.
+    EstimatorOptions options = table.options();
+    options.epochs = epochs;
+    if (is_open(options.family) && !options.head)
+      options.family = family_for_numbers(usual_family, table.study().facts);
+    const Design design = first_design(table, options, 4);
+    sized = design.options;
+    model = start_model(design, {design.settings});
+  }
+  FitOptions plan{.epochs = epochs,
+                  .batch_size = sized.batch_size,
+                  .loss = tamed(table.sample().loss, table.study().facts),
+                  .seed = sized.seed};
+  if (!optimizer_of(*model)) plan.optimizer = steady_optimizer(sized);
   add_run(plan, run);
-  table.fit(trained, plan);
-  return trained;
+  table.fit(*model, plan);
+  return *model;
 }
 
 }  // namespace mixden::detail

@@ -9,6 +9,6 @@ namespace mixden::detail {
 Model fit_afresh(TrainingTable& table, const EstimatorRun& run);
 
 /// Trains on all rows. Without a model, it starts one with the settings that a search would start from.
-Model fit_further(const std::optional<Model>& model, TrainingTable& table, int epochs, const EstimatorRun& run);
+Model fit_further(std::optional<Model> model, TrainingTable& table, int epochs, const EstimatorRun& run);
 
 }  // namespace mixden::detail

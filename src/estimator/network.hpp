@@ -1,24 +1,14 @@
 #pragma once
 
-#include "data/encoder.hpp"
-#include "estimator/examples.hpp"
-#include "estimator/row_moments.hpp"
-#include "mixden/estimator.hpp"
+#include "estimator/blueprint.hpp"
 
 namespace mixden::detail {
 
-/// What a network is built from. The options are sized.
-struct Blueprint {
-  const EstimatorOptions& options;
-  const Encoder& encoder;
-  const Candidate& settings;
-  /// The rows that it will train on, or a sample of them. They give the scale floors.
-  const Examples& training;
-};
+/// An untrained network, or an Ensemble of `options.ensemble` of them.
+Model build_model(const Blueprint& blueprint);
 
-/// An untrained network, or an Ensemble of `options.ensemble` of them. `moments` are those of all training rows, if
-/// the blueprint has only a sample.
-Model build_model(const Blueprint& blueprint, const RowMoments* moments = nullptr);
+/// About how many multiplications one such network takes for a row.
+double network_products(const Blueprint& blueprint);
 
 /// The least memory that training and saving one such network takes, in bytes.
 double network_bytes(const Blueprint& blueprint);

@@ -4,7 +4,7 @@
 
 namespace mixden {
 
-// A new option needs its field and a row here. Its default must be what files from before it did.
+// A new option needs its field and a row here. A file that lacks it gets its default.
 std::span<const OptionDescription> describe_options() {
   using Options = EstimatorOptions;
   using Texts = OptionDescription::Texts;
@@ -31,14 +31,16 @@ std::span<const OptionDescription> describe_options() {
       {"left_censored", &Options::left_censored, "Columns", "COLS", "Likewise, where it is lower"},
       {"upper_bound", &Options::upper_bound, "Columns", "COLS",
        "For each target: the column of its upper bounds, or none"},
+      {"group", &Options::group, "Columns", "COL", "Rows that agree in it stay together in every split and fold"},
+      {"time", &Options::time, "Columns", "COL", "Every split and fold holds out the latest rows by it"},
 
       {.name = "family", .field = &Options::family, .group = "Model", .form = "NAMES",
-       .help = "One for all targets, or one for each; auto compares several (default normal)", .texts = Texts::words},
+       .help = "One for all targets, or one for each; by default it suits the values, and auto compares more", .texts = Texts::words},
       {"trials", &Options::trials, "Model", "N|COL", "For the binomial family"},
       {"components", &Options::components, "Model", "K|auto",
        "How many the mixture has; auto compares several (default 5)", 1, 10'000, or_automatic},
       {"hidden", &Options::hidden, "Model", "WIDTHS", "Such as 64,64; by default they follow the table's size", 1, 16'384},
-      {"ensemble", &Options::ensemble, "Model", "M", "How many networks to train and mix (default 1)", 1, 100},
+      {"ensemble", &Options::ensemble, "Model", "M", "How many networks to train and mix; by default it follows the table", 1, 100, or_automatic},
 
       {"epochs", &Options::epochs, "Training", "N",
        "Make one run of this length, without tuning, and keep its best epoch", 1, any, or_automatic},

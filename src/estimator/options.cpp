@@ -58,7 +58,7 @@ void validate(const EstimatorOptions& options) {
   }
   if (is_censored(options) && options.conformal > 0)
     fail<ArgumentError>("censored rows cannot calibrate conformal intervals");
-  if (options.head && (options.family != usual_family && options.family.find("categorical") == std::string::npos))
+  if (options.head && (!options.family.empty() && options.family.find("categorical") == std::string::npos))
     fail<ArgumentError>("a head takes the place of the family, so leave out family and trials");
   for (const OptionDescription& option : describe_options())
     std::visit([&](auto field) { check_limits(option, options.*field); }, option.field);

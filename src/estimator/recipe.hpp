@@ -1,35 +1,41 @@
 #pragma once
 
-#include "estimator/examples.hpp"
-#include "mixden/estimator.hpp"
+#include "estimator/blueprint.hpp"
 
-// How long and how an estimator trains, by the number of rows. docs/defaults.md gives the evidence.
+// How long and how an estimator trains, by the number of rows. docs/defaults.md gives the reasons.
 namespace mixden::detail {
 
 /// With fewer rows, none can be held out to compare settings on.
-inline constexpr std::size_t fewest_to_tune = 10;
+inline constexpr std::size_t fewest_to_tune = 5;
 
-/// The options with what they leave to the table's size filled in, the epochs aside.
+/// The options with what they leave to the table's size filled in, the epochs and the ensemble aside.
 EstimatorOptions sized_for(EstimatorOptions options, std::size_t rows);
 
 /// Whether trial fits choose the regularisation.
 bool is_tuned(const EstimatorOptions& options, std::size_t rows);
 
-/// Where a search starts, and what serves without one.
+/// The share of the rows that the last fit holds out.
+double held_out_share(const EstimatorOptions& options, std::size_t rows);
+
+/// The epochs of the longest run, or those that the options ask for. The options are sized.
+int full_epochs(const EstimatorOptions& options, std::size_t rows);
+
+/// Where a search starts, and what serves without one. The options are sized.
 Candidate first_candidate(const EstimatorOptions& options, const TargetFacts& facts, std::size_t rows);
 
-/// The epochs, batches and optimizer of a whole run on `training_rows` of a table's `rows`. The options are sized.
-FitOptions plan_run(const EstimatorOptions& options, const Candidate& settings, std::size_t rows,
-                    std::size_t training_rows);
+/// The epochs, batches, loss and optimizer of a whole run on so many rows. `likelihood` is the loss that suits them.
+FitOptions plan_run(const Blueprint& blueprint, std::size_t rows, const Loss& likelihood);
 
-/// The validation split of the last fit.
-double held_out_share(const EstimatorOptions& options, std::size_t rows, bool has_validation_table);
-
-/// The plan of the last fit, with its validation split and its callbacks.
-FitOptions plan_training(const EstimatorOptions& options, const Candidate& settings, std::size_t rows,
-                         bool has_validation_table);
+/// The likelihood, with a wild target taken to be at the end of its range.
+Loss tamed(const Loss& likelihood, const TargetFacts& facts);
 
 /// The optimizer for `partial_fit`, which cannot know how long training will be.
 Optimizer steady_optimizer(const EstimatorOptions& options);
+
+/// The work of a fit is planned in multiplications and not by the clock, so that the machine does not change the model.
+/// The unit is about a second of one core.
+double work_allowed(std::size_t rows);
+/// That of one network's run on so many rows.
+double work_of(const Blueprint& blueprint, std::size_t rows);
 
 }  // namespace mixden::detail

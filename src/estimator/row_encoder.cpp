@@ -117,7 +117,12 @@ class Feature {
   void write(Cell::Time time) {
     if (code_.kind != Kind::date)
       fail<DataError>("\"{}\" was given a date, but holds {}", printable(code_.name), code_.describe(false));
-    code_.write_moment({time.local, time.universal}, to_);
+    write(Moment{time.local, time.universal, time.has_zone});
+  }
+
+  void write(const Moment& moment) {
+    if (code_.lacks_clock_for(moment)) fail<DataError>("the cell of \"{}\" {}", printable(code_.name), no_clock_cause);
+    code_.write_moment(moment, to_);
   }
 
   void write(std::string_view text) {
@@ -127,7 +132,7 @@ class Feature {
     if (is_category() && is_ascii(text) && trimmed(text) == text && !looks_like_number(text))
       return write_label(std::nullopt);
     if (code_.kind == Kind::date && !may_depend_on_order(text) && !is_number(text)) {
-      if (const std::optional<Moment> moment = parse_date(text, true)) return code_.write_moment(*moment, to_);
+      if (const std::optional<Moment> moment = parse_date(text, true)) return write(*moment);
     }
     const char told = schema_.encoder().told.decimal;
     const char decimal = told != 0 ? told : decimal_mark_of(text) == ',' ? ',' : '.';

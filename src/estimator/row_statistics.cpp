@@ -19,6 +19,17 @@ double difference_error(const std::vector<double>& a, const std::vector<double>&
   return std::sqrt(squares / (rows - 1) / rows);
 }
 
+double correlation_of(const std::vector<double>& a, const std::vector<double>& b) {
+  const auto product = [](const std::vector<double>& u, const std::vector<double>& v) {
+    const double first = mean_of(u);
+    const double second = mean_of(v);
+    double total = 0;
+    for (std::size_t k = 0; k < u.size(); ++k) total += (u[k] - first) * (v[k] - second);
+    return total;
+  };
+  return product(a, b) / std::sqrt(product(a, a) * product(b, b));
+}
+
 double weighted_mean_of(const std::vector<double>& values, const std::vector<double>& weights) {
   double total = 0;
   for (std::size_t k = 0; k < values.size(); ++k) total += weights[k] > 0 ? weights[k] * values[k] : 0;

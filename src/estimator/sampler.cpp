@@ -19,6 +19,7 @@ bool Sampler::offer(const Examples& block, std::size_t row, std::size_t number) 
     values->reserve(expected_ * table.width());
     for (int column = 0; column < table.width(); ++column) values->push_back(table(row, column));
   }
+  places_.push_back(block.places[row]);
   ++rows_;
   return true;
 }
@@ -28,6 +29,7 @@ Examples Sampler::take(Examples form) {
     if (tensor->defined()) *tensor = Tensor::per_row(Rows(*values, tensor->size()), tensor->shape());
     std::vector<double>().swap(*values);
   }
+  form.places = std::move(places_);
   return form;
 }
 

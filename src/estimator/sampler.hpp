@@ -13,7 +13,7 @@ class Sampler {
   /// Whether it took row `row` of the block, which is the table's row `number`.
   bool offer(const Examples& block, std::size_t row, std::size_t number);
   std::size_t rows() const { return rows_; }
-  /// In the shapes, and with the loss and facts, of `form`.
+  /// In the shapes, and with the loss, of `form`.
   Examples take(Examples form);
 
  private:
@@ -24,6 +24,7 @@ class Sampler {
   std::vector<double> x_;
   std::vector<double> y_;
   std::vector<double> weights_;
+  std::vector<double> places_;
 };
 
 }  // namespace mixden::detail

@@ -35,14 +35,13 @@ double tied_share(const std::vector<double>& values) {
 
 }  // namespace
 
-double scale_floor(std::vector<double> values) {
-  if (values.empty()) return 1e-3;
-  const double deviation = Scaling::of(values).stddev[0];
-  std::ranges::sort(values);
+double scale_floor(const std::vector<double>& values, double deviation, bool is_logarithmic) {
+  if (values.empty()) return 1e-3 * deviation;
   const std::size_t count = values.size();
   // Outliers swell the deviation, so the quartiles' counts if it is less. Float32 sets a limit to that.
   const double quartiles = (values[count * 3 / 4] - values[count / 4]) / 1.35;
-  const double least = 1e-3 * (quartiles > 0 ? std::clamp(quartiles, deviation / 100, deviation) : deviation);
+  const double usual = quartiles > 0 ? std::clamp(quartiles, deviation / 100, deviation) : deviation;
+  const double least = 1e-3 * (is_logarithmic && values[0] > 0 ? std::min(usual, values[0]) : usual);
 
   std::vector<double> gaps;
   for (std::size_t k = 1; k < count; ++k) {
@@ -61,9 +60,11 @@ std::vector<std::string> floor_warnings(const Model& model, const Examples& exam
       model.predict(Rows(examples.x).subrows(0, std::min(examples.rows(), rows_seen_for_warnings)));
   std::vector<std::string> warnings;
   for (int k = 0; k < examples.targets; ++k) {
-    const std::vector<double> values = examples.observed(k);
-    if (values.empty()) continue;
-    const double floor = scale_floor(values);
+    std::vector<double> values = examples.observed(k);
+    // Ties do no harm where they have a mass of their own.
+    if (values.empty() || prediction.impl().measure(k) != Measure::density) continue;
+    std::ranges::sort(values);
+    const double floor = scale_floor(values, Scaling::of(values).stddev[0]);
     const double scale = least_scale(prediction.marginal(k));
     const double tied = tied_share(values);
     const bool has_reached = scale < 2 * floor;

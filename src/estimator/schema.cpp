@@ -8,6 +8,7 @@
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "data/sources.hpp"
+#include "estimator/families.hpp"
 #include "estimator/options.hpp"
 #include "estimator/saved_fields.hpp"
 #include "estimator/target_checks.hpp"
@@ -43,7 +44,8 @@ std::size_t Schema::block_rows() const {
   constexpr std::size_t cells = std::size_t{1} << 19U;
   std::size_t width = encoder_.width();
   const int components = options_.components != 0 ? options_.components : EstimatorOptions().components;
-  for (const ColumnCode& target : encoder_.targets) width += 1 + components * target.labels.size();
+  const int members = options_.ensemble != 0 ? options_.ensemble : 8;
+  for (const ColumnCode& target : encoder_.targets) width += members * (1 + components * target.labels.size());
   return std::clamp<std::size_t>(cells / width, 16, 8192);
 }
 
@@ -102,14 +104,14 @@ std::vector<std::string> Schema::notes(const Tally& tally) const {
   return lines;
 }
 
-Tensor Schema::weights(const Table& table) const {
-  if (options_.weight.empty()) return {};
-  const Table::Column& column = table.column(options_.weight);
+Tensor weights_of(const Table& table, const EstimatorOptions& options) {
+  if (options.weight.empty()) return {};
+  const Table::Column& column = table.column(options.weight);
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (column.values[row] < 0)
       reject_cell(table, column, row, fmt::format("the weight is {}; it must be at least 0", column.values[row]));
   }
-  return table.numbers({options_.weight});
+  return table.numbers({options.weight});
 }
 
 Tensor Schema::log_prob(const Model& model, const Tensor& inputs, const Observations& observed) {
@@ -123,7 +125,16 @@ Tensor Schema::log_prob(const Model& model, const Tensor& inputs, const Observat
 std::vector<std::string> side_columns(const EstimatorOptions& options) {
   std::vector<std::string> names = censoring_columns(options);
   if (!options.weight.empty()) names.push_back(options.weight);
+  if (!options.group.empty()) names.push_back(options.group);
   return names;
+}
+
+Encoder::Request request_for(const EstimatorOptions& options) {
+  Encoder::Request request{options.targets, options.features, side_columns(options), options.categorical};
+  request.ignore.insert(request.ignore.end(), options.ignore.begin(), options.ignore.end());
+  if (const auto trials = trials_column(options)) request.required.push_back(*trials);
+  request.not_missing = options.not_missing;
+  return request;
 }
 
 void ClassWatch::add(const Table& block) {

@@ -34,8 +34,6 @@ class Schema {
   Observations observations(const Table& table, Tally* tally = nullptr) const;
   /// The rows that have a target.
   std::vector<std::size_t> observed_rows(const Table& table) const;
-  /// Undefined if the options name no column of weights.
-  Tensor weights(const Table& table) const;
   std::vector<std::string> notes(const Tally& tally) const;
   /// The log-likelihood of what each row observed.
   static Tensor log_prob(const Model& model, const Tensor& inputs, const Observations& observed);
@@ -45,8 +43,11 @@ class Schema {
   Encoder encoder_;
 };
 
-/// The columns that hold weights or say what is censored.
+/// The columns that hold weights or groups, or say what is censored.
 std::vector<std::string> side_columns(const EstimatorOptions& options);
+Encoder::Request request_for(const EstimatorOptions& options);
+/// Undefined if the options name no column of weights.
+Tensor weights_of(const Table& table, const EstimatorOptions& options);
 
 /// For each target, labels among which are the usual marks of a missing cell that count as its classes.
 using MarkedClasses = std::vector<std::vector<std::string>>;

@@ -13,7 +13,7 @@ namespace mixden::detail {
 
 std::vector<double> scoring_weights(const Schema& schema, const Table& table) {
   const std::string& name = schema.options().weight;
-  return !name.empty() && table.has_column(name) ? schema.weights(table).values()
+  return !name.empty() && table.has_column(name) ? weights_of(table, schema.options()).values()
                                                  : std::vector<double>(table.rows(), 1);
 }
 

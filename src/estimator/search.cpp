@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "core/fail.hpp"
-#include "data/split.hpp"
 #include "estimator/families.hpp"
 #include "estimator/recipe.hpp"
 #include "estimator/row_statistics.hpp"
@@ -15,41 +13,41 @@
 namespace mixden::detail {
 namespace {
 
-/// Sines of many features would swamp the network.
-constexpr int most_periodic_features = 32;
-/// More members than this change the best widening little.
-constexpr int most_trial_members = 5;
-/// Of a table that is too large to tune on.
-constexpr std::size_t most_rows_to_compare = 30'000;
-
-/// A step along one setting. It gives the same candidate at the end of its way.
-using Move = std::function<Candidate(Candidate)>;
-
-Move along(double Candidate::* setting, std::vector<double> ladder) {
-  return [setting, rungs = std::move(ladder)](Candidate candidate) {
-    const auto rung = std::ranges::find(rungs, candidate.*setting);
-    if (rung < rungs.end() - 1) candidate.*setting = rung[1];
-    return candidate;
-  };
-}
-
 class Search {
  public:
-  Search(TrialFits fits, Notices notices, const Candidate& start)
-      : fits_(std::move(fits)), notices_(std::move(notices)), best_{start} {}
+  Search(const TrainingTable& table, const EstimatorRun& run)
+      : fits_(table, run.threads),
+        notices_(run.notify, run.progress),
+        start_(first_candidate(fits_.options(), table.study().facts, fits_.rows())),
+        best_{start_},
+        is_small_(table.study().independent_rows < 100) {
+    if (fits_.folds() == 0) return;
+    // A search makes up to three and a half full runs on each fold, and may take about two fifths of the work.
+    const double affordable = 0.4 * work_allowed(fits_.rows()) / (3.5 * fits_.work_of(start_));
+    folds_ =
+        static_cast<std::size_t>(std::clamp<double>(std::round(affordable), 1, static_cast<double>(fits_.folds())));
+  }
 
-  /// Takes the best of the moves, and then tries again those that helped, until none does.
-  void descend(std::vector<Move> moves) {
-    while (!moves.empty()) {
-      std::vector<Candidate> next{best_.settings};
-      for (const Move& move : moves) next.push_back(move(best_.settings));
-      const std::vector<Tried> results = results_of(next);
-      std::vector<Move> helpful;
-      for (std::size_t k = 0; k < moves.size(); ++k) {
-        if (results[k + 1].settings.nll < results[0].settings.nll) helpful.push_back(moves[k]);
-      }
-      best_ = least(results);
-      moves = std::move(helpful);
+  TrialFits& fits() { return fits_; }
+  const Candidate& best() const { return best_.settings; }
+
+  /// The length of the run is the strongest regulariser, and short runs are cheap, so it climbs from those.
+  void regularise() {
+    const Candidate brief = shortened(10);
+    const Candidate middle = shortened(3);
+    if (&pick({brief, middle}) == &result_of(brief)) {
+      pick({shortened(30), brief});
+      return;
+    }
+    const Candidate full = with(0.01, 0.5);
+    const Candidate decayed = with(0.01, 4);
+    const double gain = result_of(middle).settings.nll - result_of(full).settings.nll;
+    // Where a longer run gains much, there is little noise, and even slight dropout costs.
+    if (gain > 0.1 && result_of(with(0, 0.3)).settings.nll < result_of(full).settings.nll + 0.02) {
+      pick({with(0, 0.3)});
+    } else {
+      const bool overfits = result_of(full).settings.widening > 1.2 || gain < 0;
+      overfits ? pick({middle, decayed, with(0.05, 0.5), full}) : pick({middle, full});
     }
   }
 
@@ -64,19 +62,39 @@ class Search {
         candidate.family = family;
       }
     }
-    const std::vector<Tried> results = results_of(candidates);
-    const Tried& lowest = least(results);
-    best_ = *std::ranges::find_if(results, [&](const Tried& each) {
-      return each.settings.nll <= lowest.settings.nll + 2 * difference_error(each.losses, lowest.losses);
-    });
+    try_all(candidates);
+    const Tried& lowest = result_of(
+        std::ranges::min(candidates, {}, [&](const Candidate& each) { return result_of(each).settings.nll; }));
+    best_ = result_of(*std::ranges::find_if(candidates, [&](const Candidate& each) {
+      const Tried& tried = result_of(each);
+      return tried.settings.nll <= lowest.settings.nll + 2 * difference_error(tried.losses, lowest.losses);
+    }));
   }
 
-  const Candidate& best() const { return best_.settings; }
+  /// A run of a third of the usual length tells the families apart.
+  void choose_family(const std::vector<std::string>& families) {
+    EstimatorOptions usual = fits_.options();
+    usual.epochs = 0;
+    best_.settings.epochs = std::min(start_.epochs, (full_epochs(usual, fits_.rows()) + 2) / 3);
+    choose({start_.components}, families);
+  }
 
-  /// Members that disagree already widen their mixture, so an ensemble needs a factor of its own.
-  double widening_for(int members) {
+  void choose_components() {
+    std::vector<int> numbers{1, 2, 3, 5};
+    choose(numbers, {best().family});
+    for (const int more : {8, 12, 20, 32}) {
+      if (best().components != numbers.back()) return;
+      numbers.push_back(more);
+      choose(numbers, {best().family});
+    }
+  }
+
+  /// On as many folds as a fifth of the work pays for.
+  double widening(int members) {
     notices_.begin("Trying the chosen settings as an ensemble");
-    return fits_.run({best_.settings}, members)[0].settings.widening;
+    const double affordable = 0.2 * work_allowed(fits_.rows()) / (2 * fits_.work_of(best()));
+    const double folds = std::clamp(affordable, static_cast<double>(folds_), static_cast<double>(fits_.folds()));
+    return fits_.widening(best(), members, static_cast<std::size_t>(folds));
   }
 
   Choices choices() const {
@@ -88,91 +106,104 @@ class Search {
   }
 
  private:
-  static const Tried& least(const std::vector<Tried>& results) {
-    return *std::ranges::min_element(results, {}, [](const Tried& each) { return each.settings.nll; });
+  Candidate with(double dropout, double decay) const {
+    Candidate candidate = best_.settings;
+    candidate.dropout = dropout;
+    candidate.decay = decay;
+    candidate.epochs = start_.epochs;
+    return candidate;
   }
 
-  /// No candidate is trained twice.
-  std::vector<Tried> results_of(const std::vector<Candidate>& candidates) {
-    const auto find = [&](const Candidate& wanted) {
-      return std::ranges::find_if(tried_, [&](const Tried& each) { return is_same(each.settings, wanted); });
-    };
-    std::vector<Candidate> fresh;
+  Candidate shortened(int divisor) const {
+    Candidate candidate = with(start_.dropout, start_.decay);
+    candidate.epochs = (start_.epochs + divisor - 1) / divisor;
+    return candidate;
+  }
+
+  /// The best of candidates that are listed from the most regularised to the least. An ensemble gains more from a freer
+  /// network, so that wins a near tie; but on few rows it must win by more than chance would give.
+  const Tried& pick(const std::vector<Candidate>& candidates) {
+    try_all(candidates);
+    const Tried* best = &result_of(candidates[0]);
     for (const Candidate& candidate : candidates) {
-      if (find(candidate) == tried_.end() && std::ranges::none_of(fresh, std::bind_front(is_same, candidate)))
-        fresh.push_back(candidate);
+      const Tried& tried = result_of(candidate);
+      const double allowance = is_small_ ? -difference_error(tried.losses, best->losses) : 0.003;
+      if (tried.settings.nll < best->settings.nll + allowance) best = &tried;
     }
-    const std::string task =
-        fmt::format("Trying {} {}setting{}", fresh.size(), tried_.empty() ? "" : "more ", fresh.size() > 1 ? "s" : "");
-    if (!fresh.empty()) notices_.begin(task);
-    for (Tried& result : fits_.run(fresh)) tried_.push_back(std::move(result));
-    std::vector<Tried> results(candidates.size());
-    std::ranges::transform(candidates, results.begin(), [&](const Candidate& each) { return *find(each); });
-    return results;
+    best_ = *best;
+    return *best;
+  }
+
+  auto find(const Candidate& wanted) const {
+    return std::ranges::find_if(tried_, [&](const Tried& each) { return is_same(each.settings, wanted); });
+  }
+
+  const Tried& result_of(const Candidate& candidate) {
+    try_all({candidate});
+    return *find(candidate);
+  }
+
+  void try_all(std::vector<Candidate> candidates) {
+    std::erase_if(candidates, [&](const Candidate& each) { return find(each) != tried_.end(); });
+    if (candidates.empty()) return;
+    notices_.begin(fmt::format("Trying {} {}setting{}", candidates.size(), tried_.empty() ? "" : "more ",
+                               candidates.size() > 1 ? "s" : ""));
+    for (Tried& result : fits_.compare(candidates, folds_)) {
+      if (find(result.settings) == tried_.end()) tried_.push_back(std::move(result));
+    }
   }
 
   TrialFits fits_;
   Notices notices_;
+  Candidate start_;
   Tried best_;
-  std::vector<Tried> tried_;
+  bool is_small_;
+  std::size_t folds_ = 0;
+  std::deque<Tried> tried_;
 };
 
-std::vector<Move> regularising_moves(int features) {
-  std::vector<Move> moves{along(&Candidate::decay, {0.5, 4, 16, 64}), along(&Candidate::dropout, {0.01, 0.04, 0.15}),
-                          along(&Candidate::dropout, {0.01, 0.002, 0})};
-  if (features > most_periodic_features) return moves;
-  moves.emplace_back([](Candidate candidate) {
-    candidate.periodic = true;
-    return candidate;
-  });
-  return moves;
-}
-
-Examples sample_to_compare(const Examples& examples, std::uint64_t seed) {
-  if (examples.rows() <= most_rows_to_compare) return examples;
-  const double surplus = 1 - static_cast<double>(most_rows_to_compare) / static_cast<double>(examples.rows());
-  const Split split(examples.rows(), surplus, false, seed);
-  std::vector<std::size_t> rows(split.training_rows());
-  for (std::size_t k = 0; k < rows.size(); ++k) rows[k] = split.training_row(k);
-  return examples.select(rows);
-}
-
-void choose_model(Search& search, int components, const std::vector<std::string>& families) {
-  if (components != 0) return search.choose({components}, families);
-  std::vector<int> numbers{1, 2, 3, 5};
-  search.choose(numbers, families);
-  for (const int more : {8, 12, 20, 32}) {
-    if (search.best().components != numbers.back()) return;
-    numbers.push_back(more);
-    search.choose(numbers, {search.best().family});
-  }
+/// An even number, which keeps two cores busy.
+int members_for(const TrainingTable& table, const Candidate& settings, double work_done) {
+  if (table.options().ensemble != 0) return table.options().ensemble;
+  const EstimatorOptions sized = sized_for(table.options(), table.rows());
+  const double each = work_of({sized, table.schema().encoder(), table.study(), settings, table.counts()}, table.rows());
+  const double pairs = std::round((work_allowed(table.rows()) - work_done) / each / 2);
+  return 2 *
+         static_cast<int>(is_tuned(sized, table.rows()) ? std::clamp(pairs, 2.0, 4.0) : std::clamp(pairs, 1.0, 2.0));
 }
 
 }  // namespace
 
-Choices search(const TrainingTable& table, const EstimatorRun& run) {
+Decision search(const TrainingTable& table, const EstimatorRun& run) {
   const EstimatorOptions& options = table.options();
-  const Encoder& encoder = table.schema().encoder();
-  const Examples& examples = table.sample();
-  const std::size_t rows = table.rows();
-  Candidate start = first_candidate(options, examples.facts, rows);
-  const int components = components_for(options);
-  const std::vector<std::string> families =
-      options.family == automatic_family ? families_for(examples.facts) : std::vector{start.family};
-  start.family = families[0];
-  const bool tunes = is_tuned(options, rows);
-  if (!tunes && families.size() == 1 && components != 0) return {start};
-  if (examples.rows() < fewest_to_tune)
-    fail<DataError>("{} rows are too few to compare models on; it takes {}", examples.rows(), fewest_to_tune);
+  const Candidate start = first_candidate(sized_for(options, table.rows()), table.study().facts, table.rows());
+  const std::vector<std::string> families = families_for(options, table.study().facts);
+  const bool compares_components = components_for(options, start.family) == 0;
+  const bool tunes = is_tuned(options, table.rows());
+  if (!tunes && families.size() == 1 && !compares_components) return {{start}, members_for(table, start, 0)};
 
-  const Examples sample = tunes ? examples : sample_to_compare(examples, options.seed);
-  Search search({sized_for(options, sample.rows()), encoder, sample, run.threads}, {run.notify, run.progress}, start);
-  if (tunes) search.descend(regularising_moves(encoder.expanded_width()));
-  choose_model(search, components, families);
+  Search search(table, run);
+  if (search.fits().folds() == 0) {
+    if (options.family == automatic_family || compares_components)
+      fail<DataError>("{} rows are too few to compare models on; it takes {} that are independent", table.rows(),
+                      fewest_to_tune);
+    return {{start}, members_for(table, start, 0)};
+  }
+  if (families.size() > 1) search.choose_family(families);
+  if (tunes) search.regularise();
+  if (compares_components) search.choose_components();
   Choices choices = search.choices();
-  if (options.ensemble > 1 && *sized_for(options, rows).validation_split == 0)
-    choices.chosen.widening = search.widening_for(std::min(options.ensemble, most_trial_members));
-  return choices;
+  Candidate& chosen = choices.chosen;
+  if (!tunes) {
+    chosen.epochs = start.epochs;
+    return {choices, members_for(table, chosen, 0)};
+  }
+  // The folds may be cut from a sample, whose epochs are shorter.
+  const double share = static_cast<double>(chosen.epochs) / full_epochs(search.fits().options(), search.fits().rows());
+  chosen.epochs = static_cast<int>(std::max(1.0, std::round(share * start.epochs)));
+  const int members = members_for(table, chosen, search.fits().work_done() + 0.15 * work_allowed(table.rows()));
+  if (!table.has_rows_to_widen_by()) chosen.widening = search.widening(members);
+  return {choices, members};
 }
 
 }  // namespace mixden::detail

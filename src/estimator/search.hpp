@@ -5,7 +5,12 @@
 
 namespace mixden::detail {
 
+struct Decision {
+  Choices choices;
+  int members;
+};
+
 /// Chooses what the options leave open, by trial fits on the table's sample.
-Choices search(const TrainingTable& table, const EstimatorRun& run);
+Decision search(const TrainingTable& table, const EstimatorRun& run);
 
 }  // namespace mixden::detail

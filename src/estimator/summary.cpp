@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "estimator/choices.hpp"
+#include "layers/ensemble.hpp"
 #include "mixden/fit.hpp"
 
 namespace mixden {
@@ -13,11 +14,11 @@ using namespace detail;
 TextTable detail::candidates_table(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   if (!choices || choices->compared.empty()) return {};
-  TextTable lines{{"family", "components", "dropout", "decay", "periodic", "widening", "NLL", "against the chosen"}};
+  TextTable lines{{"family", "components", "dropout", "decay", "epochs", "widening", "NLL", "against the chosen"}};
   for (const Candidate& each : choices->compared) {
     lines.push_back({each.family, std::to_string(each.components), fmt::format("{}", each.dropout),
-                     fmt::format("{}", each.decay), each.periodic ? "yes" : "no", fmt::format("{}", each.widening),
-                     fmt::format("{:.4f}", each.nll),
+                     fmt::format("{}", each.decay), each.epochs > 0 ? std::to_string(each.epochs) : "",
+                     fmt::format("{:.2f}", each.widening), fmt::format("{:.4f}", each.nll),
                      is_same(each, choices->chosen)
                          ? "chosen"
                          : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
@@ -29,7 +30,8 @@ std::string detail::describe_model(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   const std::size_t parameters = estimator.model().parameter_count();
   if (!choices) return fmt::format("It has {} parameters.", parameters);
-  const int members = estimator.options().ensemble;
+  const Model& model = estimator.model();
+  const std::size_t members = model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1;
   const int components = choices->chosen.components;
   return fmt::format("It is {} with {} {} component{}{}, and has {} parameters.",
                      members > 1 ? fmt::format("an ensemble of {} networks", members) : "one network", components,

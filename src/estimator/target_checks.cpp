@@ -44,13 +44,14 @@ void check_targets(const EstimatorOptions& options, const Table& table, const Ro
   const double most = trials_number(options).value_or(INFINITY);
   const std::vector<FamilyChoice> choices = family_choices(options);
   for (int k = 0; k < values.width(); ++k) {
-    const auto& [name, family, with_zeros] = choices[k];
+    const auto& [name, family, with_zeros, has_masses] = choices[k];
+    const bool takes_zero = with_zeros != nullptr || has_masses;
     for (std::size_t row = 0; row < values.rows(); ++row) {
       const double value = values(row, k);
-      if (!std::isnan(value) && !family->support.contains(value) && !(with_zeros && value == 0)) {
+      if (!std::isnan(value) && !family->support.contains(value) && !(takes_zero && value == 0)) {
         reject(table, row, options.targets[k],
                fmt::format("for the {} family it must be {}{}", name, family->support.description,
-                           with_zeros                     ? ", or 0"
+                           takes_zero                     ? ", or 0"
                            : value == 0 && family->scalar ? fmt::format(" (hurdle_{} allows zeros)", family->name)
                                                           : ""));
       }

@@ -12,7 +12,9 @@
 #include "estimator/families.hpp"
 #include "estimator/options.hpp"
 #include "estimator/recipe.hpp"
+#include "estimator/resuming.hpp"
 #include "estimator/sampler.hpp"
+#include "estimator/scorer.hpp"
 #include "estimator/target_checks.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/cluster.hpp"
@@ -38,6 +40,13 @@ void add_marks(std::vector<std::string>& marks, const Table& block) {
   for (const std::string& mark : block.origin().told.missing) {
     if (std::ranges::count(marks, mark) == 0) marks.push_back(mark);
   }
+}
+
+/// Takes them out of `rows`, and says how many there were.
+std::size_t drop_weightless(const Table& block, std::vector<std::size_t>& rows, const EstimatorOptions& options) {
+  if (options.weight.empty()) return 0;
+  const std::vector<double>& weights = block.column(options.weight).values;
+  return std::erase_if(rows, [&](std::size_t row) { return weights[row] == 0; });
 }
 
 /// Advice on a mark such as NA, if it stands in a target of classes; else nothing.
@@ -68,7 +77,7 @@ class TrainingTable::Stream final : public RowSource {
         at_ = 0;
       }
       for (; at_ < block_->rows() && rows.size() < most_rows && own_ < end_; ++at_, ++row_) {
-        if (table_.role(row_) != Role::calibration && own_++ >= first_) rows.push_back(at_);
+        if (table_.is_given_to_fit(row_) && own_++ >= first_) rows.push_back(at_);
       }
     }
     // A share without rows still shows the tables' widths.
@@ -87,7 +96,7 @@ class TrainingTable::Stream final : public RowSource {
   std::size_t end_;
   const Table* block_ = nullptr;
   std::size_t next_block_ = 0;
-  /// The next row: within the block, within the table, and among those that train or validate.
+  /// The next row: within the block, within the table, and among those that `fit` is given.
   std::size_t at_ = 0;
   std::size_t row_ = 0;
   std::size_t own_ = 0;
@@ -99,9 +108,18 @@ TrainingTable::TrainingTable(TableSource& source, EstimatorOptions options, cons
     : options_(std::move(options)), run_(run), store_(run.memory_bytes), schema_(std::move(use.schema)) {
   if (!run.resume_from.empty()) take_earlier_columns();
   read(source);
-  own_rows_ = store_.rows();
-  if (use.holds_out) assign_roles();
-  if (!schema_) learn_columns(use.scored, use.is_reordered);
+  is_fresh_ = !schema_;
+  if (is_fresh_) learn_columns(use.scored, use.is_reordered);
+  is_training_.assign(store_.rows(), true);
+  is_calibrating_.assign(store_.rows(), false);
+  study_.independent_rows = static_cast<double>(store_.rows());
+  if (saved_split_) {
+    split_as_saved();
+  } else if (use.holds_out) {
+    assign_roles();
+  }
+  own_rows_ = std::count(is_calibrating_.begin(), is_calibrating_.end(), false);
+  training_rows_ = std::count(is_training_.begin(), is_training_.end(), true);
   draw_samples();
 }
 
@@ -118,6 +136,7 @@ void TrainingTable::take_earlier_columns() {
   if (before.encoder().revision == 0 && old.targets == options_.targets && old.categorical == options_.categorical &&
       has_same_features && std::ranges::none_of(options_.ignore, is_feature)) {
     adopt(before.encoder());
+    saved_split_ = saved_plan(saved).validation_split;
   }
 }
 
@@ -127,6 +146,7 @@ void TrainingTable::store(Table block, const std::vector<std::size_t>& rows) {
 
 void TrainingTable::read(TableSource& source) {
   std::size_t rows = 0;
+  std::size_t weightless = 0;
   std::string advice;
   ClassWatch watch(options_);
   // Whether rows are stored whose target is a mark such as NA, which may yet prove to be no class.
@@ -140,10 +160,11 @@ void TrainingTable::read(TableSource& source) {
       if (!schema_) add_marks(options_.missing, *block);
       if (!options_.missing.empty()) block = without_marks(*block, options_.missing);
       watch.add(*block);
-      const std::vector<std::size_t> kept =
+      std::vector<std::size_t> kept =
           schema_ ? schema_->observed_rows(*block) : observed_rows(*block, options_, watch.candidates());
       has_doubtful_rows |= !schema_ && kept.size() > observed_rows(*block, options_, {}).size();
       if (!schema_ && advice.empty()) advice = advice_on_marks(*block, options_.targets);
+      if (!saved_split_) weightless += drop_weightless(*block, kept, options_);
       store(std::move(*block), kept);
     }
   }
@@ -157,52 +178,83 @@ void TrainingTable::read(TableSource& source) {
   if (std::ranges::any_of(watch.classes(), [](const auto& marks) { return !marks.empty(); })) advice.clear();
   notices_.tell(Kind::note, source.notes());
   const Table& heading = store_.heading();
+  if (store_.rows() == 0 && weightless > 0) refuse_no_weight(heading.source());
   if (store_.rows() == 0) refuse_no_rows(heading.source(), rows);
+  if (weightless > 0) notices_.tell(Kind::info, {fmt::format("left out {} row(s) of weight 0", weightless)});
   for (const std::string& name : side_columns(options_)) heading.column(name);
-  const std::size_t left_out = rows - store_.rows();
+  const std::size_t left_out = rows - weightless - store_.rows();
   const std::string count = left_out > 0 ? left_out_note(left_out, rows) + advice : fmt::format("{} rows", rows);
   notices_.tell(left_out > 0 ? Kind::note : Kind::info, {fmt::format("{}: {}", heading.source(), count)});
 }
 
-// The validation rows must be those that `fit` will choose.
 void TrainingTable::assign_roles() {
+  const RowOrder& order = order_.emplace(options_, schema_->encoder(), pass("Comparing the rows"));
+  notices_.tell(Kind::note, order.notes());
+  const auto each_place = [&](const auto& visit) {
+    std::size_t row = 0;
+    pass("Ordering the rows")([&](const Table& block) {
+      for (const double place : order.places(block, row)) visit(row++, place);
+    });
+  };
+  ValueSketch sketch(most_sampled_rows);
+  each_place([&](std::size_t, double place) { sketch.add(place); });
+  std::vector<double> places = sketch.sample();
+  const double rows_per_place = static_cast<double>(store_.rows()) / static_cast<double>(places.size());
+  const auto cut = [&](double share, bool is_asked_for, std::string_view purpose) {
+    if (is_asked_for && share > 0 && places.front() == places.back()) {
+      fail<DataError>("{} has one {}, which cannot both train and {}", store_.heading().source(),
+                      store_.rows() == 1 ? "row" : "group or time", purpose);
+    }
+    return cut_for(places, share);
+  };
+  const double calibrating = cut(options_.conformal, true, "calibrate");
+  places.erase(std::ranges::lower_bound(places, calibrating), places.end());
+  const auto rows = static_cast<std::size_t>(std::llround(rows_per_place * static_cast<double>(places.size())));
+  // Rows of one time are still independent, given that time.
+  const bool has_twins = !order.is_in_time() || !options_.group.empty();
+  study_.independent_rows =
+      has_twins ? rows_per_place * static_cast<double>(count_distinct(places)) : static_cast<double>(rows);
+  const double share = run_.validation || rows < 2 ? 0 : held_out_share(options_, rows);
+  const double validating = std::min(calibrating, cut(share, options_.validation_split.has_value(), "validate"));
+  if (std::isinf(validating)) return;
+  each_place([&](std::size_t row, double place) {
+    is_training_[row] = place < validating;
+    is_calibrating_[row] = place >= calibrating;
+  });
+}
+
+// Release 1.0 held rows out by their positions alone.
+void TrainingTable::split_as_saved() {
   const bool tail = options_.validate_on_tail;
-  if (options_.conformal > 0 && store_.rows() == 1)
-    fail<DataError>("{} has one row, which cannot both train and calibrate", store_.heading().source());
-  is_calibrating_ = Split(store_.rows(), options_.conformal, tail, mix(options_.seed, "conformal")).training_marks();
+  const Split all(store_.rows(), options_.conformal, tail, mix(options_.seed, "conformal"));
+  is_calibrating_ = all.training_marks();
   is_calibrating_.flip();
-  own_rows_ -= std::count(is_calibrating_.begin(), is_calibrating_.end(), true);
-  const double share = held_out_share(options_, own_rows_, run_.validation != nullptr);
-  const std::vector<bool> trains = Split(own_rows_, share, tail, options_.seed).training_marks();
-  is_training_.resize(store_.rows());
+  const std::vector<bool> trains = Split(all.training_rows(), *saved_split_, tail, options_.seed).training_marks();
   for (std::size_t row = 0, own = 0; row < store_.rows(); ++row)
     is_training_[row] = !is_calibrating_[row] && trains[own++];
 }
 
 TrainingTable::Role TrainingTable::role(std::size_t row) const {
-  if (is_training_.empty() || is_training_[row]) return Role::training;
+  if (is_training_[row]) return Role::training;
   return is_calibrating_[row] ? Role::calibration : Role::validation;
 }
 
-template <class Visit>
-void TrainingTable::pass(const std::string& task, const Visit& visit) {
-  RowProgress progress(task, notices_);
-  for (std::size_t index = 0; index < store_.blocks(); ++index) {
-    const Table& block = store_.block(index);
-    visit(block);
-    progress.add(block.rows());
-  }
+Pass TrainingTable::pass(const std::string& task) {
+  return [this, task](const std::function<void(const Table&)>& visit) {
+    RowProgress progress(task, notices_);
+    for (std::size_t index = 0; index < store_.blocks(); ++index) {
+      const Table& block = store_.block(index);
+      visit(block);
+      progress.add(block.rows());
+    }
+  };
 }
 
 void TrainingTable::learn_columns(const Table* scored, bool is_reordered) {
-  Encoder::Request request{options_.targets, options_.features, side_columns(options_), options_.categorical};
-  request.ignore.insert(request.ignore.end(), options_.ignore.begin(), options_.ignore.end());
-  if (const auto trials = trials_column(options_)) request.required.push_back(*trials);
+  Encoder::Request request = request_for(options_);
   const Table held_out = scored ? without_marks(*scored, options_.missing) : Table();
   if (scored) request.held_out = &held_out;
-  request.not_missing = options_.not_missing;
-  Encoder encoder =
-      Encoder::learn(request, [&](const auto& visit) { pass("Studying the columns", visit); }, is_training_);
+  Encoder encoder = Encoder::learn(request, pass("Studying the columns"));
   encoder.is_reordered |= is_reordered;
   // Bare numbers could be meant in either order, or be a user's own codes for the categories.
   encoder.is_sealed = encoder.is_reordered || std::ranges::any_of(encoder.features, [](const ColumnCode& code) {
@@ -223,7 +275,7 @@ Examples TrainingTable::encode(const Table& block, Tally* tally) const {
   const Observations observed = schema_->observations(block, tally);
   if (tally) check_targets(options_, block, observed.values);
   return {schema_->inputs(block, tally), observed.bounds.defined() ? observed.bounds : observed.values,
-          observed.values.size(), schema_->weights(block)};
+          observed.values.size(), weights_of(block, options_)};
 }
 
 void TrainingTable::draw_samples() {
@@ -233,33 +285,34 @@ void TrainingTable::draw_samples() {
   constexpr std::size_t fewest = 200;
   const std::size_t fitting = std::max(fewest, run_.memory_bytes / row_bytes);
   const std::size_t most = own_rows_ <= fitting ? fitting : std::clamp(fitting / 2, fewest, most_sampled_rows);
-  const std::size_t training =
-      is_training_.empty() ? own_rows_ : std::count(is_training_.begin(), is_training_.end(), true);
   const std::uint64_t key = mix(options_.seed, "sample");
   Sampler own(own_rows_, most, key);
-  Sampler validation(own_rows_ - training, most, key);
+  Sampler validation(own_rows_ - training_rows_, most, key);
   Sampler calibration(store_.rows() - own_rows_, most, key);
 
   TargetFacts facts(schema_->encoder());
+  Student student(schema_->encoder());
+  counts_.emplace(schema_->encoder());
   Tally tally;
   std::size_t number = 0;
-  pass("Checking", [&](const Table& block) {
+  pass("Checking")([&](const Table& block) {
     in_parts(block, schema_->block_rows(), [&](const Table& part) {
-      const Examples examples = encode(part, &tally);
+      Examples examples = encode(part, &tally);
+      examples.places = order_ ? order_->places(part, number) : std::vector<double>(part.rows());
       facts.add(examples.y);
       for (std::size_t row = 0; row < examples.rows(); ++row, ++number) {
         const Role kind = role(number);
-        if (kind == Role::training) moments_.add(examples, row);
+        if (kind == Role::training) counts_->add(examples, row);
         if (kind != Role::training) (kind == Role::validation ? validation : calibration).offer(examples, row, number);
-        if (kind != Role::calibration && own.offer(examples, row, number) && kind == Role::training)
-          training_rows_of_sample_.push_back(own.rows() - 1);
+        if (kind == Role::calibration) continue;
+        student.add(examples, row);
+        own.offer(examples, row, number);
       }
     });
   });
   notices_.tell(Kind::info, schema_->encoder().notes(tally));
   if (run_.validation) read_validation(facts);
 
-  form.facts = facts;
   form.loss = is_censored(options_) ? losses::with_censored_targets()
               : facts.has_missing   ? losses::with_missing_targets()
                                     : losses::negative_log_likelihood();
@@ -267,6 +320,22 @@ void TrainingTable::draw_samples() {
   calibration_ = calibration.take(form);
   if (!run_.validation) validation_ = validation.take(form);
   validation_.loss = form.loss;
+  study_ = student.finish(std::move(facts), sample_, study_.independent_rows);
+  if (schema_->encoder().revision > 0) record_ranges();
+}
+
+void TrainingTable::record_ranges() {
+  Encoder encoder = schema_->encoder();
+  auto number = study_.numbers.begin();
+  for (ColumnCode& code : encoder.features) {
+    if (code.kind == ColumnCode::Kind::category) continue;
+    const ValueProfile& profile = number++->profile;
+    // A model from elsewhere knows no range.
+    if (profile.count == 0 || (!is_fresh_ && std::isinf(code.least))) continue;
+    code.least = is_fresh_ ? profile.least : std::min(code.least, profile.least);
+    code.most = is_fresh_ ? profile.most : std::max(code.most, profile.most);
+  }
+  schema_ = Schema(schema_->options(), std::move(encoder));
 }
 
 void TrainingTable::read_validation(TargetFacts& facts) {
@@ -277,6 +346,7 @@ void TrainingTable::read_validation(TargetFacts& facts) {
   Tally tally;
   validation_ = encode(table, &tally);
   facts.add(validation_.y);
+  for (std::size_t row = 0; row < table.rows(); ++row) validation_.places.push_back(static_cast<double>(row));
   std::vector<std::string> lines = schema_->encoder().notes(tally);
   if (table.rows() < all.rows()) lines.push_back(left_out_note(all.rows() - table.rows(), all.rows()));
   for (const std::string& line : lines) notices_.tell(Kind::note, {fmt::format("{}: {}", all.source(), line)});
@@ -289,18 +359,23 @@ History TrainingTable::fit(Model& model, FitOptions plan) {
     if (!cluster) return all;
     return RowBlock{cluster->share(examples.x), cluster->share(examples.y), cluster->share(all.sample_weights)};
   };
-  plan.loss = sample_.loss;
   plan.cluster = cluster;
   plan.shuffle_bytes = run_.memory_bytes;
-  if (run_.validation) plan.validation = share_of(validation_);
+  if (run_.validation || (!saved_split_ && validation_.rows() > 0)) plan.validation = share_of(validation_);
   if (sample_.rows() == own_rows_) {
-    const RowBlock share = share_of(sample_);
+    std::vector<std::size_t> chosen;
+    for (std::size_t row = 0, own = 0; row < store_.rows(); own += is_calibrating_[row++] ? 0 : 1) {
+      if (is_given_to_fit(row)) chosen.push_back(own);
+    }
+    const Examples examples = chosen.size() == own_rows_ ? sample_ : sample_.select(chosen);
+    const RowBlock share = share_of(examples);
     plan.sample_weights = share.sample_weights;
     return mixden::fit(model, share.x, share.y, plan);
   }
   const std::size_t rank = cluster ? cluster->rank() : 0;
   const std::size_t ranks = cluster ? cluster->size() : 1;
-  Stream stream(*this, own_rows_ * rank / ranks, own_rows_ * (rank + 1) / ranks);
+  const std::size_t rows = saved_split_ ? own_rows_ : training_rows_;
+  Stream stream(*this, rows * rank / ranks, rows * (rank + 1) / ranks);
   return mixden::fit(model, stream, plan);
 }
 

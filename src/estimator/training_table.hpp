@@ -2,8 +2,8 @@
 
 #include "core/notices.hpp"
 #include "data/table_store.hpp"
-#include "estimator/examples.hpp"
-#include "estimator/row_moments.hpp"
+#include "estimator/blueprint.hpp"
+#include "estimator/row_order.hpp"
 #include "estimator/schema.hpp"
 
 namespace mixden::detail {
@@ -22,7 +22,7 @@ class TrainingTable {
     bool is_reordered = false;
   };
 
-  /// Rows without any target are dropped and counted.
+  /// Rows without any target, and those of weight 0, are dropped and counted.
   TrainingTable(TableSource& source, EstimatorOptions options, const EstimatorRun& run, Use use);
 
   /// With the features that were chosen.
@@ -35,15 +35,18 @@ class TrainingTable {
   std::size_t rows() const { return own_rows_; }
   /// Those rows, or a random sample of them if they do not fit in memory; and likewise of each kind of row.
   const Examples& sample() const { return sample_; }
-  Examples training_sample() const { return sample_.select(training_rows_of_sample_); }
-  /// Of all rows that train, since a sample can miss a feature's few large values.
-  const RowMoments& training_moments() const { return moments_; }
+  const Study& study() const { return study_; }
+  /// Of all rows that train.
+  const CategoryCounts& counts() const { return *counts_; }
+  std::size_t training_rows() const { return training_rows_; }
+  bool is_in_time() const { return order_ && order_->is_in_time(); }
   /// It has no rows if there is no validation.
   const Examples& validation_sample() const { return validation_; }
+  /// Whether those are enough to tell the spread by.
+  bool has_rows_to_widen_by() const { return count_distinct(validation_.places) >= (run_.validation ? 50 : 300); }
   const Examples& calibration_sample() const { return calibration_; }
 
-  /// Trains on all the rows, or in a cluster on this rank's share of them. The plan must have the validation split
-  /// that the recipe gives for `rows()`.
+  /// Trains on all the rows that are not held out, or in a cluster on this rank's share of them.
   History fit(Model& model, FitOptions plan);
 
  private:
@@ -55,14 +58,17 @@ class TrainingTable {
   void store(Table block, const std::vector<std::size_t>& rows);
   void adopt(Encoder encoder);
   void assign_roles();
+  void split_as_saved();
   Role role(std::size_t row) const;
+  bool is_given_to_fit(std::size_t row) const { return saved_split_ ? !is_calibrating_[row] : is_training_[row]; }
   void learn_columns(const Table* scored, bool is_reordered);
   void draw_samples();
+  /// Those of the study go into the encoder, which tells of cells beyond them.
+  void record_ranges();
   void read_validation(TargetFacts& facts);
   /// With a tally, it checks the targets too.
   Examples encode(const Table& block, Tally* tally) const;
-  template <class Visit>
-  void pass(const std::string& task, const Visit& visit);
+  Pass pass(const std::string& task);
 
   EstimatorOptions options_;
   const EstimatorRun& run_;
@@ -70,12 +76,18 @@ class TrainingTable {
   std::optional<Model> resumed_;
   TableStore store_;
   std::optional<Schema> schema_;
+  /// Whether the columns were learnt from this table.
+  bool is_fresh_ = false;
+  std::optional<RowOrder> order_;
+  /// Of a run from release 1.0, which `fit` splits for itself.
+  std::optional<double> saved_split_;
   std::size_t own_rows_ = 0;
+  std::size_t training_rows_ = 0;
   std::vector<bool> is_training_;
   std::vector<bool> is_calibrating_;
   Examples sample_;
-  std::vector<std::size_t> training_rows_of_sample_;
-  RowMoments moments_;
+  Study study_;
+  std::optional<CategoryCounts> counts_;
   Examples validation_;
   Examples calibration_;
 };

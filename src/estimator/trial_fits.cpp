@@ -4,91 +4,143 @@
 
 #include "core/hash.hpp"
 #include "core/memory.hpp"
-#include "estimator/folds.hpp"
+#include "data/blocks.hpp"
+#include "estimator/choices.hpp"
 #include "estimator/network.hpp"
 #include "estimator/recipe.hpp"
-#include "estimator/widening.hpp"
+#include "estimator/training_table.hpp"
 #include "mixden/error.hpp"
 #include "runtime/jobs.hpp"
 
 namespace mixden::detail {
 namespace {
 
-/// Enough to tell apart candidates that differ by a few hundredths of a nat.
-constexpr std::size_t held_rows_wanted = 800;
+/// Enough to set the coverage of an interval to within a point.
+constexpr std::size_t held_rows_wanted = 2000;
+/// Of a table that is too large to tune on.
+constexpr std::size_t most_rows_to_compare = 30'000;
 
-std::vector<Parts> make_folds(const Examples& examples, bool tail, std::uint64_t seed) {
-  const std::size_t rows = examples.rows();
-  // A time series trains only on what precedes each fold, so its folds are short and late.
-  const std::size_t pieces = std::min<std::size_t>(rows, tail || rows >= 10 * held_rows_wanted ? 10 : 5);
-  const std::size_t count =
-      std::min({(held_rows_wanted * pieces + rows - 1) / rows, tail ? pieces / 3 + 1 : pieces, std::size_t{5}});
-  std::vector<Parts> folds;
-  for (std::size_t piece = pieces - count; piece < pieces; ++piece) {
-    const auto [kept, held] = fold_of(rows, pieces, piece, tail, mix(seed, "trials"));
-    folds.push_back({examples.select(kept), examples.select(held)});
-  }
-  return folds;
+Examples thinned(const Examples& examples) {
+  std::vector<std::size_t> rows = row_range(0, examples.rows());
+  std::erase_if(rows, [&](std::size_t row) { return mix(0, row) % examples.rows() >= most_rows_to_compare; });
+  return examples.select(rows);
 }
 
 }  // namespace
 
-TrialFits::TrialFits(EstimatorOptions options, const Encoder& encoder, const Examples& examples, int threads)
-    : options_(std::move(options)),
-      encoder_(encoder),
-      rows_(examples.rows()),
-      threads_(threads),
-      folds_(make_folds(examples, options_.validate_on_tail, options_.seed)) {}
+TrialFits::TrialFits(const TrainingTable& table, int threads) : table_(table), threads_(threads) {
+  const Examples examples = is_tuned(table.options(), table.rows()) ? table.sample() : thinned(table.sample());
+  rows_ = examples.rows();
+  options_ = sized_for(table.options(), rows_);
+  options_.ensemble = 1;
+  if (rows_ < fewest_to_tune) return;
+  // In time, a fit trains only on what precedes its fold, so the folds are short and late.
+  const std::size_t pieces = table.is_in_time() || rows_ >= 4 * held_rows_wanted ? 10 : 5;
+  const std::size_t wanted =
+      std::min<std::size_t>((held_rows_wanted * pieces + rows_ - 1) / rows_, table.is_in_time() ? 4 : 5);
+  std::vector<Fold> folds = folds_of(examples.places, pieces, table.is_in_time(), wanted);
+  // The latest come first.
+  std::ranges::reverse(folds);
+  for (const auto& [kept, held] : folds) {
+    Examples training = examples.select(kept);
+    CategoryCounts counts(table.schema().encoder(), training);
+    folds_.push_back({std::move(training), examples.select(held), std::move(counts)});
+  }
+}
 
-std::vector<Tried> TrialFits::run(const std::vector<Candidate>& candidates, int members) {
-  const std::size_t jobs = candidates.size() * folds_.size();
-  std::vector<WideningScores> scores(jobs);
-  std::vector<std::string> failures(jobs);
-  if (jobs == 0) return {};
+double TrialFits::work_of(const Candidate& settings) const {
+  const Parts& fold = folds_.at(0);
+  return detail::work_of({options_, table_.schema().encoder(), table_.study(), settings, fold.counts},
+                         fold.kept.rows());
+}
+
+const TrialFits::Trial& TrialFits::find_or_add(const Candidate& settings, std::size_t fold, int twin) {
+  const auto found = std::ranges::find_if(trials_, [&](const Trial& each) {
+    return is_same(each.settings, settings) && each.fold == fold && each.twin == twin;
+  });
+  if (found != trials_.end()) return *found;
+  work_done_ += work_of(settings);
+  return trials_.emplace_back(Trial{settings, fold, twin});
+}
+
+void TrialFits::run() {
+  const std::size_t first = std::exchange(trials_done_, trials_.size());
+  const std::size_t jobs = trials_.size() - first;
+  if (jobs == 0) return;
+  const Encoder& encoder = table_.schema().encoder();
   // Only so many run side by side as half the memory holds.
-  const double room =
-      memory_limit() / 2 / (members * network_bytes({options_, encoder_, candidates.back(), folds_[0].kept}));
+  const double room = memory_limit() / 2 /
+                      network_bytes({options_, encoder, table_.study(), trials_.back().settings, folds_[0].counts});
   const int cores = thread_count(threads_);
   const auto side_by_side = static_cast<int>(std::clamp<double>(room, 1, std::min<std::size_t>(cores, jobs)));
-  const Execution each{.threads = cores / side_by_side};
+  // Threads that share a small network spend most of their time waiting for each other.
+  const Execution each{.threads = options_.batch_size >= 512 ? cores / side_by_side : 1};
   run_jobs(jobs, side_by_side, [&](std::size_t job) {
-    const Candidate& settings = candidates[job / folds_.size()];
-    const auto& [kept, held] = folds_[job % folds_.size()];
+    Trial& trial = trials_[first + job];
+    const auto& [kept, held, counts] = folds_[trial.fold];
     EstimatorOptions options = options_;
-    options.ensemble = members;
-    options.seed = mix(options.seed, job % folds_.size());
-    FitOptions plan = plan_run(options, settings, rows_, kept.rows());
+    options.seed = mix(mix(options.seed, trial.fold), trial.twin);
+    const Blueprint blueprint{options, encoder, table_.study(), trial.settings, counts};
+    FitOptions plan = plan_run(blueprint, kept.rows(), kept.loss);
     plan.progress = false;
     plan.execution = each;
+    plan.sample_weights = kept.tables().sample_weights;
     try {
-      Model model = build_model({options, encoder_, settings, kept});
+      Model model = build_model(blueprint);
       model.set_execution(each);
-      kept.fit(model, plan);
-      scores[job] = WideningScores(model, held);
+      fit(model, kept.x, kept.y, plan);
+      trial.scores = WideningScores(model, held);
     } catch (const NumericError& error) {
-      failures[job] = error.what();
+      trial.failure = error.what();
     }
   });
+}
 
+std::optional<WideningScores> TrialFits::scores_of(const Candidate& settings, std::size_t folds, int twin) {
+  WideningScores all;
+  for (std::size_t fold = 0; fold < folds; ++fold) {
+    const Trial& trial = find_or_add(settings, fold, twin);
+    all.append(trial.scores);
+    if (trial.failure.empty()) continue;
+    failure_ = trial.failure;
+    return std::nullopt;
+  }
+  return all;
+}
+
+std::vector<Tried> TrialFits::compare(const std::vector<Candidate>& candidates, std::size_t folds) {
+  for (const Candidate& candidate : candidates) {
+    for (std::size_t fold = 0; fold < folds; ++fold) find_or_add(candidate, fold, 0);
+  }
+  run();
   std::vector<Tried> results;
   for (const Candidate& candidate : candidates) {
-    WideningScores all;
-    bool has_failed = false;
-    for (std::size_t job = results.size() * folds_.size(), fold = 0; fold < folds_.size(); ++fold, ++job) {
-      all.append(scores[job]);
-      if (failures[job].empty()) continue;
-      has_failed = true;
-      failure_ = failures[job];
-    }
     Tried& tried = results.emplace_back(Tried{candidate});
     tried.settings.nll = INFINITY;
-    if (has_failed) continue;
-    WideningScores::Best best = all.best();
+    const std::optional<WideningScores> scores = scores_of(candidate, folds, 0);
+    if (!scores) continue;
+    WideningScores::Best best = scores->best();
     tried.settings.widening = best.factor;
     tried.settings.nll = best.mean;
     tried.losses = std::move(best.losses);
   }
   return results;
+}
+
+double TrialFits::widening(const Candidate& settings, int members, std::size_t folds) {
+  const int twins = std::min(members, 2);
+  for (std::size_t fold = 0; fold < folds; ++fold) {
+    for (int twin = 0; twin < twins; ++twin) find_or_add(settings, fold, twin);
+  }
+  run();
+  const std::optional<WideningScores> first = scores_of(settings, folds, 0);
+  const std::optional<WideningScores> second = scores_of(settings, folds, twins - 1);
+  if (!first || !second) return settings.widening;
+  const double for_one = std::sqrt(first->best().factor * second->best().factor);
+  const double factor =
+      members == 1 ? for_one : widening_for(members, for_one, first->mixed_with(*second).best().factor);
+  // A spread that few rows have shown is itself uncertain, as Student's t has it.
+  return factor * (1 + 2 / table_.study().independent_rows);
 }
 
 }  // namespace mixden::detail

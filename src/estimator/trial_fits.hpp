@@ -1,15 +1,13 @@
 #pragma once
 
-#include "estimator/examples.hpp"
-#include "mixden/estimator.hpp"
+#include <deque>
+
+#include "estimator/blueprint.hpp"
+#include "estimator/widening.hpp"
 
 namespace mixden::detail {
 
-/// Rows to train on, and others held out.
-struct Parts {
-  Examples kept;
-  Examples held;
-};
+class TrainingTable;
 
 /// A candidate with the loss of each held-out row, in the same order for all candidates.
 struct Tried {
@@ -17,22 +15,56 @@ struct Tried {
   std::vector<double> losses{};
 };
 
-/// Trains candidates on part of the rows and scores them on the rest: in several folds if the rows are few.
+/// Trains single networks on part of a table's rows, and scores them on the rest. No fit is made twice.
 class TrialFits {
  public:
-  /// The options are sized.
-  TrialFits(EstimatorOptions options, const Encoder& encoder, const Examples& examples, int threads);
+  TrialFits(const TrainingTable& table, int threads);
 
-  /// All their fits run in parallel. One that fails gets an infinite NLL; its error is kept for `failure`.
-  std::vector<Tried> run(const std::vector<Candidate>& candidates, int members = 1);
+  /// How many folds there are; 0 if the rows cannot be parted. More would tell little more.
+  std::size_t folds() const { return folds_.size(); }
+  /// The options, sized for the rows that the folds are cut from; and the number of those.
+  const EstimatorOptions& options() const { return options_; }
+  std::size_t rows() const { return rows_; }
+  /// Of one fit, and of all so far; see `work_allowed`.
+  double work_of(const Candidate& settings) const;
+  double work_done() const { return work_done_; }
+
+  /// On the first so many folds. One that fails gets an infinite NLL; its error is kept for `failure`.
+  std::vector<Tried> compare(const std::vector<Candidate>& candidates, std::size_t folds);
+  /// The factor that suits an ensemble of so many with these settings.
+  double widening(const Candidate& settings, int members, std::size_t folds);
   const std::string& failure() const { return failure_; }
 
  private:
-  EstimatorOptions options_;
-  const Encoder& encoder_;
-  std::size_t rows_;
+  struct Parts {
+    Examples kept;
+    Examples held;
+    CategoryCounts counts;
+  };
+
+  struct Trial {
+    Candidate settings;
+    std::size_t fold;
+    /// Which of two networks with these settings.
+    int twin;
+    WideningScores scores{};
+    std::string failure{};
+  };
+
+  const Trial& find_or_add(const Candidate& settings, std::size_t fold, int twin);
+  /// Makes the fits that have been added, in parallel.
+  void run();
+  /// Of all the folds together. Nothing if a fit failed.
+  std::optional<WideningScores> scores_of(const Candidate& settings, std::size_t folds, int twin);
+
+  const TrainingTable& table_;
   int threads_;
+  EstimatorOptions options_;
+  std::size_t rows_ = 0;
   std::vector<Parts> folds_;
+  std::deque<Trial> trials_;
+  std::size_t trials_done_ = 0;
+  double work_done_ = 0;
   std::string failure_;
 };
 

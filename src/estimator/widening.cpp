@@ -2,13 +2,18 @@
 
 #include <algorithm>
 
+#include "distributions/numerics/formulas.hpp"
 #include "estimator/row_statistics.hpp"
 
 namespace mixden::detail {
 namespace {
 
-/// From 0.5 to 4. The nearest to 1 come first, so that they win a tie.
-const std::vector<double> factors{1, 1.1, 0.9, 1.2, 0.8, 1.35, 0.7, 1.5, 0.6, 1.7, 0.5, 2, 2.3, 2.7, 3.3, 4};
+/// The factors are the powers of √2 from 0.5 to 32.
+constexpr std::size_t steps = 13;
+double factor_at(double step) { return std::exp2(step / 2 - 1); }
+
+/// So many nats beyond the upper quartile, a row's loss stops counting: one wild row must not widen all the others.
+constexpr double most_surprise = 12;
 
 }  // namespace
 
@@ -18,29 +23,64 @@ void set_widening(const Model& model, double factor) {
   }
 }
 
-WideningScores::WideningScores() : losses_(factors.size()) {}
+WideningScores::WideningScores() : losses_(steps) {}
 
-WideningScores::WideningScores(const Model& model, const Examples& held_out) {
-  for (const double factor : factors) {
-    set_widening(model, factor);
+WideningScores::WideningScores(const Model& model, const Examples& held_out)
+    : weights_(held_out.weights.defined() ? held_out.weights.values() : std::vector<double>(held_out.rows(), 1)) {
+  for (std::size_t step = 0; step < steps; ++step) {
+    set_widening(model, factor_at(static_cast<double>(step)));
     losses_.push_back(held_out.losses(model));
   }
 }
 
 void WideningScores::append(const WideningScores& more) {
-  for (std::size_t k = 0; k < factors.size(); ++k)
-    losses_[k].insert(losses_[k].end(), more.losses_[k].begin(), more.losses_[k].end());
+  for (std::size_t k = 0; k < steps; ++k) std::ranges::copy(more.losses_[k], std::back_inserter(losses_[k]));
+  std::ranges::copy(more.weights_, std::back_inserter(weights_));
+}
+
+WideningScores WideningScores::mixed_with(const WideningScores& other) const {
+  WideningScores mixed = *this;
+  for (std::size_t k = 0; k < steps; ++k) {
+    std::ranges::transform(losses_[k], other.losses_[k], mixed.losses_[k].begin(),
+                           [](double a, double b) { return std::log(2) - formulas::log_add(-a, -b); });
+  }
+  return mixed;
 }
 
 WideningScores::Best WideningScores::best() const {
-  const auto least = std::ranges::min_element(losses_, {}, mean_of);
-  return {factors[least - losses_.begin()], mean_of(*least), *least};
+  // One limit for all factors, from the one whose upper quartile of losses is the least.
+  double limit = INFINITY;
+  for (std::vector<double> losses : losses_) {
+    const auto quartile = losses.begin() + std::ssize(losses) * 3 / 4;
+    std::ranges::nth_element(losses, quartile);
+    limit = std::min(limit, *quartile + most_surprise);
+  }
+  const double usual_weight = mean_of(weights_);
+  std::vector<std::vector<double>> limited = losses_;
+  std::vector<double> means;
+  for (std::vector<double>& losses : limited) {
+    std::ranges::transform(losses, weights_, losses.begin(), [&](double loss, double weight) {
+      return weight > 0 ? std::min(loss, limit) * weight / usual_weight : 0;
+    });
+    means.push_back(mean_of(losses));
+  }
+  // A factor of 1 wins a tie, as it has with a family that has no spread.
+  std::size_t least = 2;
+  for (std::size_t k = 0; k < steps; ++k) least = means[k] < means[least] - 1e-9 ? k : least;
+  Best best{factor_at(static_cast<double>(least)), means[least], limited[least]};
+  if (least == 0 || least == steps - 1) return best;
+  // The lowest point of the parabola through it and its neighbours.
+  const double slope = (means[least + 1] - means[least - 1]) / 2;
+  const double curvature = means[least + 1] + means[least - 1] - 2 * means[least];
+  if (!(curvature > 1e-9 && std::isfinite(curvature))) return best;
+  best.factor = factor_at(static_cast<double>(least) - slope / curvature);
+  best.mean -= slope * slope / curvature / 2;
+  return best;
 }
 
-double WideningScores::clearly_best() const {
-  const Best lowest = best();
-  const std::vector<double>& unwidened = losses_[0];
-  return mean_of(unwidened) - lowest.mean > 2 * difference_error(unwidened, lowest.losses) ? lowest.factor : 1;
+double widening_for(int members, double for_one, double for_two) {
+  // Chance can make the two differ in either direction, and by much.
+  return for_two * std::pow(std::clamp(for_two / for_one, 0.75, 1.0), 1 - 2.0 / members);
 }
 
 }  // namespace mixden::detail

@@ -10,25 +10,33 @@ inline constexpr std::string_view widening_name = "widening";
 
 void set_widening(const Model& model, double factor);
 
-/// The rows' losses at each factor worth trying.
+/// The losses of held-out rows, at each factor worth trying.
 class WideningScores {
  public:
   WideningScores();
   /// It leaves the model with the last factor.
   WideningScores(const Model& model, const Examples& held_out);
+
+  /// Adds further rows.
   void append(const WideningScores& more);
+  /// Those of the equal mixture of this model and another, on the same rows.
+  WideningScores mixed_with(const WideningScores& other) const;
 
   struct Best {
     double factor;
     double mean;
+    /// Each row's, times its weight over the mean weight.
     std::vector<double> losses;
   };
   Best best() const;
-  /// The best factor if it beats 1 by two standard errors, and else 1.
-  double clearly_best() const;
 
  private:
   std::vector<std::vector<double>> losses_;
+  std::vector<double> weights_;
 };
+
+/// The factor for an ensemble, from the best ones for one member and for two. Members that disagree widen their mixture
+/// already, by a share of the variance that grows as 1 − 1 / members.
+double widening_for(int members, double for_one, double for_two);
 
 }  // namespace mixden::detail

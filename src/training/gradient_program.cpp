@@ -9,6 +9,7 @@
 #include "core/hash.hpp"
 #include "graph/gradient.hpp"
 #include "graph/graph_json.hpp"
+#include "graph/operations/charge.hpp"
 #include "graph/operations/random.hpp"
 #include "graph/simplify.hpp"
 #include "kernels/reductions.hpp"
@@ -28,6 +29,8 @@ GradientProgram::GradientProgram(const Module& module, std::vector<Tensor> input
                                  Execution execution, const std::vector<std::vector<Tensor>>& members)
     : module_(module), inputs_(std::move(inputs)), terms_(std::move(terms)), execution_(execution) {
   for (Tensor& term : terms_) term = with_rows(sum_all(term));
+  for (const Tensor& cost : charges_of({terms_[0]}))
+    terms_[0] = terms_[0] + cast(when_training(cost, 0.0), terms_[0].dtype());
   const Tree tree = walk(module);
   PathMap<Parameter> used;
   // Each variable gets one node, so that it gets one gradient.

@@ -1,0 +1,102 @@
+#include "estimator/effects.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/operations/charge.hpp"
+#include "mixden/operations.hpp"
+
+namespace mixden::detail {
+namespace {
+
+/// Adam moves a weight by about the learning rate a step, and these have far to go in few steps.
+constexpr double pace = 3;
+/// Of the vectors, as the network sees them.
+constexpr double loudness = 0.5;
+
+/// What so many rows leave uncertain of a vector whose prior has a variance of 1. `log_information` is for one row.
+class Posterior {
+ public:
+  Posterior(const Tensor& rows, const Tensor& log_information) : precision_(1.0 + rows * exp(pace * log_information)) {}
+
+  /// Its divergence from the prior, apart from half the squared mean.
+  Tensor cost() const { return 0.5 * (1.0 / precision_ - 1.0 + log(precision_)); }
+  /// Uniform noise serves as well as normal, and costs less.
+  Tensor noise() const {
+    return when_training(sqrt(12.0 / precision_) * (random_uniform(precision_.shape()) - 0.5), 0.0);
+  }
+
+ private:
+  Tensor precision_;
+};
+
+class CategoryEffect final : public LayerBase {
+ public:
+  explicit CategoryEffect(int codes) : LayerBase("category_effect"), codes_(codes) {}
+
+  Outputs call(const std::vector<Tensor>& inputs) override {
+    constexpr int width = category_effect_width - 2;
+    const Tensor& rows = inputs[1];
+    const Tensor known = rows > 0.0;
+    const Tensor mean = (pace * known) * take(weight("means", {codes_, width}, initializers::normal(0.05)), inputs[0]);
+    const Posterior posterior(rows, weight("information", {width}, initializers::zeros()));
+    // The rows of a category share its cost.
+    const Tensor cost = sum(0.5 * square(mean) + posterior.cost()) / maximum(rows, 1.0);
+    // The last two tell the network how little is known, for the spread.
+    return concatenate({loudness * charge(mean + known * posterior.noise(), cost),
+                        stack({2.0 * (1.0 - known), known / sqrt(rows + 1.0)})});
+  }
+
+ private:
+  int codes_;
+};
+
+class Curves final : public LayerBase {
+ public:
+  Curves(std::vector<std::vector<double>> knots, double rows)
+      : LayerBase("curves"), knots_(std::move(knots)), rows_(rows) {}
+
+  Outputs call(const std::vector<Tensor>& inputs) override {
+    const auto count = static_cast<int>(knots_.size());
+    const auto most = static_cast<int>(std::ranges::max(knots_, {}, &std::vector<double>::size).size()) - 1;
+    std::vector<double> starts;
+    std::vector<double> slopes;
+    std::vector<double> own_bins;
+    for (const std::vector<double>& knots : knots_) {
+      own_bins.push_back(static_cast<double>(knots.size() - 1));
+      for (int k = 0; k < most; ++k) {
+        const bool is_used = k + 1 < std::ssize(knots);
+        starts.push_back(is_used ? knots[k] : 0);
+        slopes.push_back(is_used ? 1 / (knots[k + 1] - knots[k]) : 0);
+      }
+    }
+    const auto constant = [&](int width, const std::vector<double>& values) {
+      return cast(Tensor::shared({count, width}, values), float32);
+    };
+    const Tensor passed =
+        minimum(maximum((expand_dims(only(inputs), -1) - constant(most, starts)) * constant(most, slopes), 0.0), 1.0);
+    // Each knot but the first, where the curve is 0, weighs 1 at its own place and 0 at its neighbours'.
+    const Tensor nearness =
+        concatenate({slice(passed, 0, most - 1) - slice(passed, 1, most), slice(passed, most - 1, most)});
+    const Tensor means = pace * weight("means", {count, most, curve_width}, initializers::normal(0.1));
+    const Tensor mean = reshape(matmul(reshape(nearness, {count, 1, most}), means), {count, curve_width});
+    const Tensor bins = constant(1, own_bins);
+    const Posterior posterior(rows_ / bins, weight("information", {count, curve_width}, initializers::zeros()));
+    const Tensor cost = (0.5 * sum_all(square(means)) + sum_all(bins * posterior.cost())) / rows_;
+    return loudness * flatten(charge(mean + posterior.noise(), cost));
+  }
+
+ private:
+  std::vector<std::vector<double>> knots_;
+  double rows_;
+};
+
+}  // namespace
+
+TensorLayer category_effect(int codes) { return make_layer<CategoryEffect>(codes); }
+
+TensorLayer curves(std::vector<std::vector<double>> knots, double rows) {
+  return make_layer<Curves>(std::move(knots), rows);
+}
+
+}  // namespace mixden::detail

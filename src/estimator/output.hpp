@@ -1,0 +1,14 @@
+#pragma once
+
+#include "estimator/features.hpp"
+
+// From a trunk's vector to the distribution of the targets, in their own units.
+namespace mixden::detail {
+
+/// `input` is the model's, and `widening` multiplies the components' spread outside training.
+Layer output_layer(const Blueprint& blueprint, const Tensor& input, const Doubt& doubt, const Parameter& widening);
+
+/// How many numbers that layer computes.
+double output_width(const Blueprint& blueprint);
+
+}  // namespace mixden::detail

@@ -1,0 +1,118 @@
+#include "estimator/study.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/moments.hpp"
+#include "core/text.hpp"
+
+namespace mixden::detail {
+namespace {
+
+using Kind = ColumnCode::Kind;
+
+/// The correlation ratio of a target's rank with a feature cut at its quantiles, less what chance would give. Unlike a
+/// correlation, it sees an effect that rises and falls.
+double dependence(const Study::Number& number, const Examples& sample, int target, const ValueProfile& profile) {
+  constexpr std::size_t most_rows = 4096;
+  const std::size_t count = std::clamp<std::size_t>(sample.rows() / 20, 2, 8);
+  std::vector<double> edges;
+  for (std::size_t k = 1; k < count; ++k)
+    edges.push_back(number.profile.quantile(static_cast<double>(k) / static_cast<double>(count)));
+  std::vector<Moments> bins(2 * count);
+  const Rows x(sample.x);
+  for (std::size_t row = 0; row < sample.rows(); row += 1 + sample.rows() / most_rows) {
+    const double value = x(row, number.input);
+    const double y = sample.observed(row, target);
+    if (value == gap_mark || !std::isfinite(y)) continue;
+    // A value that many rows share gets a bin of its own.
+    const auto [first, end] = std::ranges::equal_range(edges, value);
+    const auto [low, high] = std::ranges::equal_range(profile.values, y);
+    bins[2 * (first - edges.begin()) + (end - first > 1 ? 1 : 0)].add(
+        static_cast<double>((low - profile.values.begin()) + (high - profile.values.begin())));
+  }
+  Moments all;
+  long double within = 0;
+  for (const Moments& bin : bins) {
+    all.add(bin);
+    within += bin.squares;
+  }
+  if (!(all.squares > 0)) return 0;
+  return std::sqrt(std::max(0.0, static_cast<double>(1 - within / all.squares - count / all.weight)));
+}
+
+void warn_of(std::vector<std::string>& lines, const std::string& name, const ValueProfile& profile, bool is_target) {
+  const std::string which = fmt::format("{}\"{}\"", is_target ? "the target " : "", printable(name));
+  if (const auto& marker = profile.marker) {
+    lines.push_back(fmt::format(
+        "{0} is {1} in {2} row(s), apart from its other values; if that marks a missing cell, say --missing {1}", which,
+        marker->value, marker->rows));
+  }
+  if (const auto& wild = profile.wild; wild && !(profile.marker && profile.marker->value == wild->value)) {
+    lines.push_back(fmt::format("{} has {} wild value(s), such as {}; training kept to its range of {:.6g} to {:.6g}",
+                                which, wild->rows, wild->value, profile.least, profile.most));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Study::warnings(const Encoder& encoder) const {
+  std::vector<std::string> lines;
+  for (std::size_t k = 0; k < encoder.targets.size(); ++k) {
+    if (encoder.targets[k].kind == Kind::number)
+      warn_of(lines, encoder.targets[k].name, facts.targets[k].profile, true);
+  }
+  for (const Number& number : numbers) {
+    if (std::ranges::find(encoder.features, number.name, &ColumnCode::name)->kind == Kind::number)
+      warn_of(lines, number.name, number.profile, false);
+  }
+  return lines;
+}
+
+Student::Student(const Encoder& encoder) : targets_(encoder.targets.size(), ValueSketch(16'384)) {
+  const std::size_t capacity = std::clamp<std::size_t>((std::size_t{1} << 19U) / encoder.features.size(), 256, 8192);
+  for (int input = 0; const ColumnCode& code : encoder.features) {
+    if (code.kind != Kind::category) numbers_.push_back({code.name, input, ValueSketch(capacity)});
+    input += code.width();
+  }
+}
+
+void Student::add(const Examples& examples, std::size_t row) {
+  const Rows x(examples.x);
+  for (Number& number : numbers_) {
+    if (const double value = x(row, number.input); value != gap_mark) number.sketch.add(value);
+  }
+  for (int k = 0; k < examples.targets; ++k) {
+    if (const double value = examples.observed(row, k); std::isfinite(value)) targets_[k].add(value);
+  }
+}
+
+Study Student::finish(TargetFacts facts, const Examples& sample, double independent_rows) const {
+  Study study{{}, std::move(facts), independent_rows};
+  for (std::size_t k = 0; k < targets_.size(); ++k) study.facts.targets[k].profile = targets_[k].profile();
+  for (const Number& seen : numbers_) {
+    Study::Number& number = study.numbers.emplace_back(Study::Number{seen.name, seen.input, seen.sketch.profile()});
+    for (int k = 0; k < sample.targets; ++k)
+      number.slope = std::max(number.slope, dependence(number, sample, k, study.facts.targets[k].profile));
+  }
+  return study;
+}
+
+CategoryCounts::CategoryCounts(const Encoder& encoder) {
+  for (int input = 0; const ColumnCode& code : encoder.features) {
+    if (code.kind == Kind::category && !code.is_one_hot) counts_[input].resize(code.labels.size() + 1);
+    input += code.width();
+  }
+}
+
+CategoryCounts::CategoryCounts(const Encoder& encoder, const Examples& examples) : CategoryCounts(encoder) {
+  for (std::size_t row = 0; row < examples.rows(); ++row) add(examples, row);
+}
+
+void CategoryCounts::add(const Examples& examples, std::size_t row) {
+  const Rows x(examples.x);
+  for (auto& [input, counts] : counts_) ++counts[static_cast<std::size_t>(x(row, input))];
+}
+
+}  // namespace mixden::detail

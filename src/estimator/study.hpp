@@ -1,0 +1,65 @@
+#pragma once
+
+#include "data/encoder.hpp"
+#include "estimator/examples.hpp"
+#include "estimator/target_facts.hpp"
+#include "estimator/warp.hpp"
+
+namespace mixden::detail {
+
+/// What the values of a table are like. Every network for the table starts from this.
+struct Study {
+  /// A feature of numbers or dates.
+  struct Number {
+    std::string name;
+    /// Its place in the model's input.
+    int input;
+    ValueProfile profile;
+    Warp warp{profile};
+    /// How many of a target's deviations one unit of the warped feature moves it by, judging from this feature alone.
+    double slope = 0;
+  };
+
+  std::vector<Number> numbers;
+  TargetFacts facts;
+  /// The rows, with copies and groups counted once.
+  double independent_rows = 0;
+
+  /// Of wild values, and of likely marks of missing cells.
+  std::vector<std::string> warnings(const Encoder& encoder) const;
+};
+
+/// Makes a study from rows as they pass, in bounded memory.
+class Student {
+ public:
+  explicit Student(const Encoder& encoder);
+
+  void add(const Examples& examples, std::size_t row);
+  /// The slopes come from the sample.
+  Study finish(TargetFacts facts, const Examples& sample, double independent_rows) const;
+
+ private:
+  struct Number {
+    std::string name;
+    int input;
+    ValueSketch sketch;
+  };
+
+  std::vector<Number> numbers_;
+  std::vector<ValueSketch> targets_;
+};
+
+/// For each feature of categories, how many rows have each code.
+class CategoryCounts {
+ public:
+  explicit CategoryCounts(const Encoder& encoder);
+  CategoryCounts(const Encoder& encoder, const Examples& examples);
+
+  void add(const Examples& examples, std::size_t row);
+  const std::vector<std::size_t>& of(int input) const { return counts_.at(input); }
+
+ private:
+  std::map<int, std::vector<std::size_t>> counts_;
+};
+
+}  // namespace mixden::detail
