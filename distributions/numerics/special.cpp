@@ -131,6 +131,11 @@ double log_beta_tail(double a, double b, double x, double y) {
       const double root = sqrt(-2 * (a * log1pmx(-gap / a) + b * log1pmx(gap / b)));
       return log_normal_cdf(saddlepoint(std::copysign(root, -gap), 1 / (1 / a + 1 / b), a / (a + b), b / (a + b)));
     }
+    // For whole shapes Boost sums a binomial, whose powers lose a + b roundings. The next double takes another way.
+    if (a + b > 1e4 && a == floor(a) && b == floor(b)) {
+      double& smaller = a < b ? a : b;
+      smaller = std::nextafter(smaller, inf);
+    }
     return log_of([&](bool other) {
       if (x <= y) return other ? boost::math::ibetac(a, b, x, quiet) : boost::math::ibeta(a, b, x, quiet);
       return other ? boost::math::ibeta(b, a, y, quiet) : boost::math::ibetac(b, a, y, quiet);

@@ -370,6 +370,8 @@ TEST(Tails, StayAccurateWhereShapesAreHuge) {
       {Gamma(1e16, 1.0), 1.000000039e16, 0.9999519036465727},
       {Beta(1e12, 3e12), 0.2499991556252313, 4.809580075434325e-05},
       {Beta(1e16, 3e16), 0.25, 0.5000000007677647},
+      // The chance of at least 3 successes in 1228881943 trials, in decimal arithmetic.
+      {NegativeBinomial(1e9, 3.0), 1228881940, 0.7122999876422162},
       {Beta(3e9, 1e8), 0.967741935483871, 0.4999873542319677}};
   for (const auto& [distribution, at, expected] : cases)
     EXPECT_NEAR(distribution.cdf(at).item() / expected, 1, 1e-9) << to_string(distribution);
