@@ -51,13 +51,6 @@ struct Likelihood {
   Tensor masses;
 };
 
-/// A mixture of normals, along the last axis of each tensor.
-struct NormalMixture {
-  Tensor weights;
-  Tensor locs;
-  Tensor scales;
-};
-
 /// A kind of distribution, in tensor operations. The constructor takes a Spec, which may come from a file.
 /// Parameters and values may be concrete or traced; `Distribution` sees to computing the results, which need only
 /// broadcast to their full shapes. For scalars, what a kind does not override is worked out from its `law`.
@@ -105,7 +98,6 @@ class DistributionImpl {
   virtual PackedLaw law() const;
   virtual Tensor quantile(const Tensor& probability) const;
   virtual Tensor crps(const Tensor& value) const;
-  virtual std::optional<NormalMixture> as_normal_mixture(DType dtype) const;
 
   // For other events. The coordinates ascend; those given are not all.
   virtual Distribution marginal(int coordinate) const;

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "distributions/families/normal.hpp"
+#include "distributions/flat/flat_form.hpp"
 #include "distributions/impl.hpp"
 #include "distributions/numerics/formulas.hpp"
 #include "distributions/queries/law_kernels.hpp"
@@ -18,13 +19,13 @@ Tensor mean_distance(const Tensor& loc, const Tensor& scale) {
 }
 
 /// E|Y − value| − ½ E|Y − Y′| (Grimit and others, 2006).
-Tensor normal_mixture_crps(const NormalMixture& mixture, const Tensor& value) {
-  const auto& [weights, locs, scales] = mixture;
+Tensor normal_mixture_crps(const FlatGroup& mixture, const Tensor& value) {
+  const auto& [weights, locs, scales, origins] = mixture;
   const auto down = [](const Tensor& x) { return expand_dims(x, -1); };
   const auto across = [](const Tensor& x) { return expand_dims(x, -2); };
   const Tensor to_value = where(weights, weights * mean_distance(down(value) - locs, scales), 0.0);
-  // Plain operations are vectorised, but hold a value for every pair of components.
-  constexpr int most_in_pairs = 128;
+  // Plain operations put rows across the lanes, which suits few components, but hold a value for every pair.
+  constexpr int most_in_pairs = 16;
   if (locs.shape().back() > most_in_pairs)
     return sum(to_value) - 0.5 * make_apply(normal_mixture_distance_kernel(), concatenate({weights, locs, scales}));
   const Tensor apart = mean_distance(down(locs) - across(locs), sqrt(down(square(scales)) + across(square(scales))));
@@ -71,19 +72,18 @@ Tensor DistributionImpl::log_tail(const Tensor&, Tail) const { refuse("the cdf")
 PackedLaw DistributionImpl::law() const { refuse("this query"); }
 
 Tensor DistributionImpl::quantile(const Tensor& probability) const {
-  const std::optional<NormalMixture> mixture = as_normal_mixture(float64);
-  if (!mixture) return with_implicit_gradient(ask_law("quantile", probability), probability);
-  const Tensor arguments =
-      concatenate({mixture->weights, mixture->locs, mixture->scales, expand_dims(cast(probability, float64), -1)});
+  const FlatForm form = flat_form(*this);
+  if (!is_all_normal(form)) return with_implicit_gradient(ask_law("quantile", probability), probability);
+  const auto& [weights, locs, scales, origins] = form.at(FlatFamily::normal);
+  const Tensor arguments = concatenate({weights, locs, scales, expand_dims(cast(probability, float64), -1)});
   return with_implicit_gradient(make_apply(normal_mixture_quantile_kernel(), arguments), probability);
 }
 
 Tensor DistributionImpl::crps(const Tensor& value) const {
-  const std::optional<NormalMixture> mixture = as_normal_mixture(dtype_);
-  return mixture ? normal_mixture_crps(*mixture, suit(value)) : ask_law("crps", value);
+  const FlatForm form = flat_form(*this, dtype_);
+  return is_all_normal(form) ? normal_mixture_crps(form.at(FlatFamily::normal), suit(value)) : ask_law("crps", value);
 }
 
-std::optional<NormalMixture> DistributionImpl::as_normal_mixture(DType) const { return std::nullopt; }
 Distribution DistributionImpl::marginal(int) const { refuse("a marginal"); }
 Distribution DistributionImpl::marginal_of(const std::vector<int>&) const {
   refuse("a marginal of several coordinates");

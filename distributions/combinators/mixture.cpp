@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "distributions/combinators/mixture_law.hpp"
+#include "distributions/flat/flat_form.hpp"
 #include "distributions/numerics/matrices.hpp"
 #include "distributions/registry.hpp"
 #include "distributions/structure.hpp"
@@ -106,6 +107,7 @@ Likelihood MixtureImpl::likelihood(const Observation& observation) const {
 }
 
 Tensor MixtureImpl::sample(const Shape& batch) const {
+  if (is_slow_as_tensors(flat_form(*this))) return DistributionImpl::sample(batch);
   const Tensor draws = each(event_shape_, [&](const DistributionImpl& member) {
     return member.sample(same_family_ ? join(batch, {count_}) : batch);
   });
@@ -144,6 +146,7 @@ Tensor MixtureImpl::log_tail(const Tensor& value, Tail tail) const {
 }
 
 PackedLaw MixtureImpl::law() const {
+  if (const FlatForm form = flat_form(*this); !form.empty()) return law_of(form);
   std::vector<LawPointer> laws;
   std::vector<Tensor> parameters{weights_.probs(float64)};
   for (const Distribution& member : members()) {
@@ -152,23 +155,6 @@ PackedLaw MixtureImpl::law() const {
     parameters.push_back(same_family_ ? flatten_last(own.parameters, {count_, own.law->arity()}) : own.parameters);
   }
   return {mixture_law(count_, std::move(laws)), concatenate(parameters)};
-}
-
-std::optional<NormalMixture> MixtureImpl::as_normal_mixture(DType dtype) const {
-  const Tensor shares = weights_.probs(dtype);
-  std::vector<Tensor> weights;
-  std::vector<Tensor> locs;
-  std::vector<Tensor> scales;
-  for (const Distribution& member : members()) {
-    const std::optional<NormalMixture> own = member.impl().as_normal_mixture(dtype);
-    if (!own) return std::nullopt;
-    const Shape tail = join(same_family_ ? Shape{count_} : Shape{}, take_last(own->locs.shape(), 1));
-    const Tensor share = same_family_ ? shares : select(shares, static_cast<int>(weights.size()));
-    weights.push_back(flatten_last(expand_dims(share, -1) * own->weights, tail));
-    locs.push_back(flatten_last(own->locs, tail));
-    scales.push_back(flatten_last(own->scales, tail));
-  }
-  return NormalMixture{concatenate(weights), concatenate(locs), concatenate(scales)};
 }
 
 Distribution MixtureImpl::rebuilt(const Distribution& weights,

@@ -25,7 +25,6 @@ class MixtureImpl final : public DistributionImpl {
   Tensor covariance() const override;
   Tensor log_tail(const Tensor& value, Tail tail) const override;
   PackedLaw law() const override;
-  std::optional<NormalMixture> as_normal_mixture(DType dtype) const override;
   Distribution marginal(int coordinate) const override;
   Distribution marginal_of(const std::vector<int>& coordinates) const override;
   Distribution conditional(const std::vector<int>& coordinates, const Tensor& values) const override;

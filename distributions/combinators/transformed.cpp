@@ -76,15 +76,6 @@ class TransformedImpl final : public DistributionImpl {
     return is_straight() ? stretch() * suit(base_.crps(inverse(value))) : DistributionImpl::crps(value);
   }
 
-  std::optional<NormalMixture> as_normal_mixture(DType dtype) const override {
-    std::optional<NormalMixture> mixture = is_straight() ? base_.as_normal_mixture(dtype) : std::nullopt;
-    if (!mixture) return mixture;
-    Tensors p = elements_in(dtype);
-    for (Tensor& element : p) element = expand_dims(element, -1);
-    return NormalMixture{mixture->weights, bijector_->forward(p.data(), mixture->locs),
-                         bijector_->stretch(p.data()) * mixture->scales};
-  }
-
   PackedLaw law() const override {
     const PackedLaw base = base_.law();
     const Tensor own = parameters_.empty() ? counting(unused_numbers) : stack(elements_in(float64));

@@ -51,6 +51,10 @@ class TransformedLaw final : public Law {
     return forward(p, base_->quantile(p + own_, level_of_base(level)));
   }
 
+  double draw(const double* p, Generator& generator) const override {
+    return forward(p, base_->draw(p + own_, generator));
+  }
+
   void add_knots(const double* p, std::span<const Level> levels, std::vector<double>& knots) const override {
     const std::size_t first = knots.size();
     base_->add_knots(p + own_, levels, knots);

@@ -1,9 +1,13 @@
+#include "distributions/combinators/truncated.hpp"
+
 #include <algorithm>
 
+#include "distributions/flat/flat_form.hpp"
 #include "distributions/numerics/formulas.hpp"
 #include "distributions/queries/answer.hpp"
 #include "distributions/registry.hpp"
 #include "distributions/structure.hpp"
+#include "graph/node.hpp"
 #include "mixden/combinators.hpp"
 
 namespace mixden::detail {
@@ -17,8 +21,12 @@ struct Window {
   std::function<T(const T&, Tail)> base_tail;
   T low;
   T high;
+  std::optional<T> known_log_mass{};
 
-  T log_mass() const { return formulas::log_between<T>(base_tail, low, Tail::at_least, high, Tail::at_most); }
+  T log_mass() const {
+    if (known_log_mass) return *known_log_mass;
+    return formulas::log_between<T>(base_tail, low, Tail::at_least, high, Tail::at_most);
+  }
 
   T log_prob(const T& x, const T& base) const {
     return formulas::choose<T>((x < low) + (high < x), -formulas::inf, [&] { return base - log_mass(); });
@@ -94,6 +102,20 @@ int truncations_in(const Distribution& distribution) {
   return deepest + (distribution.kind() == "truncated" ? 1 : 0);
 }
 
+bool has_only_positive_values(const Distribution& distribution) {
+  const std::string& kind = distribution.kind();
+  // A mixture's first part is its weights.
+  if (kind == "mixture" || kind == "mixture_same_family")
+    return std::ranges::all_of(std::span(distribution.parts()).subspan(1), has_only_positive_values);
+  return kind == "log_normal" || kind == "gamma" || kind == "exponential" || kind == "weibull" || kind == "beta";
+}
+
+/// For a Poisson or a negative binomial. `log_prob` would also work out the formula for the other counts.
+Tensor log_mass_of_zero(const Distribution& counts) {
+  if (counts.kind() == "poisson") return -counts.parameter("rate");
+  return -counts.parameter("dispersion") * log1p(counts.parameter("mean") / counts.parameter("dispersion"));
+}
+
 class TruncatedImpl final : public DistributionImpl {
  public:
   explicit TruncatedImpl(Spec spec) : DistributionImpl(std::move(spec)), base_(part(0)) {
@@ -106,30 +128,73 @@ class TruncatedImpl final : public DistributionImpl {
     batch_shape_ = base_.batch_shape();
     window_ = {[this](const Tensor& x, Tail tail) { return base_.log_tail(x, tail); }, take("low", domains::number),
                take("high", domains::number)};
+    cut_ = cut_of(this->spec());
+    if (cut_ == Cut::zero) window_.known_log_mass = formulas::log1mexp(log_mass_of_zero(this->spec().parts[0]));
   }
 
   Tensor log_mass() const { return window_.log_mass(); }
   Measure measure(int) const override { return base_.measure(0); }
 
   Likelihood likelihood(const Observation& observation) const override {
+    if (cut_ == Cut::nothing) return base_.likelihood(observation);
     const Likelihood whole = base_.likelihood({observation.low});
     return scalar_likelihood(observation, {window_.log_prob(suit(observation.low), whole.log), whole.masses});
   }
 
-  Tensor log_tail(const Tensor& value, Tail tail) const override { return window_.log_tail(suit(value), tail); }
+  Tensor log_tail(const Tensor& value, Tail tail) const override {
+    return cut_ == Cut::nothing ? base_.log_tail(value, tail) : window_.log_tail(suit(value), tail);
+  }
+
+  Tensor sample(const Shape& batch) const override {
+    return cut_ == Cut::nothing ? base_.sample(batch) : DistributionImpl::sample(batch);
+  }
+
+  Tensor mean() const override {
+    if (cut_ != Cut::zero) return cut_ == Cut::nothing ? base_.mean() : DistributionImpl::mean();
+    const Distribution base = base_in_float64();
+    return base.impl().mean() / -expm1(log_mass_of_zero(base));
+  }
+
+  Tensor variance() const override {
+    if (cut_ != Cut::zero) return cut_ == Cut::nothing ? base_.variance() : DistributionImpl::variance();
+    const Distribution base = base_in_float64();
+    const Tensor log_zero = log_mass_of_zero(base);
+    return maximum(base.impl().variance() / -expm1(log_zero) - square(mean()) * exp(log_zero), 0.0);
+  }
 
   PackedLaw law() const override {
+    if (cut_ == Cut::nothing) return base_.law();
+    if (const FlatForm form = flat_form(*this); !form.empty()) return law_of(form);
     const PackedLaw base = base_.law();
     return {std::make_shared<TruncatedLaw>(base.law),
             concatenate({stack({cast(window_.low, float64), cast(window_.high, float64)}), base.parameters})};
   }
 
  private:
+  /// Where 0 is likely, the terms of the variance nearly cancel.
+  Distribution base_in_float64() const {
+    std::vector<Tensor> tensors = all_tensors(spec().parts[0]);
+    for (Tensor& tensor : tensors) tensor = cast(tensor, float64);
+    return with_all_tensors(spec().parts[0], tensors);
+  }
+
   const DistributionImpl& base_;
   Window<Tensor> window_;
+  Cut cut_ = Cut::unknown;
 };
 
 }  // namespace
+
+Cut cut_of(const Spec& truncated) {
+  const auto is = [&](const char* name, double value) {
+    const Tensor& bound = truncated.parameters.at(name);
+    return is_literal(bound) && bound.rank() == 0 && bound.item() == value;
+  };
+  const Distribution& base = truncated.parts[0];
+  if (!is("high", INFINITY)) return Cut::unknown;
+  if (is("low", 0) && has_only_positive_values(base)) return Cut::nothing;
+  return is("low", 1) && (base.kind() == "poisson" || base.kind() == "negative_binomial") ? Cut::zero : Cut::unknown;
+}
 
 Distribution make_truncated(Spec spec) { return make<TruncatedImpl>(std::move(spec)); }
 

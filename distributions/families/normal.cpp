@@ -42,11 +42,6 @@ class NormalImpl final : public FamilyImpl<formulas::NormalFamily> {
  public:
   using FamilyImpl::FamilyImpl;
 
-  std::optional<NormalMixture> as_normal_mixture(DType dtype) const override {
-    const auto only = [&](const Tensor& x) { return expand_dims(cast(x, dtype), -1); };
-    return NormalMixture{only(1.0), only(member().loc), only(member().scale)};
-  }
-
   Tensor fuse_mixture(const Tensor& logits, const Tensor& value, int event_axes, const Tensor& plain) const override {
     const Shape event = take_last(batch_shape_, event_axes);
     const Shape leading = drop_last(batch_shape_, event_axes + 1);

@@ -1,9 +1,10 @@
+#include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <span>
 
 #include "core/buffer.hpp"
 #include "distributions/families/normal.hpp"
+#include "distributions/numerics/vector_tails.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -18,7 +19,7 @@ class DistanceKernel final : public Kernel {
   void run(DType dtype, const Lines& lines, void* scratch) const override {
     // The scratch has a whole vector for each argument, which is room for two numbers.
     const std::span arguments(static_cast<double*>(scratch), lines.inputs);
-    const std::span slopes(arguments.data() + lines.inputs, lines.inputs);
+    const std::span slopes(arguments.data() + lines.inputs, lines.outputs - 1);
     for (int i = 0; i < lines.items; ++i) {
       void* const* item = lines.item<void>(i);
       for (std::size_t row = 0; row < lines.rows; ++row) {
@@ -30,7 +31,7 @@ class DistanceKernel final : public Kernel {
   }
 
  private:
-  /// The difference of two components is a normal, whose mean absolute value is known.
+  /// The difference of two components is a normal, whose mean absolute value is known. `slopes` may be empty.
   static double distance(std::span<const double> arguments, std::span<double> slopes) {
     const std::size_t count = arguments.size() / 3;
     const auto weights = arguments.first(count);
@@ -38,23 +39,32 @@ class DistanceKernel final : public Kernel {
     const auto scales = arguments.last(count);
     std::ranges::fill(slopes, 0);
     double total = 0;
+    TailBlock block;
+    TailBlock::Column& joint_scales = block.a;
     for (std::size_t j = 0; j < count; ++j) {
-      for (std::size_t k = 0; k <= j; ++k) {
-        const double gap = locs[j] - locs[k];
-        const double scale = std::sqrt(scales[j] * scales[j] + scales[k] * scales[k]);
-        const double z = gap / (std::numbers::sqrt2 * scale);
-        const double by_gap = std::erf(z);
-        const double by_scale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi * std::exp(-z * z);
-        const double orders = j == k ? 1 : 2;
-        const double term = orders * (gap * by_gap + scale * by_scale);
-        const double weight = weights[j] * weights[k];
-        total += weight * term;
-        slopes[j] += weights[k] * term;
-        slopes[k] += weights[j] * term;
-        slopes[count + j] += orders * weight * by_gap;
-        slopes[count + k] -= orders * weight * by_gap;
-        slopes[2 * count + j] += orders * weight * by_scale * scales[j] / scale;
-        slopes[2 * count + k] += orders * weight * by_scale * scales[k] / scale;
+      for (std::size_t first = 0; first <= j; first += TailBlock::capacity) {
+        block.size = static_cast<int>(std::min<std::size_t>(j + 1 - first, TailBlock::capacity));
+        for (int i = 0; i < block.size; ++i) {
+          joint_scales[i] = std::sqrt(scales[j] * scales[j] + scales[first + i] * scales[first + i]);
+          block.x[i] = (locs[j] - locs[first + i]) / joint_scales[i];
+        }
+        normal_tails(block, Wanted::tails_and_factor);
+        for (int i = 0; i < block.size; ++i) {
+          const std::size_t k = first + i;
+          const double orders = j == k ? 1 : 2;
+          const double by_gap = orders * (block.lower[i] - block.upper[i]);
+          const double by_scale = orders * 2 * block.factor[i];
+          const double term = (locs[j] - locs[k]) * by_gap + joint_scales[i] * by_scale;
+          const double weight = weights[j] * weights[k];
+          total += weight * term;
+          if (slopes.empty()) continue;
+          slopes[j] += weights[k] * term;
+          slopes[k] += weights[j] * term;
+          slopes[count + j] += weight * by_gap;
+          slopes[count + k] -= weight * by_gap;
+          slopes[2 * count + j] += weight * by_scale * scales[j] / joint_scales[i];
+          slopes[2 * count + k] += weight * by_scale * scales[k] / joint_scales[i];
+        }
       }
     }
     return total;

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "core/fail.hpp"
+#include "distributions/flat/flat_crps.hpp"
+#include "distributions/flat/flat_law.hpp"
 #include "distributions/numerics/quadrature.hpp"
 #include "distributions/numerics/summation.hpp"
 
@@ -93,6 +95,9 @@ double entropy_of(const Law& law, const double* p) {
 
 double crps_of(const Law& law, const double* p, double value) {
   if (std::isinf(value)) return INFINITY;
+  if (const std::optional<Components> mixture = flat_components(law, p)) {
+    if (const double score = flat_crps(*mixture, value); !std::isnan(score)) return score;
+  }
   const auto gap = [&](double x) { return std::exp(2 * law.log_tail(p, x, x < value ? Tail::at_most : Tail::above)); };
   if (law.is_whole(p)) {
     // Beyond these the cdf is 0 or 1, as far as its square can tell.

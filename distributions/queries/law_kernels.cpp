@@ -38,6 +38,10 @@ constexpr std::array queries{
             Generator generator{std::bit_cast<std::uint64_t>(noise)};
             return law.draw(p, generator);
           }},
+    Query{"log_cdf", search,
+          [](const Law& law, const double* p, double x) { return law.log_tail(p, x, Tail::at_most); }},
+    Query{"log_survival", search,
+          [](const Law& law, const double* p, double x) { return law.log_tail(p, x, Tail::above); }},
     Query{"mean", quadrature, [](const Law& law, const double* p, double) { return mean_of(law, p); }},
     Query{"variance", quadrature, [](const Law& law, const double* p, double) { return variance_of(law, p); }},
     Query{"entropy", quadrature, [](const Law& law, const double* p, double) { return entropy_of(law, p); }},

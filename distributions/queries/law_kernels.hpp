@@ -9,8 +9,8 @@
 // Numerical queries of a law as kernels, so that they run in the executor, threaded over rows, and can be traced.
 namespace mixden::detail {
 
-/// `query` is quantile, draw (whose argument is uniform noise), mean, variance, entropy, crps, lower_shortfall or
-/// upper_shortfall. The result is float64, and NaN for parameters that are not valid.
+/// `query` is quantile, draw (whose argument is uniform noise), log_cdf, log_survival, mean, variance, entropy, crps,
+/// lower_shortfall or upper_shortfall. The result is float64, and NaN for parameters that are not valid.
 Tensor ask_law(const PackedLaw& law, std::string_view query, const Tensor& argument);
 Tensor ask_divergence(const PackedLaw& p, const PackedLaw& q);
 

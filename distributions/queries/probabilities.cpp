@@ -1,6 +1,10 @@
 // The queries that take a value or a probability.
+#include <algorithm>
+
+#include "distributions/flat/flat_form.hpp"
 #include "distributions/queries/answer.hpp"
 #include "distributions/queries/law_kernels.hpp"
+#include "distributions/structure.hpp"
 
 namespace mixden {
 
@@ -26,6 +30,13 @@ Shape check_value(const Distribution& distribution, const Tensor& value, std::st
   return check_shape(distribution, value, query);
 }
 
+/// For `Tail::at_most` and `Tail::above`. It may take a quicker way that has no gradient.
+Tensor log_tail_of_constants(const Distribution& distribution, const Tensor& value, Tail tail) {
+  const FlatForm form = distribution.parts().empty() ? FlatForm() : flat_form(distribution.impl());
+  if (!is_slow_as_tensors(form)) return distribution.impl().log_tail(value, tail);
+  return cast(ask_law(law_of(form), is_upper(tail) ? "log_survival" : "log_cdf", value), distribution.dtype());
+}
+
 Tensor tail_of(const Distribution& distribution, const Tensor& value, std::string_view query, Tail tail,
                bool logarithm) {
   if (!distribution.event_shape().empty()) {
@@ -33,8 +44,9 @@ Tensor tail_of(const Distribution& distribution, const Tensor& value, std::strin
                      to_string(distribution.event_shape()));
   }
   const Shape shape = check_value(distribution, value, query);
+  const bool is_constant = is_checkable(value) && std::ranges::all_of(free_tensors(distribution), is_checkable);
   return answer(distribution, {value}, query, [&](const Distribution& d, Arguments x) {
-    const Tensor result = d.impl().log_tail(x[0], tail);
+    const Tensor result = is_constant ? log_tail_of_constants(d, x[0], tail) : d.impl().log_tail(x[0], tail);
     return broadcast_to(logarithm ? result : exp(result), shape);
   });
 }

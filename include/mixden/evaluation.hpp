@@ -79,8 +79,11 @@ struct Evaluation {
   std::optional<double> energy_score;
   /// One for each coordinate; empty, with a note, if the prediction has no marginals.
   std::vector<TargetScores> targets;
-  /// Why a score that one would expect is absent.
+  /// Why a score that one would expect is absent, and what was done about impossible rows.
   std::vector<std::string> notes;
+  /// How many of the rows the prediction gave no probability at all, such as 2.5 among counts. In every NLL, such a row
+  /// counts as the mean of the others plus 20 nats.
+  std::size_t impossible_rows = 0;
 };
 
 /// A few lines, with the scores that there are.

@@ -2,6 +2,7 @@
 
 #include "core/hash.hpp"
 #include "distributions/impl.hpp"
+#include "evaluation/log_score.hpp"
 #include "evaluation/target_sums.hpp"
 
 namespace mixden {
@@ -34,39 +35,6 @@ std::vector<double> checked_weights(const Rows& weights, std::size_t rows) {
   return values;
 }
 
-/// A weighted mean of independent values, with its standard error.
-class WeightedMean {
- public:
-  void add(double value, double weight) {
-    ++count_;
-    weight_ += weight;
-    total_ += weight * value;
-    // Welford's update, as a sum of squares would cancel. The error needs the spread under the squared weights.
-    const double step = value - centre_;
-    squared_weight_ += weight * weight;
-    centre_ += step * (weight * weight) / squared_weight_;
-    squares_ += weight * weight * step * (value - centre_);
-  }
-
-  std::size_t count() const { return count_; }
-  double mean() const { return total_ / weight_; }
-
-  double error() const {
-    const double effective = weight_ * weight_ / squared_weight_;
-    if (!(effective > 1 && std::isfinite(total_))) return INFINITY;
-    const double squares = squares_ + squared_weight_ * std::pow(centre_ - mean(), 2);
-    return std::sqrt(squares * effective / (effective - 1)) / weight_;
-  }
-
- private:
-  std::size_t count_ = 0;
-  double weight_ = 0;
-  double total_ = 0;
-  double squared_weight_ = 0;
-  double centre_ = 0;
-  double squares_ = 0;
-};
-
 }  // namespace
 
 struct Evaluator::Sums {
@@ -92,7 +60,7 @@ struct Evaluator::Sums {
 
   EvaluationOptions options;
   Generator generator{mix(options.seed, "energy")};
-  WeightedMean log_prob{};
+  LogScore log_prob{};
   WeightedMean energy{};
   std::vector<TargetSums> targets{};
   /// Why the coordinates cannot be scored one by one, as in a dependent joint.
@@ -125,9 +93,7 @@ void Evaluator::add(const Distribution& prediction, const Rows& y, const Tensor&
   const Tensor log_probs = log_prob.defined() ? log_prob
                            : all_observed     ? prediction.log_prob(values)
                                               : prediction.log_prob_observed(values);
-  for (std::size_t row = 0; const double value : log_probs.values()) {
-    if (const double weight = shares[row++]; weight > 0) sums.log_prob.add(value, weight);
-  }
+  for (std::size_t row = 0; const double value : log_probs.values()) sums.log_prob.add(value, shares[row++]);
 
   while (std::ssize(sums.targets) < y.width())
     sums.targets.emplace_back(sums.options.levels, mix(sums.options.seed, sums.targets.size()));
@@ -148,12 +114,21 @@ void Evaluator::add(const Distribution& prediction, const Rows& y, const Tensor&
 
 Evaluation Evaluator::result() const {
   const Sums& sums = *sums_;
-  if (sums.log_prob.count() == 0)
+  if (sums.log_prob.rows() == 0)
     fail<DataError>("there are no rows to evaluate{}", sums.targets.empty() ? "" : " whose weight is above 0");
   Evaluation result;
-  result.rows = sums.log_prob.count();
+  result.rows = sums.log_prob.rows();
   result.nll = -sums.log_prob.mean();
   result.nll_error = sums.log_prob.error();
+  result.impossible_rows = sums.log_prob.impossible_rows();
+  if (result.impossible_rows == result.rows) {
+    result.notes.emplace_back("the prediction gives no probability to any of the rows, so the NLL is infinite");
+  } else if (result.impossible_rows > 0) {
+    result.notes.push_back(fmt::format(
+        "the prediction gives no probability to {} of the {} rows; in the NLL, each counts as the mean of the other "
+        "rows plus {} nats",
+        result.impossible_rows, result.rows, LogScore::penalty));
+  }
   if (sums.energy.count() > 0) result.energy_score = sums.energy.mean();
   if (!sums.refusal.empty()) {
     result.notes.push_back(fmt::format("the targets have no scores of their own: {}", sums.refusal));

@@ -6,7 +6,9 @@
 
 #include "core/fail.hpp"
 #include "core/hash.hpp"
-#include "distributions/impl.hpp"
+#include "distributions/flat/flat_crps.hpp"
+#include "distributions/flat/flat_form.hpp"
+#include "distributions/flat/flat_law.hpp"
 #include "runtime/jobs.hpp"
 
 namespace mixden::detail {
@@ -57,6 +59,27 @@ double crps_of_draws(std::span<double> draws, double value) {
   return total / count;
 }
 
+/// Whether the CRPS of all rows is quick: it is a closed form for densities of one family, and a sum for counts.
+bool has_quick_crps(const Marginal& marginal, std::size_t rows) {
+  constexpr double most_terms_a_row = 8192;
+  const Distribution first_row = slice_rows(marginal.distribution(), 0, 1);
+  FlatForm form = flat_form(first_row.impl());
+  form.erase(FlatFamily::point);
+  if (form.empty()) return false;
+  if (!is_count(form.begin()->first)) {
+    if (form.size() > 1) return false;
+    // A law that is not itself a mixture is one family's, or only adds units.
+    if (!dynamic_cast<const MixtureLaw*>(marginal.law().get())) return true;
+  }
+  double terms = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::optional<Components> mixture = flat_components(*marginal.law(), marginal.parameters(row));
+    if (!mixture) return false;
+    terms += crps_terms(*mixture);
+  }
+  return terms <= most_terms_a_row * static_cast<double>(rows);
+}
+
 }  // namespace
 
 TargetSums::TargetSums(const std::vector<double>& levels, std::uint64_t key) : key_(key), generator_{mix(key, "crps")} {
@@ -71,7 +94,7 @@ TargetSums::TargetSums(const std::vector<double>& levels, std::uint64_t key) : k
 void TargetSums::add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights) {
   kind_ = marginal.kind();
   add_places(marginal, y, weights);
-  if (kind_ == ValueKind::number) add_distances(marginal.distribution(), y, weights);
+  if (kind_ == ValueKind::number) add_distances(marginal, y, weights);
   rows_seen_ += y.size();
 }
 
@@ -93,13 +116,13 @@ void TargetSums::add_places(const Marginal& marginal, const std::vector<double>&
     if (std::isnan(y[row])) continue;
     ++sums_.rows;
     weight_ += weights[row];
-    sums_.nll -= weights[row] * rows[row].log_prob;
+    log_prob_.add(rows[row].log_prob, weights[row]);
     hits_ += rows[row].is_hit ? weights[row] : 0;
     places_.add(rows[row].place, weights[row]);
   }
 }
 
-void TargetSums::add_distances(const Distribution& marginal, const std::vector<double>& y,
+void TargetSums::add_distances(const Marginal& marginal, const std::vector<double>& y,
                                const std::vector<double>& weights) {
   const auto sum_observed = [&](const auto& term) {
     double total = 0;
@@ -107,14 +130,14 @@ void TargetSums::add_distances(const Distribution& marginal, const std::vector<d
     return total;
   };
   try {
-    const std::vector<double> mean = for_rows(marginal.mean(), y.size());
+    const std::vector<double> mean = for_rows(marginal.distribution().mean(), y.size());
     squares_ += sum_observed([&](std::size_t row) { return std::pow(y[row] - mean[row], 2); });
   } catch (const NumericError& error) {
     why_no_mean_ = error.what();
   }
   std::map<double, std::vector<double>> quantiles;
   for (auto& [probability, pinball] : sums_.quantiles) {
-    const auto& quantile = quantiles[probability] = for_rows(marginal.quantile(probability), y.size());
+    const auto& quantile = quantiles[probability] = for_rows(marginal.distribution().quantile(probability), y.size());
     pinball += sum_observed([&, tau = probability](std::size_t row) {
       return (y[row] - quantile[row]) * (y[row] < quantile[row] ? tau - 1 : tau);
     });
@@ -132,15 +155,16 @@ void TargetSums::add_distances(const Distribution& marginal, const std::vector<d
 }
 
 // Quadrature takes milliseconds a row. Past the first rows, the mean of many estimates is good enough.
-std::vector<double> TargetSums::crps_of_rows(const Distribution& marginal, const std::vector<double>& y) {
-  if (slice_rows(marginal, 0, 1).impl().as_normal_mixture(float64)) return marginal.crps(y).values();
+std::vector<double> TargetSums::crps_of_rows(const Marginal& marginal, const std::vector<double>& y) {
+  const Distribution& prediction = marginal.distribution();
+  if (has_quick_crps(marginal, y.size())) return prediction.crps(y).values();
   constexpr std::size_t rows_to_integrate = 500;
   constexpr std::size_t draws = 64;
   constexpr std::size_t rows_at_once = 2048;
   std::vector<double> scores;
   if (const std::size_t count = std::min(y.size(), rows_to_integrate - std::min(rows_seen_, rows_to_integrate))) {
     try {
-      scores = slice_rows(marginal, 0, count).crps(Rows(y).subrows(0, count)).values();
+      scores = slice_rows(prediction, 0, count).crps(Rows(y).subrows(0, count)).values();
     } catch (const NumericError&) {
       // Quadrature fails beside a strong pole, where draws still serve.
       scores.clear();
@@ -149,7 +173,7 @@ std::vector<double> TargetSums::crps_of_rows(const Distribution& marginal, const
   while (scores.size() < y.size()) {
     const std::size_t first = scores.size();
     const std::size_t count = std::min(rows_at_once, y.size() - first);
-    std::vector<double> values = draw_for_rows(marginal, first, count, draws, generator_).values();
+    std::vector<double> values = draw_for_rows(prediction, first, count, draws, generator_).values();
     scores.resize(first + count);
     run_jobs(count, 0, [&](std::size_t row) {
       scores[first + row] = crps_of_draws(std::span(values).subspan(row * draws, draws), y[first + row]);
@@ -167,7 +191,7 @@ TargetScores TargetSums::result(std::vector<std::string>& notes) const {
     scores.intervals.clear();
   }
   if (scores.rows == 0) return scores;
-  scores.nll /= weight_;
+  scores.nll = -log_prob_.mean();
   if (kind_ == ValueKind::category) scores.accuracy = hits_ / weight_;
   if (kind_ != ValueKind::number) return scores;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evaluation/log_score.hpp"
 #include "evaluation/marginal.hpp"
 #include "evaluation/uniformity.hpp"
 
@@ -18,8 +19,8 @@ class TargetSums {
 
  private:
   void add_places(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
-  void add_distances(const Distribution& marginal, const std::vector<double>& y, const std::vector<double>& weights);
-  std::vector<double> crps_of_rows(const Distribution& marginal, const std::vector<double>& y);
+  void add_distances(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
+  std::vector<double> crps_of_rows(const Marginal& marginal, const std::vector<double>& y);
 
   std::uint64_t key_;
   Generator generator_;
@@ -27,6 +28,7 @@ class TargetSums {
   std::size_t rows_seen_ = 0;
   /// Here its means are still sums.
   TargetScores sums_;
+  LogScore log_prob_;
   double weight_ = 0;
   double hits_ = 0;
   double squares_ = 0;

@@ -63,7 +63,8 @@ TEST(Format, DistributionsAndKernelsKeepTheirNames) {
                 "mean mixture 2 categorical 3 truncated normal",
                 "mean custom 0 0 inf 2 1 negate 1 1 2 2 constant 0.5 stop_gradient 2"};
   for (const std::string& family : families) kernels.push_back(fmt::format("quantile {}", family));
-  for (const std::string& query : words_of("draw variance entropy crps lower_shortfall upper_shortfall"))
+  for (const std::string& query :
+       words_of("draw log_cdf log_survival variance entropy crps lower_shortfall upper_shortfall"))
     kernels.push_back(query + " mixture_same_family 3 normal");
   for (const std::string& curve : words_of("affine negate exp softplus sigmoid tanh"))
     kernels.push_back(fmt::format("mean transformed {} normal", curve));

@@ -2,8 +2,12 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/json.hpp"
+#include "evaluation/log_score.hpp"
 #include "support/checks.hpp"
+#include "support/files.hpp"
 #include "support/models.hpp"
+#include "support/process.hpp"
 
 namespace mixden::test {
 namespace {
@@ -148,6 +152,69 @@ TEST(Evaluation, AMixtureOfScaledNormalsHasAnExactCrps) {
   EXPECT_FALSE(scores.is_crps_estimated);
   // Both components are N(2, 1).
   EXPECT_NEAR(*scores.crps, (std::numbers::sqrt2 - 1) * std::numbers::inv_sqrtpi, 1e-12);
+}
+
+TEST(Evaluation, HurdlesAndCountsHaveAnExactCrpsInEveryRow) {
+  // At 0 it is ∫ survival². That is ¼ e⁻²ˣ for the first, and 4⁻ᵏ⁻¹ for geometric counts.
+  const Categorical halves = Categorical::from_probs({0.5, 0.5});
+  const std::vector<std::pair<Distribution, double>> cases{
+      {Hurdle(Bernoulli::from_probs(0.5), Gamma(1.0, 1.0)), 1.0 / 8},
+      {MixtureSameFamily(halves, NegativeBinomial({1, 1}, 1.0)), 1.0 / 3}};
+  for (const auto& [prediction, expected] : cases) {
+    const TargetScores scores = evaluate(prediction, Values(600, 0)).targets[0];
+    EXPECT_FALSE(scores.is_crps_estimated);
+    EXPECT_NEAR(*scores.crps, expected, 1e-12);
+  }
+}
+
+TEST(Evaluation, AnImpossibleRowCountsAsTheMeanOfTheOthersPlusTwentyNats) {
+  // The losses of the possible rows are 1 and 3, so the others count as 22.
+  const Evaluation scores = evaluate(Exponential(1.0), Values{1, -1, 3, -2});
+  EXPECT_EQ(scores.rows, 4);
+  EXPECT_EQ(scores.impossible_rows, 2);
+  EXPECT_TRUE(all_near({scores.nll, scores.targets[0].nll, scores.nll_error},
+                       {12, 12, std::sqrt((121 + 81 + 100 + 100) / 3.0) / 2}, 1e-12));
+  EXPECT_TRUE(contains(scores.notes.at(0), {"2 of the 4 rows", "20 nats"}));
+  EXPECT_TRUE(contains(to_json(scores), {R"("impossible_rows":2)"}));
+  // Below 0 the CRPS is ½ − y, and above it y + 2 exp(−y) − 3/2.
+  EXPECT_NEAR(*scores.targets[0].crps, (1.5 + 2.5 + 1 + 2 * std::exp(-1.0) + 2 * std::exp(-3.0)) / 4, 1e-12);
+  EXPECT_EQ(scores.targets[0].pit.histogram[0], 2);
+}
+
+TEST(Evaluation, AnImpossibleValueLeavesTheOtherTargetsAlone) {
+  const Evaluation scores = evaluate(Blockwise{Poisson(1.0), Exponential(1.0)}, Rows(Values{2.5, 1, 0, 3}, 2));
+  EXPECT_EQ(scores.impossible_rows, 1);
+  EXPECT_TRUE(all_near({scores.nll, scores.targets[0].nll, scores.targets[1].nll}, {14, 11, 2}, 1e-12));
+}
+
+TEST(Evaluation, TheNllIsInfiniteOnlyIfEveryRowIsImpossible) {
+  const Evaluation scores = evaluate(Poisson(1.0), Values{2.5, -1});
+  EXPECT_EQ(scores.nll, INFINITY);
+  EXPECT_EQ(scores.targets[0].nll, INFINITY);
+  EXPECT_TRUE(contains(scores.notes.at(0), {"any of the rows"}));
+  EXPECT_NEAR(detail::mean_log_prob(Values{-1, -INFINITY, -5, -INFINITY}, Values{3, 1, 1, 0}), -2 - 20.0 / 5, 1e-12);
+}
+
+TEST(Evaluation, ConformalScoresAndTheReportSurviveImpossibleRows) {
+  const Folder folder;
+  std::string table = "x,y\n";
+  for (int row = 0; row < 200; ++row) table += std::to_string(row % 13) + "," + std::to_string(1 + row % 7) + "\n";
+  folder.write("train.csv", table);
+  folder.write("test.csv", table + "3,-2.5\n");
+  for (const char* family : {"negative_binomial", "log_normal"}) {
+    ASSERT_EQ(run_mixden({"fit", folder / "train.csv", "--target", "y", "--family", family, "--epochs", "2",
+                          "--conformal", "0.3", "--output", folder / "m.h5"})
+                  .status,
+              0);
+    const Outcome outcome =
+        run_mixden({"evaluate", folder / "m.h5", folder / "test.csv", "--json", "--report", folder / "r.html"});
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    const detail::Json scores = detail::Json::parse(outcome.out);
+    EXPECT_EQ(scores["impossible_rows"], 1);
+    for (const detail::Json& score : {scores["nll"], scores["crps"], scores["conformal_intervals"][0]["coverage"]})
+      EXPECT_TRUE(score.is_number()) << outcome.out;
+    EXPECT_TRUE(contains(read_file(folder / "r.html"), {"1 of the 201 rows"}));
+  }
 }
 
 }  // namespace

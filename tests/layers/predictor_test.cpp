@@ -21,21 +21,45 @@ Model with_head(const Head& head, DType dtype = float32) {
                     Dropout(0.5),    Dense(21, tanh), DistributionLayer(head)};
 }
 
+/// The head's distribution, beside masses at 0 and at a cap.
+Head with_points(const Head& body) {
+  return {body.width + 3, [=](const Tensor& raw) {
+            return Mixture(Categorical::from_logits(slice(raw, 0, 3)),
+                           {Deterministic(0.0), Deterministic(7.0), body.build(slice(raw, 3, body.width + 3))});
+          }};
+}
+
+Model ensemble_of(const Head& head, const std::optional<Scaling>& units = {}) {
+  const auto member = [&]() -> Model {
+    return Sequential{Input(3), units ? DistributionLayer(head, *units) : DistributionLayer(head)};
+  };
+  return Ensemble({member(), member(), member()});
+}
+
 std::vector<Model> models() {
   const DistributionLayer joint([](const Tensor& raw) {
     std::vector<Distribution> parts(70);
     for (int d = 0; d < 70; ++d) parts[d] = heads::mixture(2, heads::normal()).build(raw[d]);
     return Blockwise(JointSequential(parts));
   });
-  return {with_head(heads::mixture(5, heads::normal())),
-          with_head(heads::mixture(2, heads::multivariate_normal(3)), float64),
-          with_head(heads::mixture(3, heads::student_t())),
-          with_head(heads::mixture(3, heads::gamma())),
-          with_head(heads::mixture(2, heads::negative_binomial())),
-          with_head(heads::categorical(4)),
-          Sequential{Input(3), Dense(420, elu), Reshape({70, 6}), joint},
-          Sequential{Input(3, float64), Standardize({{1, 2, 3}, {2, 2, 2}}),
-                     DistributionLayer(heads::mixture(2, heads::normal()), Scaling{{1e9}, {3}})}};
+  return {
+      with_head(heads::mixture(5, heads::normal())),
+      with_head(heads::mixture(2, heads::multivariate_normal(3)), float64),
+      with_head(heads::mixture(3, heads::student_t())),
+      with_head(heads::mixture(3, heads::gamma())),
+      with_head(heads::mixture(2, heads::negative_binomial())),
+      with_head(heads::categorical(4)),
+      Sequential{Input(3), Dense(420, elu), Reshape({70, 6}), joint},
+      Sequential{Input(3, float64), Standardize({{1, 2, 3}, {2, 2, 2}}),
+                 DistributionLayer(heads::mixture(2, heads::normal()), Scaling{{1e9}, {3}})},
+      with_head(heads::mixture(3, heads::hurdle(heads::gamma()))),
+      with_head(heads::mixture(3, heads::hurdle(heads::log_normal()))),
+      with_head(heads::mixture(3, heads::hurdle(heads::negative_binomial()))),
+      with_head(heads::mixture(2, heads::blockwise({with_points(heads::log_normal()), heads::negative_binomial()}))),
+      ensemble_of(heads::mixture(5, heads::log_normal()), Scaling{{0}, {300}}),
+      ensemble_of(with_points(heads::mixture(5, heads::normal()))),
+      ensemble_of(with_points(heads::mixture(5, heads::log_normal()))),
+      ensemble_of(with_points(heads::mixture(5, heads::negative_binomial())))};
 }
 
 const Forked data(120);

@@ -48,6 +48,7 @@ Json detail::scores_json(const Evaluation& scores) {
   for (const TargetScores& target : scores.targets) json["targets"][target.name] = target_json(target);
   json.update(
       {{"rows", scores.rows}, {"nll", number_to_json(scores.nll)}, {"nll_error", number_to_json(scores.nll_error)}});
+  json["impossible_rows"] = scores.impossible_rows;
   if (scores.energy_score) json["energy_score"] = number_to_json(*scores.energy_score);
   return json;
 }
