@@ -7,8 +7,8 @@
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "estimator/fitting.hpp"
-#include "estimator/row_statistics.hpp"
 #include "estimator/scorer.hpp"
+#include "evaluation/log_score.hpp"
 #include "evaluation/report/tables.hpp"
 #include "runtime/jobs.hpp"
 
@@ -77,7 +77,7 @@ CrossValidation cross_validate(const EstimatorOptions& estimator_options, const 
              [&](std::size_t k) { fitted[k] = fit_fold(estimator_options, rows, folds[first + k], cores / count); });
     for (const std::optional<FittedFold>& fold : fitted) {
       const std::optional<ScoredRows> scored = scorer.add(fold->model, fold->schema, fold->held);
-      result.fold_nlls.push_back(scored ? -weighted_mean_of(scored->log_prob.values(), scored->weights) : NAN);
+      result.fold_nlls.push_back(scored ? -mean_log_prob(scored->log_prob.values(), scored->weights) : NAN);
       for (std::string& line : fold->schema.encoder().describe_left_out()) left_out.insert(std::move(line));
     }
     first += count;

@@ -7,9 +7,9 @@
 #include "estimator/estimator_file.hpp"
 #include "estimator/fitting.hpp"
 #include "estimator/options.hpp"
-#include "estimator/row_statistics.hpp"
 #include "estimator/scale_floor.hpp"
 #include "estimator/scorer.hpp"
+#include "evaluation/log_score.hpp"
 #include "mixden/cluster.hpp"
 #include "mixden/conformal.hpp"
 
@@ -217,7 +217,7 @@ double Estimator::score(const Table& table) const {
   if (rows.rows() == 0) refuse_no_rows(table.source(), table.rows());
   const std::vector<double> weights = scoring_weights(schema(), rows);
   if (std::ranges::max(weights) == 0) refuse_no_weight(table.source());
-  return weighted_mean_of(log_prob(rows).values(), weights);
+  return mean_log_prob(log_prob(rows).values(), weights);
 }
 
 Evaluation Estimator::evaluate(const Table& table, const EvaluationOptions& options) const {

@@ -30,10 +30,4 @@ double correlation_of(const std::vector<double>& a, const std::vector<double>& b
   return product(a, b) / std::sqrt(product(a, a) * product(b, b));
 }
 
-double weighted_mean_of(const std::vector<double>& values, const std::vector<double>& weights) {
-  double total = 0;
-  for (std::size_t k = 0; k < values.size(); ++k) total += weights[k] > 0 ? weights[k] * values[k] : 0;
-  return total / std::accumulate(weights.begin(), weights.end(), 0.0);
-}
-
 }  // namespace mixden::detail

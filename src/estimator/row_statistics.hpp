@@ -14,7 +14,4 @@ double difference_error(const std::vector<double>& a, const std::vector<double>&
 /// Pearson's. It is NaN if either is constant.
 double correlation_of(const std::vector<double>& a, const std::vector<double>& b);
 
-/// A value of weight 0 does not count, even if it is infinite.
-double weighted_mean_of(const std::vector<double>& values, const std::vector<double>& weights);
-
 }  // namespace mixden::detail
