@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from . import _core
 
 # The options whose columns of X are no features, since they would give the target away or are not wanted.
-_BESIDE_THE_FEATURES = ("ignore", "weight", "right_censored", "left_censored", "upper_bound")
+_BESIDE_THE_FEATURES = ("ignore", "weight", "right_censored", "left_censored", "upper_bound", "group")
 # How C++ spells components="auto".
 _AUTO_COMPONENTS = 0
 # The library encodes texts and missing cells itself.
@@ -58,11 +58,11 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
     Parameters
     ----------
     components : The number of components; "auto" compares several.
-    family : The components' family, such as "student_t" or "gamma"; "auto" compares those that suit the targets.
+    family : The components' family, such as "student_t" or "gamma"; None suits it to the targets.
     hidden : The widths of the hidden layers.
     epochs : If given, one run of this length takes the place of the trial fits that choose the regularisation.
     batch_size, learning_rate : For Adam.
-    ensemble : The number of networks.
+    ensemble : The number of networks; 1 answers soonest.
     validation_split : The share of the rows that is held out.
     validate_on_tail : Whether those are the last rows, as a time series needs.
     trials : For the binomial family: a number, or the name of the feature that holds it.
@@ -84,12 +84,12 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         self,
         components: int | Literal["auto"] = 5,
         *,
-        family: str = "normal",
+        family: str | None = None,
         hidden: Sequence[int] | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
         learning_rate: float | None = None,
-        ensemble: int = 1,
+        ensemble: int | None = None,
         validation_split: float | None = None,
         validate_on_tail: bool = False,
         trials: int | str | None = None,

@@ -163,7 +163,8 @@ Encoder Encoder::learn(const Request& request, const Pass& pass) {
   if (rows == 0) fail<DataError>("{} has no rows", source);
   judge(prospects, rows, source);
   check_na(prospects, source);
-  for (Prospect& each : prospects) each.labels = LabelCounts(each.na.categories());
+  for (Prospect& each : prospects)
+    each.labels = LabelCounts(each.is_target() ? each.na.categories() : each.na.feature_categories());
 
   if (std::ranges::any_of(prospects, &Prospect::is_categorical)) {
     pass([&](const Table& block) {

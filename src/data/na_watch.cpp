@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/numbers.hpp"
+#include "data/cells.hpp"
 
 namespace mixden::detail {
 
@@ -14,6 +14,8 @@ void NaWatch::add(const Table::Column& column) {
   constexpr std::array<std::string_view, 3> regions{"APAC", "EMEA", "LATAM"};
   has_labels_ |= !column.texts.empty();
   has_na_ = has_na_ || std::ranges::any_of(column.spellings, [](const auto& spelt) { return spelt.second == "NA"; });
+  for (std::size_t row = 0; !has_empty_ && row < column.values.size(); ++row)
+    has_empty_ = is_missing(column, row) && spelling_at(column, row).empty();
   has_other_than_codes_ =
       has_other_than_codes_ || !std::ranges::all_of(column.values, [](double value) { return std::isnan(value); });
   for (auto text = column.texts.begin(); !has_other_than_codes_ && text != column.texts.end(); ++text) {

@@ -16,6 +16,10 @@ class NaWatch {
   void add(const Table::Column& column);
 
   std::vector<std::string> categories() const { return with_na(has_labels_, is_among_codes()); }
+  /// A feature loses nothing by one category too many, so there NA is one too if empty cells stand beside it.
+  std::vector<std::string> feature_categories() const {
+    return with_na(has_labels_, is_among_codes() || (has_labels_ && has_na_ && has_empty_));
+  }
   /// Those that further cells could still make categories.
   std::vector<std::string> candidates() const { return with_na(true, !has_other_than_codes_); }
 
@@ -30,6 +34,7 @@ class NaWatch {
   std::vector<std::string> named_;
   bool has_labels_;
   bool has_na_ = false;
+  bool has_empty_ = false;
   /// Whether some code is of the kind that NA would be.
   bool has_sibling_ = false;
   bool has_other_than_codes_ = false;

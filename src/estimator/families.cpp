@@ -80,10 +80,31 @@ std::vector<std::string> suitable_families(const TargetFacts::Target& target, bo
   return names;
 }
 
+/// The one family that suits a target under an exposure.
+std::string exposed_family(const TargetFacts::Target& target) {
+  if (target.is_count() || (target.is_whole && target.least >= 0 && target.most <= 100)) return "negative_binomial";
+  return target.least > 0 ? "log_normal" : target.least == 0 ? "inflated_log_normal" : "normal";
+}
+
+void check_exposure(const EstimatorOptions& options) {
+  if (options.targets.size() > 1 || options.head)
+    fail<ArgumentError>("an exposure is for one target, and no head of your own");
+  if (options.exposure == options.targets[0] || std::ranges::count(options.ignore, options.exposure) > 0)
+    fail<ArgumentError>("the column \"{}\" holds the exposure, so it cannot be the target or ignored",
+                        printable(options.exposure));
+  const FamilyChoice choice = choose(options.family);
+  const Family& family = *choice.family;
+  const bool is_count = family.name == "poisson" || family.name == "negative_binomial";
+  const bool is_amount = std::isinf(family.support.high) && family.scalar && family.name != "binomial" && !is_count;
+  if (!is_amount && !(is_count && !choice.name.starts_with("hurdle_")))
+    fail<ArgumentError>("the mean of the {} family cannot be proportional to an exposure", choice.name);
+}
+
 }  // namespace
 
-std::vector<double> masses_for(const TargetFacts::Target& target, const Family& family) {
+std::vector<double> masses_for(const TargetFacts::Target& target, const Family& family, bool is_exposed) {
   std::vector<double> masses = target.masses();
+  if (is_exposed) std::erase_if(masses, [](double mass) { return mass != 0; });
   if (target.least == 0 && !family.support.contains(0) && (masses.empty() || masses[0] != 0))
     masses.insert(masses.begin(), 0);
   return masses;
@@ -109,6 +130,7 @@ void check_family(const EstimatorOptions& options) {
       column && std::ranges::count(options.targets, *column) + std::ranges::count(options.ignore, *column) > 0) {
     fail<ArgumentError>("the column \"{}\" holds the trials, so it cannot be a target or ignored", printable(*column));
   }
+  if (!options.exposure.empty()) check_exposure(options);
   if (names[0] == "dirichlet" && options.targets.size() < 2)
     fail<ArgumentError>("the dirichlet family needs at least two targets");
 }
@@ -116,6 +138,8 @@ void check_family(const EstimatorOptions& options) {
 void suit_family(EstimatorOptions& options, const Encoder& encoder) {
   std::vector<std::string> names = names_in(options.family, options.targets.size());
   const auto has_classes = [](const ColumnCode& target) { return !target.labels.empty(); };
+  if (!options.exposure.empty() && has_classes(encoder.targets[0]))
+    fail<ArgumentError>("the target \"{}\" holds classes, so it can have no exposure", printable(options.targets[0]));
   const bool has_numbers = !std::ranges::all_of(encoder.targets, has_classes);
   if (is_open(options.family) && has_numbers) return;
   // One name is for the targets of numbers.
@@ -165,6 +189,7 @@ std::string family_for_numbers(std::string_view name, const TargetFacts& facts) 
 std::vector<std::string> families_for(const EstimatorOptions& options, const TargetFacts& facts) {
   if (options.head) return {std::string(own_family)};
   if (!is_open(options.family)) return {options.family};
+  if (!options.exposure.empty()) return {exposed_family(facts.targets[0])};
   std::vector<std::vector<std::string>> each;
   std::size_t most = 0;
   for (const TargetFacts::Target& target : facts.targets) {

@@ -24,8 +24,9 @@ struct FamilyChoice {
   bool has_masses = false;
 };
 
-/// Those of a target, with 0 if it occurs and the family has no room for it.
-std::vector<double> masses_for(const TargetFacts::Target& target, const Family& family);
+/// Those of a target, with 0 if it occurs and the family has no room for it. Only 0 stays where it is under any
+/// exposure.
+std::vector<double> masses_for(const TargetFacts::Target& target, const Family& family, bool is_exposed);
 
 /// One for each target.
 std::vector<FamilyChoice> family_choices(const EstimatorOptions& options);

@@ -143,13 +143,13 @@ class Reader {
       : blueprint_(blueprint), input_(std::move(input)), chance_(hiding_chance(blueprint.encoder.features.size())) {}
 
   Reading read() {
-    std::vector<const ColumnCode*> numbers;
     for (int at = 0; const ColumnCode& column : blueprint_.encoder.features) {
-      column.kind == Kind::category ? read_category(column, at) : numbers.push_back(&column);
+      if (column.kind == Kind::category) read_category(column, at);
       at += column.width();
     }
-    if (!numbers.empty()) read_numbers(numbers);
-    reading_.features.flat = concatenate(parts_);
+    if (!blueprint_.study.numbers.empty()) read_numbers();
+    // An exposure may be all that there is.
+    reading_.features.flat = parts_.empty() ? cast(0.0 * slice(input_, 0, 1), float32) : concatenate(parts_);
     return reading_;
   }
 
@@ -162,7 +162,7 @@ class Reader {
                                              : 1.5 * equal(known[0], cast(counting(count), float32)));
   }
 
-  void read_numbers(const std::vector<const ColumnCode*>& columns) {
+  void read_numbers() {
     const Numbers& numbers = blueprint_.study.numbers;
     Features& features = reading_.features;
     std::vector<int> places;
@@ -173,14 +173,15 @@ class Reader {
     std::vector<int> cycles;
     std::vector<int> owners;
     for (int k = 0; k < std::ssize(numbers); ++k) {
-      features.number_names.push_back(numbers[k].name);
+      const ColumnCode& column = blueprint_.encoder.features[numbers[k].feature];
+      features.number_names.push_back(column.name);
       if (std::vector<double> own = knots_of(numbers[k], rows); own.size() > 2) {
         curved.push_back(k);
         knots.push_back(std::move(own));
       }
       places.push_back(numbers[k].input);
       if (numbers[k].warp.is_bent) bent.push_back(k);
-      for (int cycle = 1; cycle < columns[k]->width(); ++cycle) cycles.push_back(numbers[k].input + cycle);
+      for (int cycle = 1; cycle < column.width(); ++cycle) cycles.push_back(numbers[k].input + cycle);
       owners.resize(cycles.size(), k);
     }
     const Tensor x = gather(input_, places);

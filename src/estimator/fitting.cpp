@@ -66,27 +66,24 @@ Model start_model(const Design& design, const Choices& choices) {
   return model;
 }
 
-/// That whose weights a run kept.
-int kept_epoch(const Model& model, bool keeps_best) {
+int best_epoch(const Model& model) {
   const History history = history_of(model);
-  if (!keeps_best) return static_cast<int>(history.epochs());
   const std::vector<double>& losses = history["val_loss"];
   return static_cast<int>(std::ranges::min_element(losses) - losses.begin()) + 1;
 }
 
 /// The factor that suits the trained model, unless the search has found it.
 std::optional<double> last_widening(const TrainingTable& table, const EstimatorRun& run, const Model& model,
-                                    Candidate settings, bool keeps_best) {
+                                    const Candidate& settings, bool keeps_best) {
   const Examples& validation = table.validation_sample();
   const bool is_new = table.schema().encoder().revision > 0;
   if (is_new && !table.has_rows_to_widen_by() && is_tuned(table.options(), table.rows())) return std::nullopt;
   // A few rows, which also chose the epoch, would flatter the model. Folds that train as long do not.
   constexpr std::size_t most_to_fold = 10'000;
   if (is_new && !table.has_rows_to_widen_by() && table.rows() <= most_to_fold && !has_unfinished_run(model)) {
-    TrialFits fits(table, run.threads);
+    TrialFits fits(table, run.threads, keeps_best ? best_epoch(model) : 0);
     if (fits.folds() == 0) return std::nullopt;
     Notices(run.notify, run.progress).begin("Checking the spread on held-out rows");
-    settings.epochs = kept_epoch(model, keeps_best);
     const auto members = static_cast<int>(model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1);
     return fits.widening(settings, members, std::min<std::size_t>(fits.folds(), 1 + 2000 / table.rows()));
   }
@@ -114,7 +111,8 @@ Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
     model = start_model(design, choices);
     plan = plan_run(design.blueprint(), table.training_rows(), table.sample().loss);
     // No trial has shown that the end of the run is its best part.
-    if (!is_tuned(design.options, table.rows()) && table.validation_sample().rows() > 0) plan.weight_averaging = 0.99;
+    if (!is_tuned(design.options, table.rows()) && table.validation_sample().rows() > 0)
+      plan.weight_averaging = weight_averaging;
   }
   const bool keeps_best = plan.weight_averaging != 0;
   if (keeps_best) plan.callbacks = {EarlyStopping({.patience = plan.epochs})};
@@ -140,7 +138,7 @@ Model fit_further(std::optional<Model> model, TrainingTable& table, int epochs, 
     // The first rows need not show what later ones hold.
     EstimatorOptions options = table.options();
     options.epochs = epochs;
-    if (is_open(options.family) && !options.head)
+    if (is_open(options.family) && !options.head && options.exposure.empty())
       options.family = family_for_numbers(usual_family, table.study().facts);
     const Design design = first_design(table, options, 4);
     sized = design.options;

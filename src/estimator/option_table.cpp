@@ -31,6 +31,7 @@ std::span<const OptionDescription> describe_options() {
       {"left_censored", &Options::left_censored, "Columns", "COLS", "Likewise, where it is lower"},
       {"upper_bound", &Options::upper_bound, "Columns", "COLS",
        "For each target: the column of its upper bounds, or none"},
+      {"exposure", &Options::exposure, "Columns", "COL", "What the expected count or amount is proportional to"},
       {"group", &Options::group, "Columns", "COL", "Rows that agree in it stay together in every split and fold"},
       {"time", &Options::time, "Columns", "COL", "Every split and fold holds out the latest rows by it"},
 

@@ -4,6 +4,7 @@
 
 #include "core/moments.hpp"
 #include "distributions/registry.hpp"
+#include "estimator/exposure.hpp"
 #include "estimator/families.hpp"
 #include "estimator/scale_floor.hpp"
 #include "layers/standardize.hpp"
@@ -14,9 +15,9 @@ namespace {
 
 /// One target, as its head describes it.
 struct Outcome {
-  Outcome(const TargetFacts::Target& facts, FamilyChoice chosen)
+  Outcome(const TargetFacts::Target& facts, FamilyChoice chosen, bool is_exposed)
       : choice(std::move(chosen)),
-        masses(choice.has_masses ? masses_for(facts, *choice.family) : std::vector<double>()),
+        masses(choice.has_masses ? masses_for(facts, *choice.family, is_exposed) : std::vector<double>()),
         values(facts.values_but(masses)),
         summary(values) {
     summary.largest = facts.classes > 0 ? facts.classes - 1 : facts.most;
@@ -112,8 +113,11 @@ class Builder {
     const std::optional<std::string> column = trials_column(options);
     const Tensor trials =
         column ? select(input, blueprint.encoder.input_of(*column)) : Tensor(trials_number(options).value_or(0));
+    if (!options.exposure.empty())
+      exposure_ = select(input, blueprint.encoder.input_of(options.exposure)) / blueprint.study.mean_exposure;
     for (FamilyChoice& choice : family_choices(options)) {
-      Outcome& outcome = outcomes_.emplace_back(blueprint.study.facts.targets[outcomes_.size()], std::move(choice));
+      Outcome& outcome = outcomes_.emplace_back(blueprint.study.facts.targets[outcomes_.size()], std::move(choice),
+                                                exposure_.defined());
       outcome.summary.trials = trials;
     }
   }
@@ -148,7 +152,9 @@ class Builder {
     if (blueprint_.options.head) return blueprint_.options.head;
     const Outcome& first = outcomes_[0];
     const Family& family = *first.choice.family;
-    if (is_mixed(blueprint_.settings.family) || first.choice.has_masses || first.choice.with_zeros) return std::nullopt;
+    if (is_mixed(blueprint_.settings.family) || first.choice.has_masses || first.choice.with_zeros ||
+        exposure_.defined())
+      return std::nullopt;
     if (family.vector && (outcomes_.size() > 1 || !family.scalar))
       return family.vector(static_cast<int>(outcomes_.size()));
     return outcomes_.size() == 1 ? std::optional(family.scalar(first.summary)) : std::nullopt;
@@ -164,7 +170,9 @@ class Builder {
       head = changed(
           head, [units](const Distribution& standard) { return Affine(standard, units.mean[0], units.stddev[0]); });
     }
-    return with_masses(head, outcome);
+    head = with_masses(head, outcome);
+    if (!exposure_.defined()) return head;
+    return changed(head, [times = exposure_](const Distribution& usual) { return exposed(usual, times); });
   }
 
   static Scaling units_for(const Head& head, std::span<const Outcome> outcomes) {
@@ -190,6 +198,8 @@ class Builder {
 
   const Blueprint& blueprint_;
   Doubt doubt_;
+  /// Over its mean.
+  Tensor exposure_;
   std::vector<Outcome> outcomes_;
 };
 

@@ -104,7 +104,7 @@ double work_allowed(std::size_t rows) {
 // A feature costs as much again in scaling, hiding and its curve; and a step costs something however few rows it has.
 double work_of(const Blueprint& blueprint, std::size_t rows) {
   const double per_row = network_products(blueprint) + 400.0 * static_cast<double>(blueprint.encoder.features.size());
-  return blueprint.settings.epochs * static_cast<double>(rows + 32) * per_row / 8e9;
+  return blueprint.settings.epochs * static_cast<double>(rows + 32) * per_row / 6.5e9;
 }
 
 }  // namespace mixden::detail

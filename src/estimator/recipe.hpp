@@ -8,6 +8,9 @@ namespace mixden::detail {
 /// With fewer rows, none can be held out to compare settings on.
 inline constexpr std::size_t fewest_to_tune = 5;
 
+/// Of a run that keeps its best epoch.
+inline constexpr double weight_averaging = 0.99;
+
 /// The options with what they leave to the table's size filled in, the epochs and the ensemble aside.
 EstimatorOptions sized_for(EstimatorOptions options, std::size_t rows);
 

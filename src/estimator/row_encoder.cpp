@@ -8,7 +8,6 @@
 #include "data/cell_reader.hpp"
 #include "data/cells.hpp"
 #include "data/label_index.hpp"
-#include "estimator/families.hpp"
 #include "estimator/schema.hpp"
 #include "estimator/target_checks.hpp"
 #include "graph/operations/input.hpp"
@@ -50,8 +49,8 @@ class Spelling {
 /// goes through a table, which gives the same result or the same error as it would anywhere.
 class Feature {
  public:
-  Feature(const ColumnCode& code, const Schema& schema, std::size_t cell, double* to, bool is_trials)
-      : code_(code), schema_(schema), labels_(code), cell_(cell), to_(to), is_trials_(is_trials) {
+  Feature(const ColumnCode& code, const Schema& schema, std::size_t cell, double* to, std::optional<Size> size)
+      : code_(code), schema_(schema), labels_(code), cell_(cell), to_(to), size_(std::move(size)) {
     for (const std::string& mark : schema.options().missing)
       marks_.push_back(number_of_mark(mark, schema.encoder().told.decimal));
   }
@@ -88,8 +87,7 @@ class Feature {
       if (first == end) return write_label(std::nullopt);
       if (std::next(first) == end) return write_label(first->second);
     }
-    const bool is_count = number >= 0 && number == std::floor(number);
-    if (code_.kind == Kind::number && !std::isinf(number) && (is_count || !is_trials_))
+    if (code_.kind == Kind::number && !std::isinf(number) && (!size_ || size_->domain.contains(number)))
       return code_.write_number(number, to_);
     write_as_table({code_.name, {number}});
   }
@@ -144,7 +142,7 @@ class Feature {
   void write_as_table(Table::Column column, char decimal = 0) {
     Table::Origin origin{.source = "the cells", .told = schema_.encoder().told, .decimal = decimal};
     const Table table = without_marks(Table({std::move(column)}, std::move(origin)), schema_.options().missing);
-    if (is_trials_) check_trials(schema_.options(), table);
+    if (size_) check_size(*size_, table);
     Oddities oddities;
     code_.encode_feature(table, to_, 0, oddities);
     is_unseen_ = oddities.unseen > 0;
@@ -155,7 +153,7 @@ class Feature {
   LabelIndex labels_;
   std::size_t cell_;
   double* to_;
-  bool is_trials_;
+  std::optional<Size> size_;
   /// The numbers that mark a missing cell.
   std::vector<double> marks_;
   bool is_unseen_ = false;
@@ -182,11 +180,11 @@ RowEncoder::RowEncoder(const Estimator& estimator, const std::vector<std::string
   // This refuses names that lack a feature, or have one column for two.
   schema.inputs(heading);
   state_->row.assign(schema.encoder().width(), seal);
-  const std::optional<std::string> trials = trials_column(schema.options());
   for (double* to = state_->row.data(); const ColumnCode& code : schema.encoder().features) {
     const Table::Column& column = heading.column(code.name);
-    state_->features.emplace_back(code, schema, &column - heading.columns().data(), to,
-                                  trials && &heading.column(*trials) == &column);
+    std::optional<Size> size;
+    for (const Size& each : sizes_of(schema.options())) size = &heading.column(each.column) == &column ? each : size;
+    state_->features.emplace_back(code, schema, &column - heading.columns().data(), to, size);
     to += code.width();
   }
 }

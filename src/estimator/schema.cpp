@@ -8,7 +8,6 @@
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "data/sources.hpp"
-#include "estimator/families.hpp"
 #include "estimator/options.hpp"
 #include "estimator/saved_fields.hpp"
 #include "estimator/target_checks.hpp"
@@ -72,7 +71,7 @@ void Schema::for_each_block(TableSource& source, const Notify& notify,
 }
 
 Tensor Schema::inputs(const Table& table, Tally* tally) const {
-  check_trials(options_, table);
+  for (const Size& size : sizes_of(options_)) check_size(size, table);
   if (options_.missing.empty()) return encoder_.inputs(table, tally);
   return encoder_.inputs(without_marks(table, options_.missing), tally);
 }
@@ -132,7 +131,7 @@ std::vector<std::string> side_columns(const EstimatorOptions& options) {
 Encoder::Request request_for(const EstimatorOptions& options) {
   Encoder::Request request{options.targets, options.features, side_columns(options), options.categorical};
   request.ignore.insert(request.ignore.end(), options.ignore.begin(), options.ignore.end());
-  if (const auto trials = trials_column(options)) request.required.push_back(*trials);
+  for (const Size& size : sizes_of(options)) request.required.push_back(size.column);
   request.not_missing = options.not_missing;
   return request;
 }

@@ -9,6 +9,7 @@
 #include "estimator/recipe.hpp"
 #include "estimator/row_statistics.hpp"
 #include "estimator/trial_fits.hpp"
+#include "mixden/families.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -22,6 +23,10 @@ class Search {
         best_{start_},
         is_small_(table.study().independent_rows < 100) {
     if (fits_.folds() == 0) return;
+    for (const TargetFacts::Target& target : table.study().facts.targets) {
+      const std::vector<double>& values = target.profile.values;
+      if (!values.empty()) ignorant_nll_ += Normal(0.0, Scaling::of(values).stddev[0]).entropy().item();
+    }
     // A search makes up to three and a half full runs on each fold, and may take about two fifths of the work.
     const double affordable = 0.4 * work_allowed(fits_.rows()) / (3.5 * fits_.work_of(start_));
     folds_ =
@@ -40,15 +45,17 @@ class Search {
       return;
     }
     const Candidate full = with(0.01, 0.5);
-    const Candidate decayed = with(0.01, 4);
-    const double gain = result_of(middle).settings.nll - result_of(full).settings.nll;
-    // Where a longer run gains much, there is little noise, and even slight dropout costs.
-    if (gain > 0.1 && result_of(with(0, 0.3)).settings.nll < result_of(full).settings.nll + 0.02) {
-      pick({with(0, 0.3)});
-    } else {
-      const bool overfits = result_of(full).settings.widening > 1.2 || gain < 0;
-      overfits ? pick({middle, decayed, with(0.05, 0.5), full}) : pick({middle, full});
+    const Tried& usual = result_of(full);
+    const double gain = result_of(middle).settings.nll - usual.settings.nll;
+    // Where the features leave little noise, even slight dropout costs, and an ensemble gains most from its absence.
+    if (gain > 0.1 || (gain > 0 && ignorant_nll_ - usual.settings.nll > 2.5)) {
+      const Tried& free = result_of(with(0, 0.3));
+      best_ = free;
+      if (free.settings.nll < usual.settings.nll + 0.02 + (is_small_ ? 0 : difference_error(free.losses, usual.losses)))
+        return;
     }
+    const bool overfits = usual.settings.widening > 1.2 || gain < 0;
+    overfits ? pick({middle, with(0.01, 4), with(0.05, 0.5), full}) : pick({middle, full});
   }
 
   /// Tries every pair. Takes the first that is not clearly worse than the best: the fewest components, and of those
@@ -120,15 +127,17 @@ class Search {
     return candidate;
   }
 
-  /// The best of candidates that are listed from the most regularised to the least. An ensemble gains more from a freer
-  /// network, so that wins a near tie; but on few rows it must win by more than chance would give.
+  /// The best of candidates that are listed from the most regularised to the least. A longer run must earn its time,
+  /// and on few rows a freer network must win by more than chance would give.
   const Tried& pick(const std::vector<Candidate>& candidates) {
     try_all(candidates);
     const Tried* best = &result_of(candidates[0]);
     for (const Candidate& candidate : candidates) {
       const Tried& tried = result_of(candidate);
-      const double allowance = is_small_ ? -difference_error(tried.losses, best->losses) : 0.003;
-      if (tried.settings.nll < best->settings.nll + allowance) best = &tried;
+      const double margin = is_small_                                  ? difference_error(tried.losses, best->losses)
+                            : candidate.epochs > best->settings.epochs ? 0.002
+                                                                       : 0;
+      if (tried.settings.nll < best->settings.nll - margin) best = &tried;
     }
     best_ = *best;
     return *best;
@@ -158,6 +167,8 @@ class Search {
   Candidate start_;
   Tried best_;
   bool is_small_;
+  /// Of a normal for each target that ignores the features.
+  double ignorant_nll_ = 0;
   std::size_t folds_ = 0;
   std::deque<Tried> tried_;
 };

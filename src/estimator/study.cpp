@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/moments.hpp"
 #include "core/text.hpp"
 
 namespace mixden::detail {
@@ -64,22 +63,26 @@ std::vector<std::string> Study::warnings(const Encoder& encoder) const {
       warn_of(lines, encoder.targets[k].name, facts.targets[k].profile, true);
   }
   for (const Number& number : numbers) {
-    if (std::ranges::find(encoder.features, number.name, &ColumnCode::name)->kind == Kind::number)
-      warn_of(lines, number.name, number.profile, false);
+    const ColumnCode& code = encoder.features[number.feature];
+    if (code.kind == Kind::number) warn_of(lines, code.name, number.profile, false);
   }
   return lines;
 }
 
-Student::Student(const Encoder& encoder) : targets_(encoder.targets.size(), ValueSketch(16'384)) {
+Student::Student(const Encoder& encoder, const EstimatorOptions& options)
+    : targets_(encoder.targets.size(), ValueSketch(16'384)) {
   const std::size_t capacity = std::clamp<std::size_t>((std::size_t{1} << 19U) / encoder.features.size(), 256, 8192);
-  for (int input = 0; const ColumnCode& code : encoder.features) {
-    if (code.kind != Kind::category) numbers_.push_back({code.name, input, ValueSketch(capacity)});
-    input += code.width();
+  if (!options.exposure.empty()) exposure_input_ = encoder.input_of(options.exposure);
+  int input = 0;
+  for (std::size_t k = 0; k < encoder.features.size(); input += encoder.features[k++].width()) {
+    if (encoder.features[k].kind != Kind::category && input != exposure_input_)
+      numbers_.push_back({k, input, ValueSketch(capacity)});
   }
 }
 
 void Student::add(const Examples& examples, std::size_t row) {
   const Rows x(examples.x);
+  if (exposure_input_) exposure_.add(x(row, *exposure_input_));
   for (Number& number : numbers_) {
     if (const double value = x(row, number.input); value != gap_mark) number.sketch.add(value);
   }
@@ -90,9 +93,10 @@ void Student::add(const Examples& examples, std::size_t row) {
 
 Study Student::finish(TargetFacts facts, const Examples& sample, double independent_rows) const {
   Study study{{}, std::move(facts), independent_rows};
+  if (exposure_input_) study.mean_exposure = static_cast<double>(exposure_.mean);
   for (std::size_t k = 0; k < targets_.size(); ++k) study.facts.targets[k].profile = targets_[k].profile();
   for (const Number& seen : numbers_) {
-    Study::Number& number = study.numbers.emplace_back(Study::Number{seen.name, seen.input, seen.sketch.profile()});
+    Study::Number& number = study.numbers.emplace_back(Study::Number{seen.feature, seen.input, seen.sketch.profile()});
     for (int k = 0; k < sample.targets; ++k)
       number.slope = std::max(number.slope, dependence(number, sample, k, study.facts.targets[k].profile));
   }

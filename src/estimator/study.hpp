@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/moments.hpp"
 #include "data/encoder.hpp"
 #include "estimator/examples.hpp"
 #include "estimator/target_facts.hpp"
@@ -11,8 +12,8 @@ namespace mixden::detail {
 struct Study {
   /// A feature of numbers or dates.
   struct Number {
-    std::string name;
-    /// Its place in the model's input.
+    /// Its place among the encoder's features, and in the model's input.
+    std::size_t feature;
     int input;
     ValueProfile profile;
     Warp warp{profile};
@@ -20,10 +21,12 @@ struct Study {
     double slope = 0;
   };
 
+  /// An exposure is not among them, since no network may see it.
   std::vector<Number> numbers;
   TargetFacts facts;
   /// The rows, with copies and groups counted once.
   double independent_rows = 0;
+  double mean_exposure = 1;
 
   /// Of wild values, and of likely marks of missing cells.
   std::vector<std::string> warnings(const Encoder& encoder) const;
@@ -32,7 +35,7 @@ struct Study {
 /// Makes a study from rows as they pass, in bounded memory.
 class Student {
  public:
-  explicit Student(const Encoder& encoder);
+  Student(const Encoder& encoder, const EstimatorOptions& options);
 
   void add(const Examples& examples, std::size_t row);
   /// The slopes come from the sample.
@@ -40,13 +43,15 @@ class Student {
 
  private:
   struct Number {
-    std::string name;
+    std::size_t feature;
     int input;
     ValueSketch sketch;
   };
 
   std::vector<Number> numbers_;
   std::vector<ValueSketch> targets_;
+  std::optional<int> exposure_input_;
+  Moments exposure_;
 };
 
 /// For each feature of categories, how many rows have each code.

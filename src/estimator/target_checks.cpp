@@ -7,8 +7,6 @@
 namespace mixden::detail {
 namespace {
 
-using domains::count;
-
 [[noreturn]] void reject(const Table& table, std::size_t row, const std::string& column, std::string_view expected) {
   fail<DataError>("{}: \"{}\" is {}; {}", table.place(row), printable(column), table.column(column).values[row],
                   expected);
@@ -28,17 +26,23 @@ void check_shares(const Table& table, const Rows& values) {
 
 }  // namespace
 
-void check_trials(const EstimatorOptions& options, const Table& table) {
-  const auto column = trials_column(options);
-  if (!column) return;
-  const std::vector<double> trials = table.numbers({*column}).values();
-  for (std::size_t row = 0; row < trials.size(); ++row) {
-    if (!count.contains(trials[row])) reject(table, row, *column, fmt::format("trials must be {}", count.description));
+std::vector<Size> sizes_of(const EstimatorOptions& options) {
+  std::vector<Size> sizes;
+  if (const auto column = trials_column(options)) sizes.push_back({*column, "trials", domains::count});
+  if (!options.exposure.empty()) sizes.push_back({options.exposure, "an exposure", domains::positive});
+  return sizes;
+}
+
+void check_size(const Size& size, const Table& table) {
+  const std::vector<double> values = table.numbers({size.column}).values();
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (!size.domain.contains(values[row]))
+      reject(table, row, size.column, fmt::format("{} must be {}", size.what, size.domain.description));
   }
 }
 
 void check_targets(const EstimatorOptions& options, const Table& table, const Rows& values) {
-  check_trials(options, table);
+  for (const Size& size : sizes_of(options)) check_size(size, table);
   const auto column = trials_column(options);
   const std::vector<double>* trials = column ? &table.column(*column).values : nullptr;
   const double most = trials_number(options).value_or(INFINITY);

@@ -72,7 +72,10 @@ bool TargetFacts::Target::is_amount() const {
 }
 
 bool TargetFacts::Target::is_count() const {
-  return is_whole && least >= 0 && profile.values.size() >= fewest_to_limit && profile.quantile(0.05) <= 100;
+  if (!is_whole || least < 0 || profile.values.size() < fewest_to_limit) return false;
+  // Zeros beside whole sums of money are no counts.
+  const std::vector<double> positive = values_but({0});
+  return positive.empty() || positive[positive.size() / 20] <= 100;
 }
 
 TargetFacts::TargetFacts(const Encoder& encoder) {

@@ -291,7 +291,7 @@ void TrainingTable::draw_samples() {
   Sampler calibration(store_.rows() - own_rows_, most, key);
 
   TargetFacts facts(schema_->encoder());
-  Student student(schema_->encoder());
+  Student student(schema_->encoder(), options_);
   counts_.emplace(schema_->encoder());
   Tally tally;
   std::size_t number = 0;
@@ -326,10 +326,9 @@ void TrainingTable::draw_samples() {
 
 void TrainingTable::record_ranges() {
   Encoder encoder = schema_->encoder();
-  auto number = study_.numbers.begin();
-  for (ColumnCode& code : encoder.features) {
-    if (code.kind == ColumnCode::Kind::category) continue;
-    const ValueProfile& profile = number++->profile;
+  for (const Study::Number& number : study_.numbers) {
+    ColumnCode& code = encoder.features[number.feature];
+    const ValueProfile& profile = number.profile;
     // A model from elsewhere knows no range.
     if (profile.count == 0 || (!is_fresh_ && std::isinf(code.least))) continue;
     code.least = is_fresh_ ? profile.least : std::min(code.least, profile.least);

@@ -28,7 +28,8 @@ Examples thinned(const Examples& examples) {
 
 }  // namespace
 
-TrialFits::TrialFits(const TrainingTable& table, int threads) : table_(table), threads_(threads) {
+TrialFits::TrialFits(const TrainingTable& table, int threads, int kept_epoch)
+    : table_(table), threads_(threads), kept_epoch_(kept_epoch) {
   const Examples examples = is_tuned(table.options(), table.rows()) ? table.sample() : thinned(table.sample());
   rows_ = examples.rows();
   options_ = sized_for(table.options(), rows_);
@@ -82,6 +83,10 @@ void TrialFits::run() {
     options.seed = mix(mix(options.seed, trial.fold), trial.twin);
     const Blueprint blueprint{options, encoder, table_.study(), trial.settings, counts};
     FitOptions plan = plan_run(blueprint, kept.rows(), kept.loss);
+    if (kept_epoch_ != 0) {
+      plan.epochs = kept_epoch_;
+      plan.weight_averaging = weight_averaging;
+    }
     plan.progress = false;
     plan.execution = each;
     plan.sample_weights = kept.tables().sample_weights;

@@ -18,7 +18,8 @@ struct Tried {
 /// Trains single networks on part of a table's rows, and scores them on the rest. No fit is made twice.
 class TrialFits {
  public:
-  TrialFits(const TrainingTable& table, int threads);
+  /// With a `kept_epoch`, each fit ends there with its averaged weights, like a run that kept that epoch.
+  TrialFits(const TrainingTable& table, int threads, int kept_epoch = 0);
 
   /// How many folds there are; 0 if the rows cannot be parted. More would tell little more.
   std::size_t folds() const { return folds_.size(); }
@@ -59,6 +60,7 @@ class TrialFits {
 
   const TrainingTable& table_;
   int threads_;
+  int kept_epoch_;
   EstimatorOptions options_;
   std::size_t rows_ = 0;
   std::vector<Parts> folds_;

@@ -19,12 +19,18 @@ Table read(std::string_view text, const ReadOptions& options = {}) {
   return read_table(folder.write("t.csv", text), options);
 }
 
-/// It has been through its saved form.
-Encoder learn(const Table& table, Encoder::Request request = {}, const std::vector<bool>& is_training = {}) {
+/// It has been through its saved form. It sees the table twice, so that every label is kept.
+Encoder learn(const Table& table, Encoder::Request request = {}, int times = 2) {
   request.targets = {"y"};
-  const Encoder encoder = Encoder::learn(request, [&](const auto& visit) { visit(table); }, is_training);
+  int passes = 0;
+  const Encoder encoder = Encoder::learn(request, [&](const auto& visit) {
+    // The first pass judges the columns, and the second counts the labels.
+    for (int k = passes++ == 0 ? 1 : times; k > 0; --k) visit(table);
+  });
   return Encoder::from_json(detail::parse_json(detail::dump_json(encoder.to_json()), "the encoder"));
 }
+
+constexpr double gap = detail::gap_mark;
 
 std::string joined(const Words& lines) {
   std::string all;
@@ -38,23 +44,24 @@ Table rows_of(std::string text, int rows, Line line) {
   return read(text);
 }
 
-TEST(Encoder, AMissingNumberIsTheTrainingMeanWithAnIndicator) {
+TEST(Encoder, AMissingNumberIsAMark) {
   const Table table = read("a,b,y\n1,4,0\nNA,6,0\n3,8,NA\n1000,,0\n");
-  const Encoder encoder = learn(table, {}, {true, true, true, false});
+  const Encoder encoder = learn(table);
   detail::Tally tally;
-  EXPECT_TRUE(all_near(encoder.inputs(table, &tally).values(), {1, 0, 4, 2, 1, 6, 3, 0, 8, 1000, 0, 6}, 0));
+  EXPECT_TRUE(all_near(encoder.inputs(table, &tally).values(), {1, 4, gap, 6, 3, 8, 1000, gap}, 0));
   EXPECT_TRUE(all_near(encoder.outputs(table, &tally).values(), {0, 0, NAN, 0}, 0));
   EXPECT_TRUE(contains(joined(encoder.notes(tally)), {"\"a\" is missing in 1", "\"b\" is missing in 1", "\"y\""}));
   EXPECT_TRUE(throws<DataError>([&] { Encoder::plain({"a"}, {"y"}).inputs(table); }, {"line 3", "missing"}));
 }
 
-TEST(Encoder, TextsAreCategoriesAndAnUnseenOneIsTheirAverage) {
+TEST(Encoder, TextsAreCategoriesAndAnUnseenOneHasTheLastCode) {
   const Table table = read("c,y\nré,0\nblue,0\nre\u0301,0\nNA,0\nbleu,0\n");
-  const Encoder encoder = learn(table, {}, {true, true, true, true, false});
+  const Encoder encoder = learn(table.subrows(0, 4));
   detail::Tally tally;
   EXPECT_TRUE(all_near(encoder.inputs(table, &tally).values(), {2, 1, 2, 0, 3}, 0));
   detail::Json first_revision = encoder.to_json();
   first_revision.erase("revision");
+  first_revision["features"][0]["shares"] = {0.25, 0.25, 0.5};
   EXPECT_TRUE(all_near(Encoder::from_json(first_revision).inputs(table).values(),
                        {0, 0, 1, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0.25, 0.25, 0.5}, 0));
   EXPECT_TRUE(contains(joined(encoder.notes(tally)), {"unseen", "1 row(s)", "\"bleu\" (did you mean \"blue\"?)"}));
@@ -96,7 +103,8 @@ TEST(Encoder, NaIsACategoryAmongCodesOrIfItIsNamed) {
   EXPECT_EQ(learn(answers).targets[0].labels, (Words{"NO", "YES"}));
   const Encoder named = learn(answers, {.not_missing = {"NA"}});
   EXPECT_EQ(named.targets[0].labels, (Words{"NA", "NO", "YES"}));
-  EXPECT_TRUE(all_near(named.inputs(answers).values(), {1, 0, 2, 1, 3, 0}, 0));
+  EXPECT_TRUE(all_near(named.inputs(answers).values(), {1, gap, 3}, 0));
+  EXPECT_EQ(learn(read("c,y\nNA,0\nNone,0\n,0\n")).features[0].labels, (Words{"", "NA", "None"}));
   EXPECT_TRUE(throws<DataError>([] { learn(read("x,y\n1,EU\nNA,AS\n3,NA\n")); }, {"--not-missing NA", "--missing NA"}));
 }
 
@@ -144,18 +152,41 @@ TEST(Encoder, IdentifiersAndFreeTextAreLeftOutUnlessNamed) {
   EXPECT_TRUE(
       contains(joined(encoder.describe()), {"left out \"n\": it numbers the rows", "\"user_id\": it holds ident",
                                             "\"note\": most of its texts", "\"void\": it has no values"}));
-  EXPECT_EQ(learn(table, {.features = {"note", "n"}}).expanded_width(), 41);
+  EXPECT_EQ(learn(table, {.features = {"note", "n"}}).feature_names(), (Words{"note", "n"}));
   EXPECT_EQ(learn(rows_of("t,y", 40, [](int k) { return fmt::format("{},0", k); })).feature_names(), Words{"t"});
 }
 
-TEST(Encoder, RareCategoriesShareAnInputAndClassesHaveALimit) {
-  const auto line = [](int k) { return fmt::format("c{0},y{0}", k < 1100 ? k : 900 + k % 200); };
+TEST(Encoder, ACounterIsLeftOutWhereverItStartsButADayIsNot) {
+  const Table table = rows_of("PassengerId,userID,day,serial,y", 40, [](int k) {
+    return fmt::format("{},{},{},{},0", 500 + k * 7 % 40, k * 11 % 40, k, 100'001 + k);
+  });
+  EXPECT_EQ(learn(table).feature_names(), Words{"day"});
+}
+
+TEST(Encoder, NumbersWithLeadingZerosAreCodes) {
+  const Table table = rows_of("zip,ticket,size,y", 40, [](int k) {
+    return fmt::format("{:05},{:04},0.{},07", 9000 + 500 * (k % 4), k * 7 % 40, k);
+  });
+  const Encoder encoder = learn(table);
+  EXPECT_EQ(encoder.feature_names(), (Words{"size", "zip"}));
+  EXPECT_EQ(encoder.features[1].labels, (Words{"09000", "09500", "10000", "10500"}));
+  EXPECT_TRUE(encoder.features[0].labels.empty() && encoder.targets[0].labels.empty());
+}
+
+TEST(Encoder, TrueIsTrueHoweverItIsSpelt) {
+  const Encoder encoder = learn(read("c,y\nTrue,0\nFalse,0\ntrue,0\n"));
+  EXPECT_EQ(encoder.features[0].labels, (Words{"False", "True"}));
+  EXPECT_EQ(encoder.inputs(read("c\nTRUE\nfalse\n1\n0\nyes\n")).values(), (std::vector<double>{1, 0, 1, 0, 2}));
+}
+
+TEST(Encoder, ALabelThatOccursOnceIsNotKeptAndClassesHaveALimit) {
+  const auto line = [](int k) { return fmt::format("c{0},y{0}", k < 1100 ? k : 500 + k % 600); };
   const Table table = rows_of("c,z", 3000, line);
   EXPECT_TRUE(throws<DataError>([&] { learn(rows_of("c,y", 3000, line)); }, {"line 1002", "limit of 1000 classes"}));
-  const Encoder encoder = learn(Table({table.column("c"), {"y", std::vector<double>(3000)}}));
-  EXPECT_EQ(std::pair(encoder.width(), encoder.expanded_width()), std::pair(1, 257));
-  const Tensor inputs = encoder.inputs(read("c\nc899\nc1099\nnew\n"));
-  EXPECT_EQ(std::pair(inputs.at(0), inputs.at(2)), std::pair(256.0, 256.0));
+  const Encoder encoder = learn(Table({table.column("c"), {"y", std::vector<double>(3000)}}), {}, 1);
+  EXPECT_EQ(detail::dump_json(encoder.to_json()).find("c499"), std::string::npos);
+  const Tensor inputs = encoder.inputs(read("c\nc499\nc1099\nnew\n"));
+  EXPECT_EQ(std::pair(inputs.at(0), inputs.at(2)), std::pair(600.0, 600.0));
   EXPECT_EQ(encoder.features[0].labels.at(static_cast<std::size_t>(inputs.at(1))), "c1099");
 }
 
@@ -172,7 +203,7 @@ TEST(Encoder, AFeatureHasALimitOf100000Categories) {
 
 TEST(Encoder, HeldOutRowsNameClassesButNoCategories) {
   const Table other = read("c,y\nfar,fox\n");
-  const Encoder encoder = learn(read("c,y\na,cat\nb,dog\nnew,eel\n"), {.held_out = &other}, {true, true, false});
+  const Encoder encoder = learn(read("c,y\na,cat\nb,dog\nb,eel\n"), {.held_out = &other});
   EXPECT_EQ(encoder.targets[0].labels, (Words{"cat", "dog", "eel", "fox"}));
   EXPECT_EQ(encoder.features[0].labels, (Words{"a", "b"}));
 }
@@ -192,11 +223,11 @@ TEST(Dates, EachSpellingGivesTheSameDay) {
                            "January 31, 2024", "2024-01-31T00:00:00Z", "2024-01-30 24:00", "31/01/2024 12:00 AM",
                            "20240131T000000Z", "2024-W05-3", "2024W053", "2024-031", "2024-01-31T00", "31.01.24",
                            "Wed, 31 Jan 2024 00:00:00 GMT", "2024-01-31 00:00:00,000 +0000"}) {
-    EXPECT_EQ(detail::parse_date(text, true), (detail::Moment{day, day})) << text;
+    EXPECT_EQ(detail::parse_date(text, true).value().universal, day) << text;
   }
   EXPECT_EQ(detail::parse_date("1/31/2024 6:00:00.0 pm", false), (detail::Moment{day + 0.75, day + 0.75}));
-  EXPECT_EQ(detail::parse_date("2024-01-31T12:00+06:00", true), (detail::Moment{day + 0.5, day + 0.25}));
-  EXPECT_EQ(detail::parse_date("20240131T1200-0130", true), (detail::Moment{day + 0.5, day + 0.5625}));
+  EXPECT_EQ(detail::parse_date("2024-01-31T12:00+06:00", true), (detail::Moment{day + 0.5, day + 0.25, true}));
+  EXPECT_EQ(detail::parse_date("20240131T1200-0130", true), (detail::Moment{day + 0.5, day + 0.5625, true}));
   EXPECT_EQ(detail::parse_date("2024-01-31 18:22:30", true), (detail::Moment{day + 0.765625, day + 0.765625}));
   EXPECT_EQ(detail::parse_date("18:00", true), (detail::Moment{0.75, 0.75}));
   // The first of January 2024 was the Monday of week 1.
@@ -215,6 +246,24 @@ TEST(Dates, BecomeATimeAndTheCyclesThatTheRowsGoRound) {
                        {0.25, 1, 0, std::sin(angle), std::cos(angle), 14, 0, 1, 0, 1}, 1e-12));
   EXPECT_TRUE(contains(joined(learn(read("d,y\n2020-01-01,0\n2022-01-01,0\n")).describe()),
                        {"a date, with its day of the week and time of year"}));
+}
+
+TEST(Dates, AnInstantIsReadByTheClockOfTrainingInAnyZone) {
+  // Denver's summer time in 2023, and a year that training did not see.
+  const Encoder denver = learn(read(
+      "d,y\n2023-01-01T12:00-07:00,0\n2023-03-11T12:00-07:00,0\n2023-03-12T12:00-06:00,0\n2023-11-04T12:00-06:00,0\n"
+      "2023-11-05T12:00-07:00,0\n2024-01-05T12:00-07:00,0\n"));
+  for (const auto& [own, other] : {std::pair{"2023-07-01T06:00-06:00", "2023-07-01T12:00Z"},
+                                   {"2023-12-01T06:00-07:00", "2023-12-01T22:00+09:00"},
+                                   {"2026-07-01T06:00-06:00", "2026-07-01 06:00"}}) {
+    const std::vector<double> inputs = denver.inputs(read(fmt::format("d\n{}\n", other))).values();
+    EXPECT_TRUE(all_near(inputs, denver.inputs(read(fmt::format("d\n{}\n", own))).values(), 1e-9)) << other;
+    // The sine of the time of day, at six in the morning.
+    EXPECT_NEAR(inputs[1], 1, 1e-9) << other;
+  }
+  const Encoder zoneless = learn(read("d,y\n2023-01-01 12:00,0\n2023-01-02 13:00,0\n"));
+  EXPECT_TRUE(
+      throws<DataError>([&] { zoneless.inputs(read("d\n2023-01-01T12:00+02:00\n")); }, {"line 2", "time zone"}));
 }
 
 TEST(Dates, MayBeNumbersInAFile) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/column_code.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
 #include "support/models.hpp"
@@ -158,7 +159,7 @@ TEST_F(Columns, TheMarksThatTheReaderWasToldAreRememberedAndFoundInFloat32) {
   Estimator estimator({.targets = {"y"}, .epochs = 1});
   const Table table = read_table(folder.write("t.csv", "x,y\n1,0\n3,1\n-999.9,2\n"), {.missing = {"-999.9"}});
   estimator.fit(table, {.validation = &table});
-  EXPECT_EQ(reloaded(estimator).inputs(Table({{"x", {-999.9, -999.9F}}})).values(), (Numbers{2, 1, 2, 1}));
+  EXPECT_EQ(reloaded(estimator).inputs(Table({{"x", {-999.9, -999.9F}}})).values(), Numbers(2, detail::gap_mark));
 }
 
 TEST_F(Columns, AFamilyMustSuitItsTarget) {
@@ -241,8 +242,7 @@ TEST_F(Columns, AValidationTableIsScoredAndTeachesTheEncoderNothing) {
   Estimator estimator({.targets = {"y"}, .epochs = 1});
   const History history = estimator.fit(table, {.validation = &validation});
   EXPECT_NEAR(history["val_loss"][0] / -estimator.score(validation), 1, 1e-4);
-  EXPECT_EQ(estimator.inputs(validation).size(), 1);
-  EXPECT_NEAR(estimator.inputs(validation).at(0), Scaling::of(x).mean[0], 1e-12);
+  EXPECT_TRUE(contains(estimator.notes(validation).at(0), {"outside its range"}));
 }
 
 /// Sorted by its target, with a class and a gap that only its last rows have.

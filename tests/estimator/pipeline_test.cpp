@@ -66,8 +66,9 @@ TEST(Serving, ACellMeansWhatItWouldInATable) {
   EXPECT_EQ(values_of(row({std::nullopt, 0, "?", std::optional<double>(), NAN})), in_table("", "", "", ""));
   EXPECT_EQ(values_of(row({"2024-05-06", 0, "c", 1, 30})), in_table("2024-05-06", "c", "1", "30"));
   EXPECT_TRUE(row.met_unseen_category());
-  EXPECT_EQ(values_of(row({{sys_days(2024y / May / 6) + 21h, 9h}, 0, "a", 1, 0})),
-            in_table("2024-05-07T06:00+09:00", "a", "1", "0"));
+  EXPECT_EQ(values_of(row({sys_days(2024y / May / 6) + 21h, 0, "a", 1, 0})),
+            in_table("2024-05-06T21:00Z", "a", "1", "0"));
+  EXPECT_TRUE(throws<DataError>([&] { row({{sys_days(2024y / May / 6), 9h}, 0, "a", 1, 0}); }, {"time zone"}));
 }
 
 TEST(Serving, NumbersOfAnyTypeAndTextsWithTheModelsDecimalMarkFindTheirValues) {
@@ -77,7 +78,7 @@ TEST(Serving, NumbersOfAnyTypeAndTextsWithTheModelsDecimalMarkFindTheirValues) {
                                               "True;9007199254740993;2,5;2;2\n"),
                                  {.decimal = ','});
   const Words names{"flag", "id", "size", "n"};
-  RowEncoder row(fitted({.features = names, .categorical = {"id", "size"}}, table), names);
+  RowEncoder row(fitted({.features = names, .categorical = {"id", "size"}}, table.select({0, 1, 0, 1})), names);
   const auto features = [&](std::initializer_list<Cell> cells) {
     Numbers values = values_of(row(cells));
     values.pop_back();
@@ -85,7 +86,7 @@ TEST(Serving, NumbersOfAnyTypeAndTextsWithTheModelsDecimalMarkFindTheirValues) {
   };
   EXPECT_EQ(features({true, 9007199254740993, 0.1F, "1.234"}), (Numbers{1, 1, 0, 1234}));
   EXPECT_EQ(features({false, 9007199254740992U, "2,5", "1,5"}), (Numbers{0, 0, 1, 1.5}));
-  static_assert(!std::constructible_from<Cell, char> && !std::constructible_from<Cell, system_clock::time_point>);
+  static_assert(!std::constructible_from<Cell, char>);
 }
 
 TEST(Serving, WrongNamesAndCellsAreErrors) {
@@ -132,33 +133,32 @@ TEST(Trunk, GetsEachKindOfFeatureStandardised) {
   const Trunk spy = [&](const Features& features, const TrunkSettings& settings) {
     return dense_trunk(seen = features, settings);
   };
-  const Table table({{"x", {1, 3, NAN, 2}}, {.name = "c", .texts = {"a", "b", "a", "a"}}, {"y", {0, 1, 2, 3}}});
-  const Estimator estimator = fitted({.validation_split = 0, .trunk = spy}, table);
+  const Table table({{"x", {1, 3, NAN, 2}}, {.name = "c", .texts = {"a", "b", "a", "b"}}, {"y", {0, 1, 2, 3}}});
+  const Estimator estimator = fitted({.ensemble = 1, .validation_split = 0, .trunk = spy}, table);
   EXPECT_EQ(seen.number_names, Words{"x"});
   ASSERT_EQ(seen.categories.size(), 1);
   EXPECT_EQ(std::pair(seen.categories[0].name, seen.categories[0].count), std::pair(std::string("c"), 3));
   EXPECT_FALSE(seen.cycles.defined());
 
   const Model probe(estimator.model().inputs()[0],
-                    concatenate({seen.numbers, seen.gaps, expand_dims(seen.categories[0].code, 0), seen.flat}));
-  const Outputs got = probe.run(estimator.inputs(Table({{"x", {3, NAN}}, {.name = "c", .texts = {"b", "new"}}})));
-  // x has the mean 2 and the deviation 1/√2. A gap and "b" each have the share 1/4, so the deviation √3/4.
-  const double x = std::sqrt(2.0);
-  const double on = std::sqrt(3.0);
-  EXPECT_TRUE(all_near(got.tensor().values(), {x, -1 / on, 1, x, -1 / on, -on, on, 0, on, 2, 0, on, 0, 0}, 1e-6));
+                    concatenate({seen.numbers, seen.gaps, expand_dims(seen.categories[0].code, 0)}));
+  const Outputs got =
+      probe.run(estimator.inputs(Table({{"x", {3, NAN, 99}}, {.name = "c", .texts = {"b", "new", "a"}}})));
+  // x has the mean 2 and the deviation √(2/3), and stays within half a deviation of its range.
+  const double x = std::sqrt(1.5);
+  EXPECT_TRUE(all_near(got.tensor().values(), {x, 0, 1, 0, 1, 2, x + 0.5, 0, 0}, 1e-6));
 }
 
 TEST(Trunk, ScalingComesFromAllRowsThatCountAndNotFromASample) {
-  constexpr int rows = 5000;
+  constexpr int rows = 50'000;
   Numbers rare(rows);
   Numbers weights(rows, 1);
   rare[17] = 1e6;
   rare[18] = 1e12;
   weights[18] = 0;
-  Estimator estimator(quick({.epochs = 1, .validation_split = 0, .weight = "w"}));
+  Estimator estimator(quick({.epochs = 1, .ensemble = 1, .validation_split = 0, .weight = "w"}));
   estimator.fit(Table({{"rare", rare}, {"w", weights}, {"y", weights}}), {.memory_bytes = 1});
-  const double share = 1.0 / (rows - 1);
-  EXPECT_NEAR(estimator.model().parameter("standardize/stddev").item(), 1e6 * std::sqrt(share * (1 - share)), 1e-3);
+  EXPECT_EQ(estimator.model().parameter("warps/most").item(), 1e6);
 }
 
 TEST(Trunk, ALoadedOneTrainsOnButCannotBeBuiltAnew) {
@@ -181,7 +181,7 @@ TEST(Trunk, OneThatKeepsItsLayersOrGivesNoVectorIsRefused) {
 TEST(Resuming, RefusesCategoriesThatWereRenamed) {
   const Folder folder;
   const auto table = [](const char* label) {
-    return Table({{"y", {1, 2, 3}}, {.name = "c", .texts = {"a", label, "a"}}});
+    return Table({{"y", {1, 2, 3, 4}}, {.name = "c", .texts = {"a", label, "a", label}}});
   };
   Estimator(quick()).fit(table("b"), {.callbacks = {Checkpoint(folder / "run.h5")}});
   EXPECT_TRUE(throws<FileError>([&] { Estimator(quick()).fit(table("c"), {.resume_from = folder / "run.h5"}); },

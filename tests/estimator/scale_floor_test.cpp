@@ -9,7 +9,7 @@ TEST(ScaleFloor, WarnsOfTiesInAFamilyWithoutAScale) {
   const std::vector<double> x = Uniform(-1.0, 1.0).sample(generator, 1000).values();
   std::vector<double> y = Gamma(3.0, 1.0).sample(generator, 1000).values();
   const auto warnings = [&] {
-    Estimator estimator({.targets = {"y"}, .family = "gamma", .hidden = {16}});
+    Estimator estimator({.targets = {"y"}, .family = "gamma", .hidden = {16}, .ensemble = 1});
     estimator.fit(Table({{"x", x}, {"y", y}}));
     return estimator.warnings();
   };
