@@ -186,7 +186,10 @@ class Reader {
     }
     const Tensor x = gather(input_, places);
     const Tensor missing = cast(equal(x, gap_mark), float32);
-    features.gaps = when_training(maximum(missing, random_uniform(x.shape()) < chance_), missing);
+    // Real gaps may tell something, which hidden cells among them would drown.
+    const Tensor chances =
+        chance_ * vector_of(numbers, [](const auto& n) { return n.is_often_missing ? 0 : 1; }, float32);
+    features.gaps = when_training(maximum(missing, random_uniform(x.shape()) < chances), missing);
     const Tensor known = 1.0 - features.gaps;
     const Tensor forms = make_layer<Warps>(numbers)(x) * known;
     features.numbers = forms[0];

@@ -36,26 +36,21 @@ class Search {
   TrialFits& fits() { return fits_; }
   const Candidate& best() const { return best_.settings; }
 
-  /// The length of the run is the strongest regulariser, and short runs are cheap, so it climbs from those.
+  /// Short runs are cheap, and noisy tables want them, so it climbs from those while a longer one is better.
   void regularise() {
-    const Candidate brief = shortened(10);
-    const Candidate middle = shortened(3);
-    if (&pick({brief, middle}) == &result_of(brief)) {
-      pick({shortened(30), brief});
-      return;
+    const Candidate brief = pick({with(10, 16), with(10, 4), with(10, 0.5)});
+    const double decay = brief.decay == 16 ? pick({with(10, 64), brief}).decay : brief.decay;
+    // A longer run has more time to overfit.
+    const Candidate middle = pick({best(), with(3, std::clamp(4 * decay, 4.0, 64.0)), with(3, decay)});
+    if (middle.epochs == brief.epochs) {
+      pick({with(30, decay), middle});
+    } else if (middle.decay > 4) {
+      pick({middle, with(1, middle.decay)});
+    } else if (middle.decay == 4) {
+      pick({middle, with(1, 4), with(1, 0.5, 0.05)});
+    } else {
+      lengthen(middle);
     }
-    const Candidate full = with(0.01, 0.5);
-    const Tried& usual = result_of(full);
-    const double gain = result_of(middle).settings.nll - usual.settings.nll;
-    // Where the features leave little noise, even slight dropout costs, and an ensemble gains most from its absence.
-    if (gain > 0.1 || (gain > 0 && ignorant_nll_ - usual.settings.nll > 2.5)) {
-      const Tried& free = result_of(with(0, 0.3));
-      best_ = free;
-      if (free.settings.nll < usual.settings.nll + 0.02 + (is_small_ ? 0 : difference_error(free.losses, usual.losses)))
-        return;
-    }
-    const bool overfits = usual.settings.widening > 1.2 || gain < 0;
-    overfits ? pick({middle, with(0.01, 4), with(0.05, 0.5), full}) : pick({middle, full});
   }
 
   /// Tries every pair. Takes the first that is not clearly worse than the best: the fewest components, and of those
@@ -113,23 +108,32 @@ class Search {
   }
 
  private:
-  Candidate with(double dropout, double decay) const {
+  /// With a run of the full length over `divisor`.
+  Candidate with(int divisor, double decay, double dropout = 0.01) const {
     Candidate candidate = best_.settings;
     candidate.dropout = dropout;
     candidate.decay = decay;
-    candidate.epochs = start_.epochs;
-    return candidate;
-  }
-
-  Candidate shortened(int divisor) const {
-    Candidate candidate = with(start_.dropout, start_.decay);
     candidate.epochs = (start_.epochs + divisor - 1) / divisor;
     return candidate;
   }
 
+  /// From a run that did best with little decay, to the full length.
+  void lengthen(const Candidate& middle) {
+    const Tried& usual = result_of(with(1, 0.5));
+    const double gain = middle.nll - usual.settings.nll;
+    // Where the features leave little noise, even slight dropout costs, and an ensemble gains most from its absence.
+    if (gain > 0.1 || (gain > 0 && ignorant_nll_ - usual.settings.nll > 2.5)) {
+      best_ = result_of(with(1, 0.3, 0));
+      if (best().nll < usual.settings.nll + 0.02 + (is_small_ ? 0 : difference_error(best_.losses, usual.losses)))
+        return;
+    }
+    const bool overfits = usual.settings.widening > 1.2 || gain < 0;
+    overfits ? pick({middle, with(1, 4), with(1, 0.5, 0.05), usual.settings}) : pick({middle, usual.settings});
+  }
+
   /// The best of candidates that are listed from the most regularised to the least. A longer run must earn its time,
   /// and on few rows a freer network must win by more than chance would give.
-  const Tried& pick(const std::vector<Candidate>& candidates) {
+  Candidate pick(const std::vector<Candidate>& candidates) {
     try_all(candidates);
     const Tried* best = &result_of(candidates[0]);
     for (const Candidate& candidate : candidates) {
@@ -140,7 +144,7 @@ class Search {
       if (tried.settings.nll < best->settings.nll - margin) best = &tried;
     }
     best_ = *best;
-    return *best;
+    return best_.settings;
   }
 
   auto find(const Candidate& wanted) const {

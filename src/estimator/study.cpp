@@ -82,6 +82,7 @@ Student::Student(const Encoder& encoder, const EstimatorOptions& options)
 
 void Student::add(const Examples& examples, std::size_t row) {
   const Rows x(examples.x);
+  ++rows_;
   if (exposure_input_) exposure_.add(x(row, *exposure_input_));
   for (Number& number : numbers_) {
     if (const double value = x(row, number.input); value != gap_mark) number.sketch.add(value);
@@ -97,6 +98,7 @@ Study Student::finish(TargetFacts facts, const Examples& sample, double independ
   for (std::size_t k = 0; k < targets_.size(); ++k) study.facts.targets[k].profile = targets_[k].profile();
   for (const Number& seen : numbers_) {
     Study::Number& number = study.numbers.emplace_back(Study::Number{seen.feature, seen.input, seen.sketch.profile()});
+    number.is_often_missing = rows_ - number.profile.count >= std::max<std::size_t>(20, rows_ / 200);
     for (int k = 0; k < sample.targets; ++k)
       number.slope = std::max(number.slope, dependence(number, sample, k, study.facts.targets[k].profile));
   }

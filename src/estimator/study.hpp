@@ -19,6 +19,8 @@ struct Study {
     Warp warp{profile};
     /// How many of a target's deviations one unit of the warped feature moves it by, judging from this feature alone.
     double slope = 0;
+    /// Whether enough rows lack it to show what that means.
+    bool is_often_missing = false;
   };
 
   /// An exposure is not among them, since no network may see it.
@@ -50,6 +52,7 @@ class Student {
 
   std::vector<Number> numbers_;
   std::vector<ValueSketch> targets_;
+  std::size_t rows_ = 0;
   std::optional<int> exposure_input_;
   Moments exposure_;
 };

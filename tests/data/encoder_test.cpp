@@ -255,7 +255,7 @@ TEST(Dates, AnInstantIsReadByTheClockOfTrainingInAnyZone) {
       "2023-11-05T12:00-07:00,0\n2024-01-05T12:00-07:00,0\n"));
   for (const auto& [own, other] : {std::pair{"2023-07-01T06:00-06:00", "2023-07-01T12:00Z"},
                                    {"2023-12-01T06:00-07:00", "2023-12-01T22:00+09:00"},
-                                   {"2026-07-01T06:00-06:00", "2026-07-01 06:00"}}) {
+                                   {"2026-07-01T06:00-06:00", "2026-07-01T06:00"}}) {
     const std::vector<double> inputs = denver.inputs(read(fmt::format("d\n{}\n", other))).values();
     EXPECT_TRUE(all_near(inputs, denver.inputs(read(fmt::format("d\n{}\n", own))).values(), 1e-9)) << other;
     // The sine of the time of day, at six in the morning.

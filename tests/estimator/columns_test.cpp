@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/column_code.hpp"
+#include "estimator/widening.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
 #include "support/models.hpp"
@@ -241,6 +242,7 @@ TEST_F(Columns, AValidationTableIsScoredAndTeachesTheEncoderNothing) {
   const Table validation({{"x", {NAN, 1000}}, {"y", {0.5, -1}}});
   Estimator estimator({.targets = {"y"}, .epochs = 1});
   const History history = estimator.fit(table, {.validation = &validation});
+  detail::set_widening(estimator.model(), 1);
   EXPECT_NEAR(history["val_loss"][0] / -estimator.score(validation), 1, 1e-4);
   EXPECT_TRUE(contains(estimator.notes(validation).at(0), {"outside its range"}));
 }

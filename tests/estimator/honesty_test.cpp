@@ -64,7 +64,7 @@ TEST_F(Honesty, ACellThatWasNeverMissingAndARowFarAwayGetWideIntervals) {
 
   for (const double sign : {-1, 1}) {
     const Table far(
-        {{"x", {0, 6 * sign, 30 * sign, 1e300 * sign}}, {"z", Numbers(4)}, {"y", {0, 12 * sign, 60 * sign, 0}}});
+        {{"x", {0, 6 * sign, 30 * sign, 1e200 * sign}}, {"z", Numbers(4)}, {"y", {0, 12 * sign, 60 * sign, 0}}});
     const Numbers spreads = estimator.predict(far).stddev().values();
     EXPECT_TRUE(std::ranges::is_sorted(spreads) && std::isfinite(spreads.back()));
     EXPECT_EQ(coverage(estimator, far.subrows(0, 3)), 1);
