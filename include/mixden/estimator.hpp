@@ -40,6 +40,8 @@ struct Candidate {
   double nll_error = 0;
   /// The length of its run; 0 if release 1.0 chose it.
   int epochs = 0;
+  /// As the option of that name.
+  std::string joint = "mixture";
 };
 
 /// What belongs to one call of `fit`, and is not saved.

@@ -14,6 +14,9 @@
 
 namespace mixden {
 
+/// Five, unless trial fits show that the data reward another number.
+inline constexpr int enough_components = -1;
+
 /// docs/tables.md says what becomes of each kind of column.
 struct EstimatorOptions {
   /// The columns to predict. All other options may be left out.
@@ -32,8 +35,8 @@ struct EstimatorOptions {
   std::string family{};
   /// For the binomial family: a number, or the name of a column, which then is also a feature.
   std::string trials{};
-  /// 0 compares several numbers. A lone categorical or Bernoulli target always gets 1.
-  int components = 5;
+  /// 0 compares several numbers, and takes the fewest that serve. A lone categorical or Bernoulli target always gets 1.
+  int components = enough_components;
   /// If empty, or 0, these are chosen as docs/defaults.md says.
   std::vector<int> hidden{};
   int batch_size = 0;
@@ -74,6 +77,9 @@ struct EstimatorOptions {
   std::vector<std::string> bounds{};
   /// A column that the expected count or amount is proportional to, such as the years that a policy ran.
   std::string exposure{};
+  /// How several targets depend on each other: "mixture", "autoregressive" or "flow". If empty it is a mixture, unless
+  /// `family` is left open too and trial fits show that another is clearly better.
+  std::string joint{};
 };
 
 /// Throws ArgumentError for options that no table could suit.

@@ -82,7 +82,7 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        components: int | Literal["auto"] = 5,
+        components: int | Literal["auto"] | None = None,
         *,
         family: str | None = None,
         hidden: Sequence[int] | None = None,

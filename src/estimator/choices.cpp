@@ -21,6 +21,7 @@ void for_each_field(Settings& candidate, const Visit& visit) {
   visit("nll", candidate.nll);
   visit("nll_error", candidate.nll_error);
   visit("epochs", candidate.epochs);
+  visit.keyword("joint", candidate.joint);
 }
 
 Json write_candidate(const Candidate& candidate) {
@@ -38,8 +39,8 @@ Candidate read_candidate(const Json& json) {
 }  // namespace
 
 bool is_same(const Candidate& a, const Candidate& b) {
-  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic, a.epochs) ==
-         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic, b.epochs);
+  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic, a.epochs, a.joint) ==
+         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic, b.epochs, b.joint);
 }
 
 void attach_choices(Model& model, const Choices& choices) {

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "data/encoder.hpp"
 #include "estimator/censoring.hpp"
+#include "estimator/target_bounds.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -59,12 +60,15 @@ std::string joined(const std::vector<std::string>& names) {
 }
 
 /// For one target, the likeliest first. Each gives no probability where its values show that none can be.
-std::vector<std::string> suitable_families(const TargetFacts::Target& target, bool is_thorough, bool is_censored) {
+std::vector<std::string> suitable_families(const TargetFacts::Target& target, Interval bounds, bool is_thorough,
+                                           bool is_censored) {
   if (target.classes > 0) return {"categorical"};
   if (!is_censored && target.is_whole && target.least == 0 && target.most == 1) return {"bernoulli"};
   // The ties of a censored target are its limits.
   const std::string prefix(!is_censored && !target.masses().empty() ? inflated : "");
-  const bool is_amount = target.is_amount() && (target.least > 0 || !is_censored);
+  // Any other bounds cut a normal off where they lie.
+  const bool is_amount =
+      target.is_amount() && (target.least > 0 || !is_censored) && bounds.low <= 0 && std::isinf(bounds.high);
   const std::string positive(target.least > 0 ? prefix : inflated);
   std::vector<std::string> names{is_amount ? positive + "log_normal" : prefix + "normal"};
   if (is_thorough && !is_amount) names.push_back(prefix + "student_t");
@@ -140,6 +144,11 @@ void suit_family(EstimatorOptions& options, const Encoder& encoder) {
   const auto has_classes = [](const ColumnCode& target) { return !target.labels.empty(); };
   if (!options.exposure.empty() && has_classes(encoder.targets[0]))
     fail<ArgumentError>("the target \"{}\" holds classes, so it can have no exposure", printable(options.targets[0]));
+  for (std::size_t k = 0; const Interval bounds : bounds_of(options)) {
+    if (has_classes(encoder.targets[k++]) && is_bounded(bounds))
+      fail<ArgumentError>("the target \"{}\" holds classes, so it can have no bounds",
+                          printable(options.targets[k - 1]));
+  }
   const bool has_numbers = !std::ranges::all_of(encoder.targets, has_classes);
   if (is_open(options.family) && has_numbers) return;
   // One name is for the targets of numbers.
@@ -192,8 +201,10 @@ std::vector<std::string> families_for(const EstimatorOptions& options, const Tar
   if (!options.exposure.empty()) return {exposed_family(facts.targets[0])};
   std::vector<std::vector<std::string>> each;
   std::size_t most = 0;
+  const std::vector<Interval> bounds = bounds_of(options);
   for (const TargetFacts::Target& target : facts.targets) {
-    each.push_back(suitable_families(target, options.family == automatic_family, is_censored(options)));
+    each.push_back(
+        suitable_families(target, bounds[each.size()], options.family == automatic_family, is_censored(options)));
     most = std::max(most, each.back().size());
   }
   std::vector<std::string> families;

@@ -11,6 +11,7 @@ namespace mixden::detail {
 
 inline constexpr std::string_view automatic_family = "auto";
 inline constexpr std::string_view usual_family = "normal";
+inline constexpr int usual_components = 5;
 inline bool is_open(std::string_view family) { return family.empty() || family == automatic_family; }
 /// What a candidate calls a head of the user's own.
 inline constexpr std::string_view own_family = "own";

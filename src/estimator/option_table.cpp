@@ -39,7 +39,10 @@ std::span<const OptionDescription> describe_options() {
        .help = "One for all targets, or one for each; by default it suits the values, and auto compares more", .texts = Texts::words},
       {"trials", &Options::trials, "Model", "N|COL", "For the binomial family"},
       {"components", &Options::components, "Model", "K|auto",
-       "How many the mixture has; auto compares several (default 5)", 1, 10'000, or_automatic},
+       "How many the mixture has; by default 5, or what the data reward; auto seeks the fewest", 1, 10'000, or_automatic},
+      {.name = "joint", .field = &Options::joint, .group = "Model", .form = "NAME",
+       .help = "For several targets: mixture, autoregressive or flow; by default they are compared", .texts = Texts::words},
+      {"bounds", &Options::bounds, "Model", "COL=LOW:HIGH", "The limits of targets; either end may be left out"},
       {"hidden", &Options::hidden, "Model", "WIDTHS", "Such as 64,64; by default they follow the table's size", 1, 16'384},
       {"ensemble", &Options::ensemble, "Model", "M", "How many networks to train and mix; by default it follows the table", 1, 100, or_automatic},
 

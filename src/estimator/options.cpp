@@ -7,6 +7,8 @@
 #include "data/cells.hpp"
 #include "estimator/censoring.hpp"
 #include "estimator/families.hpp"
+#include "estimator/joints.hpp"
+#include "estimator/target_bounds.hpp"
 
 namespace mixden {
 
@@ -60,8 +62,16 @@ void validate(const EstimatorOptions& options) {
     fail<ArgumentError>("censored rows cannot calibrate conformal intervals");
   if (options.head && (!options.family.empty() && options.family.find("categorical") == std::string::npos))
     fail<ArgumentError>("a head takes the place of the family, so leave out family and trials");
-  for (const OptionDescription& option : describe_options())
-    std::visit([&](auto field) { check_limits(option, options.*field); }, option.field);
+  bounds_of(options);
+  check_joint(options);
+  const EstimatorOptions defaults;
+  for (const OptionDescription& option : describe_options()) {
+    std::visit(
+        [&](auto field) {
+          if (options.*field != defaults.*field) check_limits(option, options.*field);
+        },
+        option.field);
+  }
 }
 
 }  // namespace mixden

@@ -6,9 +6,13 @@
 #include "distributions/registry.hpp"
 #include "estimator/exposure.hpp"
 #include "estimator/families.hpp"
+#include "estimator/joints.hpp"
 #include "estimator/scale_floor.hpp"
+#include "estimator/target_bounds.hpp"
 #include "layers/standardize.hpp"
+#include "mixden/bounds.hpp"
 #include "mixden/combinators.hpp"
+#include "mixden/joint_layers.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -45,6 +49,7 @@ struct Outcome {
   double mean = 0;
   double deviation = 1;
   double floor = 0;
+  Interval bounds{-INFINITY, INFINITY};
 };
 
 /// How a head's components are widened. The tensors are for each coordinate, in the head's units.
@@ -115,10 +120,15 @@ class Builder {
         column ? select(input, blueprint.encoder.input_of(*column)) : Tensor(trials_number(options).value_or(0));
     if (!options.exposure.empty())
       exposure_ = select(input, blueprint.encoder.input_of(options.exposure)) / blueprint.study.mean_exposure;
+    const std::vector<Interval> bounds = bounds_of(options);
     for (FamilyChoice& choice : family_choices(options)) {
       Outcome& outcome = outcomes_.emplace_back(blueprint.study.facts.targets[outcomes_.size()], std::move(choice),
                                                 exposure_.defined());
       outcome.summary.trials = trials;
+      // A bound at which the family ends anyway would only slow its queries.
+      const auto [low, high] = bounds[outcomes_.size() - 1];
+      const Domain& support = outcome.choice.family->support;
+      outcome.bounds = {low > support.low ? low : -INFINITY, high < support.high ? high : INFINITY};
     }
   }
 
@@ -126,11 +136,20 @@ class Builder {
     // Small first weights leave the components where the head starts them.
     const DenseOptions dense{.name = "head", .kernel_initializer = initializers::normal(0.02)};
     const int components = blueprint_.settings.components;
+    if (blueprint_.settings.joint == flow_joint) return flow();
+    if (blueprint_.settings.joint == autoregressive_joint) {
+      std::vector<Head> each;
+      each.reserve(outcomes_.size());
+      for (const Outcome& outcome : outcomes_)
+        each.push_back(own_head(outcome, outcome.choice.family->mixes_to_itself ? 0 : components));
+      return Autoregressive(each, {.target = scaling_of(outcomes_), .name = "head"});
+    }
     if (const std::optional<Head> joint = joint_head()) {
-      const Scaling units = units_for(*joint, outcomes_);
       const Head head = heads::mixture(components, widened(*joint, outcomes_));
+      if (std::ranges::any_of(outcomes_, is_bounded, &Outcome::bounds))
+        return DistributionLayer(heads::bounded(head, all_bounds(), scaling_of(outcomes_)), dense);
       return head.scaling == TargetScaling::none ? DistributionLayer(head, dense)
-                                                 : DistributionLayer(head, units, dense);
+                                                 : DistributionLayer(head, scaling_of(outcomes_), dense);
     }
     if (outcomes_.size() == 1) return DistributionLayer(own_head(outcomes_[0], components), dense);
     std::vector<Head> blocks;
@@ -140,6 +159,10 @@ class Builder {
   }
 
   double width() const {
+    // The networks within these layers cost as much as so many outputs would.
+    const auto targets = static_cast<double>(outcomes_.size());
+    if (blueprint_.settings.joint == flow_joint) return 150 + 55 * targets;
+    if (blueprint_.settings.joint == autoregressive_joint) return targets * (40 + 4 * blueprint_.settings.components);
     double each = 1;
     if (const std::optional<Head> joint = joint_head()) return blueprint_.settings.components * (joint->width + each);
     for (const Outcome& outcome : outcomes_) each += own_head(outcome, 0).width;
@@ -147,6 +170,22 @@ class Builder {
   }
 
  private:
+  std::vector<Interval> all_bounds() const {
+    std::vector<Interval> bounds(outcomes_.size());
+    std::ranges::transform(outcomes_, bounds.begin(), &Outcome::bounds);
+    return bounds;
+  }
+
+  Layer flow() const {
+    std::vector<Interval> bounds = all_bounds();
+    for (std::size_t k = 0; k < bounds.size(); ++k)
+      bounds[k].low = std::max(bounds[k].low, outcomes_[k].choice.family->support.low);
+    // Its normals are often several times narrower than the targets, and can only be multiplied.
+    const Tensor widening = doubt_.factor * (1.0 + 5.0 * doubt_.drift);
+    return SplineFlow(static_cast<int>(bounds.size()),
+                      {.target = scaling_of(outcomes_), .bounds = bounds, .widening = widening, .name = "head"});
+  }
+
   /// One component for all targets, unless each needs a head and units of its own.
   std::optional<Head> joint_head() const {
     if (blueprint_.options.head) return blueprint_.options.head;
@@ -160,32 +199,35 @@ class Builder {
     return outcomes_.size() == 1 ? std::optional(family.scalar(first.summary)) : std::nullopt;
   }
 
-  /// With 0 components it is one component of a mixture over several targets.
+  /// With 0 components it is no mixture itself.
   Head own_head(const Outcome& outcome, int components) const {
     Head head = widened(outcome.choice.family->scalar(outcome.summary), {&outcome, 1});
     if (outcome.choice.with_zeros) head = outcome.choice.with_zeros(head);
-    const Scaling units = units_for(head, {&outcome, 1});
+    const Scaling units = limited_to(head.scaling, scaling_of({&outcome, 1}));
     if (components > 0) head = heads::mixture(components, head);
     if (std::exchange(head.scaling, TargetScaling::none) != TargetScaling::none) {
       head = changed(
           head, [units](const Distribution& standard) { return Affine(standard, units.mean[0], units.stddev[0]); });
     }
+    if (is_bounded(outcome.bounds))
+      head = changed(
+          head, [bounds = outcome.bounds](const Distribution& open) { return Bounded(open, bounds.low, bounds.high); });
     head = with_masses(head, outcome);
     if (!exposure_.defined()) return head;
     return changed(head, [times = exposure_](const Distribution& usual) { return exposed(usual, times); });
   }
 
-  static Scaling units_for(const Head& head, std::span<const Outcome> outcomes) {
+  static Scaling scaling_of(std::span<const Outcome> outcomes) {
     Scaling units;
     for (const Outcome& outcome : outcomes) {
       units.mean.push_back(outcome.mean);
       units.stddev.push_back(outcome.deviation);
     }
-    return limited_to(head.scaling, units);
+    return units;
   }
 
   Head widened(const Head& head, std::span<const Outcome> outcomes) const {
-    const Scaling units = units_for(head, outcomes);
+    const Scaling units = limited_to(head.scaling, scaling_of(outcomes));
     const auto in_units = [&](double Outcome::* field) {
       std::vector<double> values(outcomes.size());
       for (std::size_t k = 0; k < values.size(); ++k) values[k] = outcomes[k].*field / units.stddev[k];

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "estimator/families.hpp"
+#include "estimator/joints.hpp"
 #include "estimator/network.hpp"
 #include "mixden/operations.hpp"
 
@@ -14,6 +15,9 @@ namespace {
 constexpr std::size_t fewest_to_split = 20;
 /// Beyond this, one run that keeps its best epoch does as well, and trial fits would take minutes.
 constexpr std::size_t most_to_tune = 100'000;
+
+/// The shape of several targets together takes longer to learn.
+double effort(const EstimatorOptions& options) { return options.targets.size() > 1 ? 2 : 1; }
 
 /// The members' gradients are clipped together.
 Clipping clipping(const EstimatorOptions& options) { return {.norm = 5 * std::sqrt(options.ensemble)}; }
@@ -44,7 +48,7 @@ int full_epochs(const EstimatorOptions& options, std::size_t rows) {
   if (options.epochs != 0) return options.epochs;
   const auto count = static_cast<double>(rows);
   // Nothing can tell when a handful of rows is overfitted, so they get a short run.
-  const double steps = rows < fewest_to_tune ? 10 : 3000 * std::pow(count / 1000, 0.4);
+  const double steps = rows < fewest_to_tune ? 10 : 3000 * effort(options) * std::pow(count / 1000, 0.4);
   return static_cast<int>(std::max(3.0, std::round(steps / std::ceil(count / options.batch_size))));
 }
 
@@ -52,10 +56,11 @@ Candidate first_candidate(const EstimatorOptions& options, const TargetFacts& fa
   const std::string family = families_for(options, facts)[0];
   const int components = components_for(options, family);
   return {.family = family,
-          .components = components != 0 ? components : EstimatorOptions().components,
+          .components = components > 0 ? components : usual_components,
           .dropout = rows <= most_to_tune ? 0.01 : 0,
           .decay = 0.5,
-          .epochs = full_epochs(options, rows)};
+          .epochs = full_epochs(options, rows),
+          .joint = joints_for(options, family, facts)[0]};
 }
 
 FitOptions plan_run(const Blueprint& blueprint, std::size_t rows, const Loss& likelihood) {
@@ -97,8 +102,8 @@ Optimizer steady_optimizer(const EstimatorOptions& options) {
   return Adam({.learning_rate = options.learning_rate / 3, .beta_2 = 0.99, .clip = clipping(options)});
 }
 
-double work_allowed(std::size_t rows) {
-  return std::clamp(6 * std::pow(static_cast<double>(rows) / 1000, 0.7), 4.0, 80.0);
+double work_allowed(const EstimatorOptions& options, std::size_t rows) {
+  return std::pow(effort(options), 2) * std::clamp(6 * std::pow(static_cast<double>(rows) / 1000, 0.7), 4.0, 80.0);
 }
 
 // A feature costs as much again in scaling, hiding and its curve; and a step costs something however few rows it has.

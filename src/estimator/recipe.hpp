@@ -37,7 +37,7 @@ Optimizer steady_optimizer(const EstimatorOptions& options);
 
 /// The work of a fit is planned in multiplications and not by the clock, so that the machine does not change the model.
 /// The unit is about a second of one core.
-double work_allowed(std::size_t rows);
+double work_allowed(const EstimatorOptions& options, std::size_t rows);
 /// That of one network's run on so many rows.
 double work_of(const Blueprint& blueprint, std::size_t rows);
 

@@ -28,10 +28,12 @@ Choices saved_choices(const Schema& schema, const Model& saved, const std::files
          "other data: the categories or classes differ");
   // What is left to the estimator is as it was chosen then.
   expect((before->family == options.family || options.family.empty()) && before->trials == options.trials &&
-             before->components == options.components && before->hidden == options.hidden &&
+             (before->components == options.components || options.components == enough_components) &&
+             before->bounds == options.bounds && before->exposure == options.exposure &&
+             before->joint == options.joint && before->hidden == options.hidden &&
              (before->ensemble == options.ensemble || options.ensemble == 0) && !before->trunk == !options.trunk &&
              !before->head == !options.head,
-         "another model: the family, components, hidden layers, trunk, head or ensemble differ");
+         "another model: the family, bounds, components, hidden layers, trunk, head or ensemble differ");
   expect(before->learning_rate == options.learning_rate, "another learning rate");
   expect(before->epochs == options.epochs, "another number of epochs, which the learning rate's schedule follows");
   expect(before->batch_size == options.batch_size && before->seed == options.seed &&

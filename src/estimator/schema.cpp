@@ -8,6 +8,7 @@
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "data/sources.hpp"
+#include "estimator/families.hpp"
 #include "estimator/options.hpp"
 #include "estimator/saved_fields.hpp"
 #include "estimator/target_checks.hpp"
@@ -42,7 +43,7 @@ void Schema::attach_to(Model& model) const {
 std::size_t Schema::block_rows() const {
   constexpr std::size_t cells = std::size_t{1} << 19U;
   std::size_t width = encoder_.width();
-  const int components = options_.components != 0 ? options_.components : EstimatorOptions().components;
+  const int components = std::max(options_.components, usual_components);
   const int members = options_.ensemble != 0 ? options_.ensemble : 8;
   for (const ColumnCode& target : encoder_.targets) width += members * (1 + components * target.labels.size());
   return std::clamp<std::size_t>(cells / width, 16, 8192);

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "estimator/families.hpp"
+#include "estimator/joints.hpp"
 #include "estimator/recipe.hpp"
 #include "estimator/row_statistics.hpp"
 #include "estimator/trial_fits.hpp"
@@ -28,7 +29,7 @@ class Search {
       if (!values.empty()) ignorant_nll_ += Normal(0.0, Scaling::of(values).stddev[0]).entropy().item();
     }
     // A search makes up to three and a half full runs on each fold, and may take about two fifths of the work.
-    const double affordable = 0.4 * work_allowed(fits_.rows()) / (3.5 * fits_.work_of(start_));
+    const double affordable = 0.4 * work_allowed(fits_.options(), fits_.rows()) / (3.5 * fits_.work_of(start_));
     folds_ =
         static_cast<std::size_t>(std::clamp<double>(std::round(affordable), 1, static_cast<double>(fits_.folds())));
   }
@@ -53,48 +54,40 @@ class Search {
     }
   }
 
-  /// Tries every pair. Takes the first that is not clearly worse than the best: the fewest components, and of those
-  /// the earliest family.
-  void choose(const std::vector<int>& numbers, const std::vector<std::string>& families) {
-    std::vector<Candidate> candidates;
-    for (const int components : numbers) {
-      for (const std::string& family : families) {
-        Candidate& candidate = candidates.emplace_back(best_.settings);
-        candidate.components = components;
-        candidate.family = family;
-      }
-    }
-    try_all(candidates);
-    const Tried& lowest = result_of(
-        std::ranges::min(candidates, {}, [&](const Candidate& each) { return result_of(each).settings.nll; }));
-    best_ = result_of(*std::ranges::find_if(candidates, [&](const Candidate& each) {
-      const Tried& tried = result_of(each);
-      return tried.settings.nll <= lowest.settings.nll + 2 * difference_error(tried.losses, lowest.losses);
-    }));
-  }
-
   /// A run of a third of the usual length tells the families apart.
   void choose_family(const std::vector<std::string>& families) {
     EstimatorOptions usual = fits_.options();
     usual.epochs = 0;
     best_.settings.epochs = std::min(start_.epochs, (full_epochs(usual, fits_.rows()) + 2) / 3);
-    choose({start_.components}, families);
+    choose(&Candidate::family, families);
   }
 
-  void choose_components() {
-    std::vector<int> numbers{1, 2, 3, 5};
-    choose(numbers, {best().family});
-    for (const int more : {8, 12, 20, 32}) {
-      if (best().components != numbers.back()) return;
-      numbers.push_back(more);
-      choose(numbers, {best().family});
-    }
+  /// A mixture answers every query exactly and quickly, so another joint must be better by a margin too.
+  void choose_joint(const std::vector<std::string>& joints) {
+    best_.settings = with(3, 4);
+    choose(&Candidate::joint, joints, 0.03);
+  }
+
+  void choose_fewest_components() { climb_components({1, 2, 3, 5}, {8, 12, 20, 32}); }
+
+  /// It compares on shorter runs. An ensemble has components to spare, so few matter only where each has many outputs.
+  void choose_enough_components() {
+    const Tried chosen = best_;
+    const bool has_many_targets = fits_.options().targets.size() > 2;
+    best_.settings.epochs = std::min(best().epochs, with(3, 0).epochs);
+    climb_components(has_many_targets ? std::vector{2, usual_components} : std::vector{usual_components}, {12, 30});
+    const int components = best().components;
+    best_ = chosen;
+    if (components == best().components) return;
+    Candidate other = best();
+    other.components = components;
+    pick({other, best()});
   }
 
   /// On as many folds as a fifth of the work pays for.
   double widening(int members) {
     notices_.begin("Trying the chosen settings as an ensemble");
-    const double affordable = 0.2 * work_allowed(fits_.rows()) / (2 * fits_.work_of(best()));
+    const double affordable = 0.2 * work_allowed(fits_.options(), fits_.rows()) / (2 * fits_.work_of(best()));
     const double folds = std::clamp(affordable, static_cast<double>(folds_), static_cast<double>(fits_.folds()));
     return fits_.widening(best(), members, static_cast<std::size_t>(folds));
   }
@@ -115,6 +108,31 @@ class Search {
     candidate.decay = decay;
     candidate.epochs = (start_.epochs + divisor - 1) / divisor;
     return candidate;
+  }
+
+  /// Takes the first of the values that is not clearly worse than the best.
+  template <class T>
+  void choose(T Candidate::* setting, const std::vector<T>& values, double margin = 0) {
+    std::vector<Candidate> candidates(values.size(), best());
+    for (std::size_t k = 0; k < values.size(); ++k) candidates[k].*setting = values[k];
+    try_all(candidates);
+    const Tried& lowest = result_of(
+        std::ranges::min(candidates, {}, [&](const Candidate& each) { return result_of(each).settings.nll; }));
+    best_ = result_of(*std::ranges::find_if(candidates, [&](const Candidate& each) {
+      const Tried& tried = result_of(each);
+      return tried.settings.nll <=
+             lowest.settings.nll + std::max(margin, 2 * difference_error(tried.losses, lowest.losses));
+    }));
+  }
+
+  /// Compares these numbers, and then more for as long as the most are best.
+  void climb_components(std::vector<int> numbers, const std::vector<int>& more) {
+    choose(&Candidate::components, numbers);
+    for (const int next : more) {
+      if (best().components != numbers.back()) return;
+      numbers.push_back(next);
+      choose(&Candidate::components, numbers);
+    }
   }
 
   /// From a run that did best with little decay, to the full length.
@@ -182,7 +200,7 @@ int members_for(const TrainingTable& table, const Candidate& settings, double wo
   if (table.options().ensemble != 0) return table.options().ensemble;
   const EstimatorOptions sized = sized_for(table.options(), table.rows());
   const double each = work_of({sized, table.schema().encoder(), table.study(), settings, table.counts()}, table.rows());
-  const double pairs = std::round((work_allowed(table.rows()) - work_done) / each / 2);
+  const double pairs = std::round((work_allowed(table.options(), table.rows()) - work_done) / each / 2);
   return 2 *
          static_cast<int>(is_tuned(sized, table.rows()) ? std::clamp(pairs, 2.0, 4.0) : std::clamp(pairs, 1.0, 2.0));
 }
@@ -205,8 +223,12 @@ Decision search(const TrainingTable& table, const EstimatorRun& run) {
     return {{start}, members_for(table, start, 0)};
   }
   if (families.size() > 1) search.choose_family(families);
+  const std::vector<std::string> joints = joints_for(options, search.best().family, table.study().facts);
+  if (tunes && joints.size() > 1) search.choose_joint(joints);
   if (tunes) search.regularise();
-  if (compares_components) search.choose_components();
+  if (search.best().joint != flow_joint && compares_components) search.choose_fewest_components();
+  if (search.best().joint != flow_joint && tunes && components_for(options, start.family) == enough_components)
+    search.choose_enough_components();
   Choices choices = search.choices();
   Candidate& chosen = choices.chosen;
   if (!tunes) {
@@ -216,7 +238,8 @@ Decision search(const TrainingTable& table, const EstimatorRun& run) {
   // The folds may be cut from a sample, whose epochs are shorter.
   const double share = static_cast<double>(chosen.epochs) / full_epochs(search.fits().options(), search.fits().rows());
   chosen.epochs = static_cast<int>(std::max(1.0, std::round(share * start.epochs)));
-  const int members = members_for(table, chosen, search.fits().work_done() + 0.15 * work_allowed(table.rows()));
+  const int members =
+      members_for(table, chosen, search.fits().work_done() + 0.15 * work_allowed(table.options(), table.rows()));
   if (!table.has_rows_to_widen_by()) chosen.widening = search.widening(members);
   return {choices, members};
 }

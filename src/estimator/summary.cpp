@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "estimator/choices.hpp"
+#include "estimator/joints.hpp"
 #include "layers/ensemble.hpp"
 #include "mixden/fit.hpp"
 
@@ -16,12 +17,14 @@ TextTable detail::candidates_table(const Estimator& estimator) {
   if (!choices || choices->compared.empty()) return {};
   TextTable lines{{"family", "components", "dropout", "decay", "epochs", "widening", "NLL", "against the chosen"}};
   for (const Candidate& each : choices->compared) {
-    lines.push_back({each.family, std::to_string(each.components), fmt::format("{}", each.dropout),
-                     fmt::format("{}", each.decay), each.epochs > 0 ? std::to_string(each.epochs) : "",
-                     fmt::format("{:.2f}", each.widening), fmt::format("{:.4f}", each.nll),
-                     is_same(each, choices->chosen)
-                         ? "chosen"
-                         : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
+    lines.push_back(
+        {each.joint == flow_joint ? each.joint : each.family + (each.joint == mixture_joint ? "" : ", " + each.joint),
+         each.joint == flow_joint ? "" : std::to_string(each.components), fmt::format("{}", each.dropout),
+         fmt::format("{}", each.decay), each.epochs > 0 ? std::to_string(each.epochs) : "",
+         fmt::format("{:.2f}", each.widening), fmt::format("{:.4f}", each.nll),
+         is_same(each, choices->chosen)
+             ? "chosen"
+             : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
   }
   return lines;
 }
@@ -32,11 +35,16 @@ std::string detail::describe_model(const Estimator& estimator) {
   if (!choices) return fmt::format("It has {} parameters.", parameters);
   const Model& model = estimator.model();
   const std::size_t members = model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1;
-  const int components = choices->chosen.components;
-  return fmt::format("It is {} with {} {} component{}{}, and has {} parameters.",
-                     members > 1 ? fmt::format("an ensemble of {} networks", members) : "one network", components,
-                     printable(choices->chosen.family), components > 1 ? "s" : "", members > 1 ? " each" : "",
-                     parameters);
+  const Candidate& chosen = choices->chosen;
+  const std::string head =
+      chosen.joint == flow_joint
+          ? "a flow of splines"
+          : fmt::format("{} {} component{}{}", chosen.components, printable(chosen.family),
+                        chosen.components > 1 ? "s" : "",
+                        chosen.joint == mixture_joint ? "" : " for each target given the earlier ones");
+  return fmt::format("It is {} {}, and has {} parameters.",
+                     members > 1 ? fmt::format("an ensemble of {} networks, each with", members) : "one network with",
+                     head, parameters);
 }
 
 std::string summary(const Estimator& estimator) {

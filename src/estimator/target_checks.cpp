@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "estimator/families.hpp"
+#include "estimator/target_bounds.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -47,6 +48,7 @@ void check_targets(const EstimatorOptions& options, const Table& table, const Ro
   const std::vector<double>* trials = column ? &table.column(*column).values : nullptr;
   const double most = trials_number(options).value_or(INFINITY);
   const std::vector<FamilyChoice> choices = family_choices(options);
+  const std::vector<Interval> bounds = bounds_of(options);
   for (int k = 0; k < values.width(); ++k) {
     const auto& [name, family, with_zeros, has_masses] = choices[k];
     const bool takes_zero = with_zeros != nullptr || has_masses;
@@ -59,6 +61,8 @@ void check_targets(const EstimatorOptions& options, const Table& table, const Ro
                            : value == 0 && family->scalar ? fmt::format(" (hurdle_{} allows zeros)", family->name)
                                                           : ""));
       }
+      if (value < bounds[k].low || value > bounds[k].high)
+        reject(table, row, options.targets[k], fmt::format("its bounds are {} and {}", bounds[k].low, bounds[k].high));
       if (const double limit = trials ? (*trials)[row] : most; value > limit && family->name == "binomial")
         reject(table, row, options.targets[k], fmt::format("it must not exceed the {} trials", limit));
     }
