@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "distributions/queries/answer.hpp"
+#include "distributions/queries/from_draws.hpp"
 #include "distributions/structure.hpp"
 #include "graph/node.hpp"
 #include "mixden/combinators.hpp"
@@ -65,6 +66,7 @@ Tensor Distribution::tensor_of(const Value& value) const {
 
 Distribution Distribution::marginal(int coordinate) const {
   check_coordinates(*this, {coordinate});
+  if (uses_draws(*this) && needs_draws(*this, coordinate)) return drawn_marginal(*this, coordinate);
   return event_shape().empty() ? *this : impl().marginal(coordinate);
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -58,6 +59,14 @@ struct NormalMixture {
   Tensor scales;
 };
 
+struct DrawSummary;
+
+/// Where the first query that needs draws leaves what they showed, so that later ones need not draw again.
+struct KeptSummary {
+  std::mutex mutex;
+  std::shared_ptr<const DrawSummary> summary;
+};
+
 /// A kind of distribution, in tensor operations. The constructor takes a Spec, which may come from a file.
 /// Parameters and values may be concrete or traced; `Distribution` sees to computing the results, which need only
 /// broadcast to their full shapes. For scalars, what a kind does not override is worked out from its `law`.
@@ -78,6 +87,7 @@ class DistributionImpl {
   virtual int part_axes(std::size_t /*part*/) const { return 0; }
   /// Throws if the Spec has a parameter that the kind did not take.
   void check_all_taken() const;
+  KeptSummary& kept_summary() const { return kept_summary_; }
 
   /// Of a coordinate of the flattened event.
   virtual Measure measure(int /*coordinate*/) const { return Measure::density; }
@@ -159,6 +169,7 @@ class DistributionImpl {
   DType dtype_ = float32;
   /// Whether all parameters are literals, which take on the type of the value.
   bool literal_ = true;
+  mutable KeptSummary kept_summary_;
 };
 
 template <class Impl, class... More>

@@ -26,6 +26,7 @@ class Outline {
                           : spec.kind == "transformed" ? "a user's bijector"
                                                        : "a joint with dependent parts");
     }
+    if (spec.kind == "sampled") fail<ArgumentError>("a marginal from draws has no JSON form");
     json[place]["family"] = spec.kind == "multivariate_normal_tril" ? "multivariate_normal" : spec.kind;
     if (spec.kind == "categorical") return add(place / "probs", probs_of(distribution));
     for (const auto& [name, tensor] : spec.parameters) {
@@ -143,6 +144,7 @@ class Fields {
     if (family_ == "binomial" && !form_.contains("logits"))
       return Binomial::from_probs(tensor("trials"), tensor("prob"));
     Spec spec{family_ == "multivariate_normal" ? "multivariate_normal_tril" : family_};
+    if (family_ == "bounded") spec.parts = {base()};
     if (family_ == "transformed") {
       spec.parts = {base()};
       spec.texts = {{"bijector", as_string(field("bijector"), "bijector")}};

@@ -10,18 +10,19 @@
 
 /// Scalar families, which are both.
 #define MIXDEN_FAMILIES(X)                                                                                        \
-  X(bernoulli) X(beta) X(binomial) X(categorical) X(custom) X(deterministic) X(exponential) X(gamma) X(gumbel)    \
-  X(laplace) X(log_normal) X(logistic) X(negative_binomial) X(normal) X(poisson) X(student_t) X(uniform)          \
-  X(von_mises) X(weibull)
+  X(bernoulli) X(beta) X(binomial) X(categorical) X(custom) X(deterministic) X(exponential) X(gamma)              \
+  X(generalized_pareto) X(gumbel) X(johnson_su) X(laplace) X(log_normal) X(logistic) X(negative_binomial)         \
+  X(normal) X(poisson) X(sampled) X(student_t) X(truncated_normal) X(tweedie) X(uniform) X(von_mises) X(weibull)
 
 #define MIXDEN_DISTRIBUTIONS(X)                                                                                   \
   MIXDEN_FAMILIES(X) X(dirichlet) X(multivariate_normal_diag) X(multivariate_normal_low_rank)                     \
   X(multivariate_normal_tril) X(multivariate_student_t) X(affine) X(blockwise) X(independent) X(joint_named)      \
-  X(joint_sequential) X(mixture) X(mixture_same_family) X(transformed) X(truncated)
+  X(joint_sequential) X(mixture) X(mixture_same_family) X(transformed) X(truncated) X(autoregressive) X(bounded)  \
+  X(coupling)
 
 #define MIXDEN_LAWS(X) MIXDEN_FAMILIES(X) X(mixture) X(mixture_same_family) X(transformed) X(truncated)
 
-#define MIXDEN_BIJECTORS(X) X(affine) X(custom) X(exp) X(negate) X(sigmoid) X(softplus) X(tanh)
+#define MIXDEN_BIJECTORS(X) X(affine) X(custom) X(exp) X(negate) X(sigmoid) X(softplus) X(spline) X(tanh)
 // clang-format on
 
 namespace mixden::detail {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "distributions/impl.hpp"
+#include "layers/component_start.hpp"
 #include "mixden/combinators.hpp"
 #include "mixden/heads.hpp"
 
@@ -57,9 +58,23 @@ std::vector<Distribution> build_each(const std::vector<Head>& heads, const Tenso
   return result;
 }
 
-void append_start(std::vector<double>& outputs, const Head& head, double position) {
-  const std::vector<double> own = head.start ? head.start(position) : std::vector<double>(head.width);
+/// For a head that is one of so many `components`.
+void append_start(std::vector<double>& outputs, const Head& head, double position, int components = 1) {
+  std::vector<double> own = head.start ? head.start(position) : std::vector<double>(head.width);
+  // A start of the wrong width is for the layer to refuse.
+  if (head.narrow && components > 1 && std::ssize(own) == head.width) head.narrow(own, 1 / std::sqrt(components));
   outputs.insert(outputs.end(), own.begin(), own.end());
+}
+
+/// `Head::narrow` for the outputs of heads that follow `first` others, and repeat to the end.
+auto narrowing(int first, const std::vector<Head>& heads) {
+  return [=](std::span<double> outputs, double factor) {
+    for (std::size_t at = first, k = 0; at < outputs.size(); ++k) {
+      const Head& head = heads[k % heads.size()];
+      if (head.narrow) head.narrow(outputs.subspan(at, head.width), factor);
+      at += head.width;
+    }
+  };
 }
 
 template <class Combinator>
@@ -74,7 +89,7 @@ Head with_zero(const Head& base) {
     return outputs;
   };
   // A shift would move the zero.
-  return {width, build, start, std::min(base.scaling, TargetScaling::scale)};
+  return {width, build, start, std::min(base.scaling, TargetScaling::scale), narrowing(1, {base})};
 }
 
 }  // namespace
@@ -84,22 +99,23 @@ Head independent(int copies, const Head& each) {
   check_head(each);
   const auto start = [=](double position) {
     std::vector<double> outputs;
-    for (int k = 0; k < copies; ++k) append_start(outputs, each, position);
+    for (int k = 0; k < copies; ++k) append_start(outputs, each, position_along(k, position));
     return outputs;
   };
   return {size_of({copies, each.width}),
-          [=](const Tensor& outputs) { return Independent(build_copies(each, outputs, copies)); }, start, each.scaling};
+          [=](const Tensor& outputs) { return Independent(build_copies(each, outputs, copies)); }, start, each.scaling,
+          narrowing(0, {each})};
 }
 
 Head blockwise(const std::vector<Head>& blocks) {
   const int width = total_width(0, blocks);
   const auto start = [=](double position) {
     std::vector<double> outputs;
-    for (const Head& block : blocks) append_start(outputs, block, position);
+    for (int k = 0; k < std::ssize(blocks); ++k) append_start(outputs, blocks[k], position_along(k, position));
     return outputs;
   };
   return {width, [=](const Tensor& outputs) { return Blockwise::batched(build_each(blocks, outputs, 0)); }, start,
-          strictest(blocks)};
+          strictest(blocks), narrowing(0, blocks)};
 }
 
 Head mixture(int components, const Head& component) {
@@ -112,10 +128,10 @@ Head mixture(int components, const Head& component) {
   };
   const auto start = [=](double position) {
     std::vector<double> outputs(components);
-    for (int k = 0; k < components; ++k) append_start(outputs, component, (k + position) / components);
+    for (int k = 0; k < components; ++k) append_start(outputs, component, (k + position) / components, components);
     return outputs;
   };
-  return {width, build, start, component.scaling};
+  return {width, build, start, component.scaling, narrowing(components, {component})};
 }
 
 Head mixture(const std::vector<Head>& components) {
@@ -126,10 +142,10 @@ Head mixture(const std::vector<Head>& components) {
   };
   const auto start = [=](double position) {
     std::vector<double> outputs(count);
-    for (int k = 0; k < count; ++k) append_start(outputs, components[k], (k + position) / count);
+    for (int k = 0; k < count; ++k) append_start(outputs, components[k], (k + position) / count, count);
     return outputs;
   };
-  return {width, build, start, strictest(components)};
+  return {width, build, start, strictest(components), narrowing(count, components)};
 }
 
 Head zero_inflated(const Head& base) { return with_zero<ZeroInflated>(base); }

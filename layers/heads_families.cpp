@@ -2,7 +2,9 @@
 
 #include "distributions/impl.hpp"
 #include "distributions/numerics/special.hpp"
-#include "mixden/families.hpp"
+#include "layers/component_start.hpp"
+#include "layers/spline_points.hpp"
+#include "mixden/combinators.hpp"
 #include "mixden/heads.hpp"
 
 namespace mixden::heads {
@@ -10,9 +12,6 @@ namespace mixden::heads {
 using namespace detail;
 
 namespace {
-
-/// softplus of this is 1.
-constexpr double raw_unit_scale = 0.5413248546129181;
 
 /// The bounds on the logarithm of a size, and of a concentration, which would grow without end on tied values.
 constexpr double size_limit = 30;
@@ -46,11 +45,18 @@ auto starting(double reach, const std::vector<double>& rest = {}) {
   };
 }
 
+/// For `count` outputs from `first` on, whose softplus are scales.
+auto narrowing(int first, int count = 1) {
+  return [=](std::span<double> outputs, double factor) {
+    for (double& raw : outputs.subspan(first, count)) raw = std::log(std::expm1(factor * std::log1p(std::exp(raw))));
+  };
+}
+
 template <class Family>
 Head location_and_scale(double floor, TargetScaling scaling = TargetScaling::shift_and_scale) {
   check_floor(floor);
   return {2, [=](const Tensor& outputs) { return Family(select(outputs, 0), softplus(select(outputs, 1)) + floor); },
-          starting(1, {raw_unit_scale}), scaling};
+          starting(1, {raw_unit_scale}), scaling, narrowing(1)};
 }
 
 Tensor scales_from(const Tensor& outputs, int dimensions, double floor) {
@@ -74,12 +80,14 @@ Tensor lower_factor_from(const Tensor& outputs, int dimensions, double floor) {
 
 Head elliptical(int dimensions, const std::vector<double>& rest, decltype(Head::build) build) {
   const auto start = [=](double position) {
-    std::vector<double> outputs(dimensions, standard_normal_quantile(position));
+    std::vector<double> outputs(dimensions);
+    for (int i = 0; i < dimensions; ++i) outputs[i] = standard_normal_quantile(position_along(i, position));
     outputs.resize(2 * dimensions, raw_unit_scale);
     outputs.insert(outputs.end(), rest.begin(), rest.end());
     return outputs;
   };
-  return {2 * dimensions + static_cast<int>(rest.size()), std::move(build), start, TargetScaling::shift_and_scale};
+  return {2 * dimensions + static_cast<int>(rest.size()), std::move(build), start, TargetScaling::shift_and_scale,
+          narrowing(dimensions, dimensions)};
 }
 
 }  // namespace
@@ -96,7 +104,33 @@ Head student_t(double scale_floor, double least_df) {
   const auto build = [=](const Tensor& outputs) {
     return StudentT(df_from(outputs, least_df), select(outputs, 0), softplus(select(outputs, 1)) + scale_floor);
   };
-  return {3, build, starting(1, {raw_unit_scale, raw_first_df}), TargetScaling::shift_and_scale};
+  return {3, build, starting(1, {raw_unit_scale, raw_first_df}), TargetScaling::shift_and_scale, narrowing(1)};
+}
+
+Head johnson_su(double scale_floor) {
+  check_floor(scale_floor);
+  const auto build = [=](const Tensor& outputs) {
+    // Within these limits the variance stays near the square of the scale, and float32 can hold `loc`.
+    const Tensor tilt = -2.0 * tanh(select(outputs, 2));
+    const Tensor tailweight = 0.7 + bounded_exp(select(outputs, 3), 3);
+    const Tensor scale = (softplus(select(outputs, 1)) + scale_floor) * tailweight * 2.0 / (exp(tilt) + exp(-tilt));
+    return JohnsonSU(tilt * tailweight, tailweight, select(outputs, 0) + scale * 0.5 * (exp(tilt) - exp(-tilt)), scale);
+  };
+  return {4, build, starting(1, {raw_unit_scale, 0, 0.5}), TargetScaling::shift_and_scale, narrowing(1)};
+}
+
+Head spline(int bins, double scale_floor) {
+  check_floor(scale_floor);
+  const int width = 2 + spline_outputs(bins);
+  const auto build = [=](const Tensor& outputs) {
+    // Few rows lie further out, so the tails there stay those of the normal.
+    const auto [x, y, slopes] = spline_from(slice(outputs, 2, width), {-3.0, 0.0}, {3.0, 0.0});
+    return Affine(Transformed(Normal(0.0, 1.0), Bijector::spline(x, y, slopes)), select(outputs, 0),
+                  softplus(select(outputs, 1)) + scale_floor);
+  };
+  std::vector<double> rest(width - 1);
+  rest[0] = raw_unit_scale;
+  return {width, build, starting(1, rest), TargetScaling::shift_and_scale, narrowing(1)};
 }
 
 Head gamma() {
@@ -116,6 +150,20 @@ Head weibull() {
   // The concentration is an exponent, so a far smaller one is already sharp.
   return {2, [](const Tensor& outputs) { return Weibull(bounded_exp(select(outputs, 1), 5), size_from(outputs)); },
           starting(0.7, {0}), TargetScaling::scale};
+}
+
+Head generalized_pareto() {
+  return {
+      2,
+      [](const Tensor& outputs) { return GeneralizedPareto(size_from(outputs), 0.499 * sigmoid(select(outputs, 1))); },
+      starting(0.7, {-1}), TargetScaling::scale};
+}
+
+Head tweedie() {
+  const auto build = [](const Tensor& outputs) {
+    return Tweedie(size_from(outputs), concentration_from(outputs, 1), 1.05 + 0.9 * sigmoid(select(outputs, 2)));
+  };
+  return {3, build, starting(0.7, {0, 0}), TargetScaling::scale};
 }
 
 Head beta() {

@@ -23,6 +23,13 @@ Tensor sum_of(const std::vector<Tensor>& terms) {
   return terms.size() == 1 ? terms[0] : sum(stack(terms));
 }
 
+/// For some parts of a dependent joint, which may not depend on each other.
+Distribution joint_of(Spec spec) {
+  if (std::ranges::none_of(spec.parts, [&](const Distribution& each) { return depends_on(each, spec.arguments); }))
+    spec.arguments.clear();
+  return make<JointImpl>(std::move(spec));
+}
+
 }  // namespace
 
 JointImpl::JointImpl(Spec spec) : DistributionImpl(std::move(spec)) {
@@ -56,6 +63,18 @@ std::vector<Tensor> JointImpl::split(const Tensor& value) const {
         reshape(slice(value, starts_[k], starts_[k + 1]), join(drop_last(value.shape()), blocks_[k].event_shape()));
   }
   return values;
+}
+
+bool JointImpl::is_dependent(int coordinate) const {
+  return depends_on(blocks_[block_at(coordinate)], spec().arguments);
+}
+
+Distribution JointImpl::at_a_draw() const {
+  std::vector<Tensor> values;
+  std::vector<Distribution> free;
+  values.reserve(blocks_.size());
+  for (const Distribution& block : blocks_) values.push_back(free.emplace_back(given(block, values)).sample());
+  return Blockwise::batched(free);
 }
 
 Measure JointImpl::measure(int coordinate) const {
@@ -139,6 +158,13 @@ Distribution JointImpl::marginal(int coordinate) const {
 }
 
 Distribution JointImpl::marginal_of(const std::vector<int>& coordinates) const {
+  if (const std::size_t whole = block_at(static_cast<int>(coordinates.size()));
+      is_dependent() && whole > 1 && coordinates == iota(starts_[whole])) {
+    Spec first{.kind = "joint_sequential", .parts = blocks_, .arguments = spec().arguments};
+    first.parts.resize(whole);
+    first.arguments.resize(whole);
+    return joint_of(std::move(first));
+  }
   std::vector<Distribution> kept;
   for (std::size_t k = 0; k < blocks_.size(); ++k) {
     if (const std::vector<int> own = within(k, coordinates); !own.empty())
@@ -181,9 +207,7 @@ Distribution JointImpl::given_first(const std::vector<int>& coordinates, const T
     rest.parts.push_back(given(blocks_[k], earlier));
     rest.arguments.push_back(spec().arguments[k]);
   }
-  if (std::ranges::none_of(rest.parts, [&](const Distribution& each) { return depends_on(each, rest.arguments); }))
-    rest.arguments.clear();
-  return make<JointImpl>(std::move(rest));
+  return joint_of(std::move(rest));
 }
 
 Distribution JointImpl::given(const Distribution& distribution, std::vector<Tensor> values) const {
@@ -214,6 +238,7 @@ const Distribution& JointImpl::free_block(std::size_t block) const {
 }
 
 Distribution make_joint_sequential(Spec spec) { return make<JointImpl>(std::move(spec)); }
+Distribution make_autoregressive(Spec spec) { return make<JointImpl>(std::move(spec)); }
 Distribution make_blockwise(Spec spec) { return make<JointImpl>(std::move(spec)); }
 
 }  // namespace mixden::detail

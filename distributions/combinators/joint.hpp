@@ -4,8 +4,8 @@
 
 namespace mixden::detail {
 
-/// Serves JointSequential, JointNamed and Blockwise. If any part depends on earlier ones, there is an argument for
-/// each part. The parts' batch axes are part of the event, unless the option "batched" is set.
+/// Serves JointSequential, JointNamed, Blockwise and Autoregressive. If any part depends on earlier ones, there is an
+/// argument for each part. The parts' batch axes are part of the event, unless the option "batched" is set.
 class JointImpl final : public DistributionImpl {
  public:
   explicit JointImpl(Spec spec);
@@ -15,6 +15,11 @@ class JointImpl final : public DistributionImpl {
   const std::vector<Distribution>& blocks() const { return blocks_; }
   /// The value of each block, in its own shape.
   std::vector<Tensor> split(const Tensor& value) const;
+
+  /// Whether the coordinate's block depends on earlier ones.
+  bool is_dependent(int coordinate) const;
+  /// Independent blocks, each given a traced draw of those before it.
+  Distribution at_a_draw() const;
 
   Measure measure(int coordinate) const override;
   Likelihood likelihood(const Observation& observation) const override;

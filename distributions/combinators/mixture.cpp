@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "distributions/combinators/chosen_component.hpp"
 #include "distributions/combinators/mixture_law.hpp"
 #include "distributions/numerics/matrices.hpp"
 #include "distributions/registry.hpp"
@@ -106,10 +107,13 @@ Likelihood MixtureImpl::likelihood(const Observation& observation) const {
 }
 
 Tensor MixtureImpl::sample(const Shape& batch) const {
+  const Tensor one_hot = weights_.sample_one_hot(batch);
   const Tensor draws = each(event_shape_, [&](const DistributionImpl& member) {
+    if (same_family_ && is_drawn_row_by_row(members()[0]))
+      return lift(chosen_component(members()[0], one_hot).impl().sample(batch), event_rank());
     return member.sample(same_family_ ? join(batch, {count_}) : batch);
   });
-  const Tensor chosen = insert_axes(weights_.sample_one_hot(batch), event_rank());
+  const Tensor chosen = insert_axes(one_hot, event_rank());
   // The choice passes no gradient, so the logits are brought in for a refusal to be noticed.
   const Tensor logit = insert_axes(select(weights_.logits(), 0), event_rank());
   return with_implicit_gradient(sum(where(chosen, draws, 0.0), -1 - event_rank()) + where(0.0, logit, 0.0));

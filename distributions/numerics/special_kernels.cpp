@@ -3,6 +3,7 @@
 #include <array>
 
 #include "distributions/numerics/formulas.hpp"
+#include "distributions/numerics/gamma_sums.hpp"
 #include "distributions/numerics/special.hpp"
 #include "graph/node.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 
 using Arguments = std::array<double, 4>;
 
-/// The logarithm of a tail probability. Its arguments are shape parameters, and then the point.
+/// The logarithm of a tail probability, or of a density. Its arguments are shape parameters, and then the point.
 struct Special {
   std::string_view name;
   int shapes;
@@ -44,6 +45,20 @@ constexpr Special von_mises_tail{"log_von_mises_tail", 1, 2,
                                  [](const Arguments& x, double value, Arguments& result) {
                                    result[1] = std::exp(formulas::log_von_mises_density(x[0], x[1]) - value);
                                  }};
+
+// Differences serve for the point too, so it counts as a shape.
+constexpr Special gamma_sum_density{
+    "log_gamma_sum_density", 3, 3, [](const Arguments& x) { return formulas::log_gamma_sum_density(x[0], x[1], x[2]); },
+    [](const Arguments&, double, Arguments&) {}};
+
+template <Side side>
+constexpr Special gamma_sum_tail{
+    side == Side::lower ? "log_gamma_sum_p" : "log_gamma_sum_q", 2, 3,
+    [](const Arguments& x) { return formulas::log_gamma_sum_tail(x[0], x[1], x[2], side); },
+    [](const Arguments& x, double value, Arguments& result) {
+      const double slope = std::exp(formulas::log_gamma_sum_density(x[0], x[1], x[2]) - value);
+      result[2] = side == Side::lower ? slope : -slope;
+    }};
 
 class SpecialKernel final : public Kernel {
  public:
@@ -96,7 +111,8 @@ Tensor apply(const Special& special, const std::vector<Tensor>& arguments) {
 }  // namespace
 
 std::shared_ptr<const Kernel> special_kernel(std::string_view name) {
-  for (const Special* special : {&gamma_tail<Side::lower>, &gamma_tail<Side::upper>, &beta_tail, &von_mises_tail}) {
+  for (const Special* special : {&gamma_tail<Side::lower>, &gamma_tail<Side::upper>, &beta_tail, &von_mises_tail,
+                                 &gamma_sum_density, &gamma_sum_tail<Side::lower>, &gamma_sum_tail<Side::upper>}) {
     if (special->name == name) return std::make_shared<SpecialKernel>(*special);
   }
   return nullptr;
@@ -127,6 +143,14 @@ Tensor log_beta_tail(const Tensor& a, const Tensor& b, const Tensor& x, const Te
 
 Tensor log_von_mises_tail(const Tensor& concentration, const Tensor& angle) {
   return apply(von_mises_tail, {concentration, angle});
+}
+
+Tensor log_gamma_sum_density(const Tensor& count, const Tensor& shape, const Tensor& x) {
+  return apply(gamma_sum_density, {count, shape, x});
+}
+
+Tensor log_gamma_sum_tail(const Tensor& count, const Tensor& shape, const Tensor& x, Side side) {
+  return apply(side == Side::lower ? gamma_sum_tail<Side::lower> : gamma_sum_tail<Side::upper>, {count, shape, x});
 }
 
 }  // namespace formulas

@@ -1,6 +1,9 @@
 #include "distributions/queries/answer.hpp"
+#include "distributions/queries/drawn_modes.hpp"
+#include "distributions/queries/from_draws.hpp"
 #include "distributions/queries/mode_search.hpp"
 #include "graph/node.hpp"
+#include "runtime/jobs.hpp"
 
 namespace mixden {
 
@@ -9,18 +12,23 @@ using namespace detail;
 Modes Distribution::modes(int count) const {
   require(count > 0 && count <= 4096, "the number of modes", count, "between 1 and 4096");
   const Distribution values = snapshot(*this, "modes");
-  const ModeSearch search = mode_search(values, count);
   const std::size_t size = impl().event_size();
   const std::size_t places = rows() * size_of(join(batch_shape(), {count}));
   Buffer points(float64, places * size);
   Buffer heights(float64, places);
-  for_each_member(*this, search.parameters, [&](std::size_t index, const double* p) {
-    const std::vector<Mode> found = search.run(p);
+  const auto keep = [&](std::size_t index, const std::vector<Mode>& found) {
     for (std::size_t k = 0, place = index * count; k < static_cast<std::size_t>(count); ++k, ++place) {
       heights.set(place, k < found.size() ? found[k].log_prob : -INFINITY);
       for (std::size_t i = 0; i < size; ++i) points.set(place * size + i, k < found.size() ? found[k].value[i] : NAN);
     }
-  });
+  };
+  if (uses_draws(*this)) {
+    const auto modes_of_row = drawn_modes(*this, count);
+    run_jobs(rows(), 0, [&](std::size_t row) { keep(row, modes_of_row(row)); });
+  } else {
+    const ModeSearch search = mode_search(values, count);
+    for_each_member(*this, search.parameters, [&](std::size_t index, const double* p) { keep(index, search.run(p)); });
+  }
   const Shape shape = join(batch_shape(), {count});
   const auto row_count = has_rows(*this) ? std::optional(rows()) : std::nullopt;
   return {make_constant(std::move(points), join(shape, event_shape()), row_count),

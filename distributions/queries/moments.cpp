@@ -1,5 +1,5 @@
 #include "distributions/numerics/matrices.hpp"
-#include "distributions/queries/monte_carlo.hpp"
+#include "distributions/queries/from_draws.hpp"
 
 namespace mixden {
 
@@ -26,11 +26,13 @@ SampleMoments of_draws(const Distribution& distribution, std::string_view what) 
 }  // namespace
 
 Estimate Distribution::mean() const {
+  if (const auto drawn = drawn_moments(*this)) return drawn->mean;
   const Tensor value = exact(*this, "the mean", event_shape(), &DistributionImpl::mean);
   return value.defined() ? Estimate{value} : of_draws(*this, "the mean").mean;
 }
 
 Estimate Distribution::variance() const {
+  if (const auto drawn = drawn_moments(*this)) return drawn->variance;
   const Tensor value = exact(*this, "the variance", event_shape(), &DistributionImpl::variance);
   return value.defined() ? Estimate{value} : of_draws(*this, "the variance").variance;
 }
@@ -38,7 +40,7 @@ Estimate Distribution::variance() const {
 Estimate Distribution::stddev() const {
   const Tensor value = exact(*this, "the standard deviation", event_shape(),
                              [](const DistributionImpl& d) { return sqrt(d.variance()); });
-  if (value.defined()) return {value};
+  if (value.defined() && kind() != "sampled") return {value};
   const Estimate squared = variance();
   const Tensor root = sqrt(squared);
   return {root, where(root > 0.0, squared.standard_error / (2.0 * root), 0.0)};

@@ -1,7 +1,6 @@
 #include "distributions/queries/monte_carlo.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "distributions/queries/answer.hpp"
@@ -10,41 +9,26 @@
 #include "runtime/program.hpp"
 
 namespace mixden::detail {
-namespace {
 
-/// Sums of powers about the first draw, which is near enough to the mean that little cancels.
-class PowerSums {
- public:
-  void add(double x) {
-    if (!std::isfinite(x)) {
-      unbounded_ += x;
-      return;
-    }
-    if (count_++ == 0) origin_ = x;
-    double power = 1;
-    for (double& sum : sums_) sum += power *= x - origin_;
+void PowerSums::add(double x) {
+  if (!std::isfinite(x)) {
+    unbounded_ += x;
+    return;
   }
+  if (count_++ == 0) origin_ = x;
+  double power = 1;
+  for (double& sum : sums_) sum += power *= x - origin_;
+}
 
-  /// The mean, the variance, and the standard error of each.
-  std::array<double, 4> estimates() const {
-    if (unbounded_ != 0) return {unbounded_, NAN, 0, 0};
-    const auto n = static_cast<double>(count_);
-    const double m = sums_[0] / n;
-    const double second = std::max(sums_[1] / n - m * m, 0.0);
-    const double fourth = (sums_[3] - 4 * m * sums_[2] + 6 * m * m * sums_[1]) / n - 3 * m * m * m * m;
-    return {origin_ + m, second * n / (n - 1), std::sqrt(second / (n - 1)),
-            std::sqrt(std::max(fourth - second * second, 0.0) / n)};
-  }
-
- private:
-  std::size_t count_ = 0;
-  double origin_ = 0;
-  /// The sum of the draws that are not finite.
-  double unbounded_ = 0;
-  std::array<double, 4> sums_{};
-};
-
-}  // namespace
+std::array<double, 4> PowerSums::estimates() const {
+  if (unbounded_ != 0) return {unbounded_, NAN, 0, 0};
+  const auto n = static_cast<double>(count_);
+  const double m = sums_[0] / n;
+  const double second = std::max(sums_[1] / n - m * m, 0.0);
+  const double fourth = (sums_[3] - 4 * m * sums_[2] + 6 * m * m * sums_[1]) / n - 3 * m * m * m * m;
+  return {origin_ + m, second * n / (n - 1), std::sqrt(second / (n - 1)),
+          std::sqrt(std::max(fourth - second * second, 0.0) / n)};
+}
 
 SampleMoments sample_moments(const Distribution& distribution, const std::vector<Tensor>& arguments,
                              std::string_view what, const Query& statistic) {

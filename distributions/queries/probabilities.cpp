@@ -1,5 +1,6 @@
 // The queries that take a value or a probability.
 #include "distributions/queries/answer.hpp"
+#include "distributions/queries/from_draws.hpp"
 #include "distributions/queries/law_kernels.hpp"
 
 namespace mixden {
@@ -95,6 +96,7 @@ Tensor Distribution::log_survival(const Value& value) const {
 }
 
 Tensor Distribution::quantile(const Tensor& probability) const {
+  if (uses_draws(*this)) return drawn_marginals(*this).quantile(probability);
   check_domain(probability, domains::probability, "quantile: the probability");
   const Shape batch = broadcast_shapes(probability.shape(), batch_shape(), "quantile");
   return answer(*this, {probability}, "quantile", [&](const Distribution& d, Arguments x) {
@@ -108,6 +110,7 @@ Bounds Distribution::interval(double level) const {
 }
 
 Tensor Distribution::expected_shortfall(const Tensor& probability, Side side) const {
+  if (uses_draws(*this)) return drawn_marginals(*this).expected_shortfall(probability, side);
   check_domain(probability, domains::open_probability, "expected_shortfall: the probability");
   const Shape batch = broadcast_shapes(probability.shape(), batch_shape(), "expected_shortfall");
   return answer(*this, {probability}, "expected_shortfall", [&](const Distribution& d, Arguments x) {
@@ -118,6 +121,7 @@ Tensor Distribution::expected_shortfall(const Tensor& probability, Side side) co
 }
 
 Tensor Distribution::crps(const Value& value) const {
+  if (uses_draws(*this)) return drawn_marginals(*this).crps(value);
   const Tensor at = tensor_of(value);
   const Shape batch = check_value(*this, at, "crps");
   return answer(*this, {at}, "crps", [&](const Distribution& d, Arguments x) {

@@ -50,6 +50,16 @@ class Truncated final : public Distribution {
   Truncated(const Distribution& base, const Tensor& low, const Tensor& high);
 };
 
+/// A scalar or a vector that is kept within a box. `low` and `high` are numbers, or shared constants of the event's
+/// shape, and may be infinite. The density stays high right up to a bound, and is finite on it.
+///
+/// A scalar or an independent coordinate is truncated. A mixture keeps its weights, and each component is bounded. In a
+/// multivariate normal or t, each coordinate is truncated given those before it. Other vectors are an ArgumentError.
+class Bounded final : public Distribution {
+ public:
+  Bounded(const Distribution& base, const Tensor& low, const Tensor& high);
+};
+
 /// The distribution of shift + scale · Y, coordinate by coordinate, computed in float64. The scale is positive.
 class Affine final : public Distribution {
  public:
@@ -65,6 +75,9 @@ class Bijector {
   static Bijector softplus();
   static Bijector sigmoid();
   static Bijector tanh();
+  /// The monotone rational-quadratic spline (Durkan and others, 2019) through the points (x, y), with these slopes
+  /// there, and straight beyond them. Each has the points along its last axis: at least two, ascending.
+  static Bijector spline(const Tensor& x, const Tensor& y, const Tensor& slopes);
   /// One of your own, with any number of parameters. Throws ArgumentError if the definition is incomplete, if the
   /// parameters do not suit it, or if they are concrete and show that its functions disagree.
   static Bijector custom(const CustomBijector& definition, const std::vector<Tensor>& parameters = {});
@@ -175,5 +188,9 @@ class Blockwise final : public Distribution {
   /// MixtureSameFamily.
   static Distribution batched(const std::vector<Distribution>& blocks);
 };
+
+/// Whether the marginals, quantiles, CRPS and modes of a distribution are estimated from draws, since some coordinate
+/// depends on others in no closed form.
+bool is_answered_from_draws(const Distribution& distribution);
 
 }  // namespace mixden

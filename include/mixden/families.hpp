@@ -33,6 +33,19 @@ class StudentT final : public Distribution {
   StudentT(const Tensor& df, const Tensor& loc, const Tensor& scale);
 };
 
+/// A skewed family with tails of any weight: skewness + tailweight · asinh((Y − loc) / scale) is standard normal. So a
+/// negative `skewness` gives a long tail on the right, and a smaller `tailweight` heavier tails.
+class JohnsonSU final : public Distribution {
+ public:
+  JohnsonSU(const Tensor& skewness, const Tensor& tailweight, const Tensor& loc, const Tensor& scale);
+};
+
+/// A normal, given that low ≤ Y ≤ high. A bound may be infinite. It is `Truncated(Normal(…), …)` in closed form.
+class TruncatedNormal final : public Distribution {
+ public:
+  TruncatedNormal(const Tensor& loc, const Tensor& scale, const Tensor& low, const Tensor& high);
+};
+
 class Uniform final : public Distribution {
  public:
   Uniform(const Tensor& low, const Tensor& high);
@@ -59,6 +72,20 @@ class Exponential final : public Distribution {
 class Weibull final : public Distribution {
  public:
   Weibull(const Tensor& concentration, const Tensor& scale);
+};
+
+/// The excess over a high threshold. The survival function is (1 + concentration · y / scale)^(−1 / concentration):
+/// a power law if the concentration is positive, an exponential at 0, and one with an upper end below that.
+class GeneralizedPareto final : public Distribution {
+ public:
+  GeneralizedPareto(const Tensor& scale, const Tensor& concentration);
+};
+
+/// A sum of a Poisson number of gammas, such as a year's claims: a mass at 0, and a density above. The variance is
+/// dispersion · mean^power, and the power lies strictly between 1 and 2.
+class Tweedie final : public Distribution {
+ public:
+  Tweedie(const Tensor& mean, const Tensor& dispersion, const Tensor& power);
 };
 
 class Beta final : public Distribution {

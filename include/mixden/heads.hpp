@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "mixden/distribution.hpp"
@@ -24,6 +25,9 @@ struct Head {
   std::function<std::vector<double>(double position)> start{};
   /// What a DistributionLayer with a Scaling may do.
   TargetScaling scaling = TargetScaling::none;
+  /// Multiplies the spread that starting outputs give by a factor below 1. A mixture starts its components narrow with
+  /// it, since wide ones all explain the same rows, and the first to fit them leaves the others without any.
+  std::function<void(std::span<double> outputs, double factor)> narrow{};
 };
 
 // A count, floor or typical value outside its range is an ArgumentError.
@@ -39,6 +43,10 @@ Head laplace(double scale_floor = default_scale_floor);
 Head gumbel(double scale_floor = default_scale_floor);
 /// A third output gives the degrees of freedom. They stay above `least_df`, so by default the variance is finite.
 Head student_t(double scale_floor = default_scale_floor, double least_df = 2);
+/// Skewed. Outputs: the median, the raw scale about it, the raw skewness and the raw weight of the tails.
+Head johnson_su(double scale_floor = default_scale_floor);
+/// Any shape: a normal under a spline of so many bins. Outputs: the location, the raw scale, then those of the spline.
+Head spline(int bins = 8, double scale_floor = default_scale_floor);
 
 // On positive numbers of about 1.
 /// Outputs: those of a normal, for the logarithm.
@@ -49,6 +57,10 @@ Head gamma();
 Head exponential();
 /// Outputs: the logarithms of the scale and the concentration.
 Head weibull();
+/// Outputs: the logarithm of the scale, and the logit of twice the concentration, so that the variance is finite.
+Head generalized_pareto();
+/// Outputs: the logarithms of the mean and the dispersion, and the logit of the power's place from 1.05 to 1.95.
+Head tweedie();
 
 /// Outputs: the logarithms of alpha and beta.
 Head beta();

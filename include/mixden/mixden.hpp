@@ -2,6 +2,7 @@
 
 // The whole API, but for mixden/mpi.hpp and mixden/testing/. The namespace `detail`, and the members between \cond
 // and \endcond, are the library's own and may change in any release.
+#include "mixden/bounds.hpp"
 #include "mixden/callback.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/checkpoint.hpp"
@@ -23,6 +24,7 @@
 #include "mixden/fit.hpp"
 #include "mixden/heads.hpp"
 #include "mixden/inspect.hpp"
+#include "mixden/joint_layers.hpp"
 #include "mixden/keras.hpp"
 #include "mixden/layer.hpp"
 #include "mixden/layers.hpp"

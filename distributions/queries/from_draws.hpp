@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "distributions/queries/monte_carlo.hpp"
+
+// Queries about coordinates that depend on others in no closed form. One set of draws for each row serves them all.
+// Every row uses the same noise, so an answer is repeatable and does not depend on the other rows.
+namespace mixden::detail {
+
+inline constexpr std::size_t summary_draws = 1024;
+
+struct DrawSummary {
+  /// One for each coordinate; empty for an angle.
+  std::vector<Distribution> marginals;
+  SampleMoments moments;
+};
+
+/// Whether the marginal of a coordinate of the flattened event has no closed form.
+bool needs_draws(const Distribution& distribution, int coordinate);
+/// Whether some coordinate needs draws, and they can be made: the distribution is concrete, and has no batch shape.
+bool uses_draws(const Distribution& distribution);
+
+// These take a distribution that `uses_draws`.
+
+Distribution drawn_marginal(const Distribution& distribution, int coordinate);
+/// A distribution of the same shape whose coordinates are independent, each with its drawn marginal.
+Distribution drawn_marginals(const Distribution& distribution);
+/// For each row, the support of each coordinate.
+std::vector<std::vector<Interval>> supports_of(const Distribution& distribution);
+
+/// The marginal that a query about all coordinates uses. If one needs draws they all take them, which is quicker.
+Distribution marginal_as_scored(const Distribution& distribution, int coordinate);
+
+/// The moments of a drawn marginal, or of a distribution whose draws are too dear for `sample_moments`; else nothing.
+std::optional<SampleMoments> drawn_moments(const Distribution& distribution);
+
+}  // namespace mixden::detail
