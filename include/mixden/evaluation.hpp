@@ -69,6 +69,23 @@ struct TargetScores {
   std::vector<IntervalScore> conformal_intervals;
 };
 
+/// Of the smallest region that should hold the probability `level` of all targets together.
+struct RegionScore {
+  double level;
+  /// The share of the rows that lay inside.
+  double coverage;
+};
+
+/// Whether several targets are calibrated together, over the rows that have them all. A row's rank is the predicted
+/// probability of a value denser than the observed one, from 64 draws. Ranks are uniform if the predictions are
+/// calibrated, and pile up near 1 if they are too narrow or miss a dependence.
+struct JointScores {
+  std::size_t rows = 0;
+  /// The expected coverage, at the levels of the intervals.
+  std::vector<RegionScore> regions;
+  Pit ranks;
+};
+
 /// How well predictions fit observed values. For the NLL, RMSE, CRPS, pinball loss and energy score, lower is better.
 struct Evaluation {
   std::size_t rows = 0;
@@ -81,6 +98,8 @@ struct Evaluation {
   std::vector<TargetScores> targets;
   /// Why a score that one would expect is absent.
   std::vector<std::string> notes;
+  /// For several targets.
+  std::optional<JointScores> joint;
 };
 
 /// A few lines, with the scores that there are.

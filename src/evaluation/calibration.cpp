@@ -7,6 +7,7 @@
 
 #include "core/digest.hpp"
 #include "distributions/impl.hpp"
+#include "distributions/queries/from_draws.hpp"
 #include "distributions/queries/landscape.hpp"
 #include "evaluation/marginal.hpp"
 #include "graph/node.hpp"
@@ -94,7 +95,7 @@ Bounds Calibration::interval(const Distribution& prediction, std::size_t rows, d
   std::vector<double> high(rows * width);
   for (int k = 0; k < width; ++k) {
     const double tail = -threshold(model_, "tails", k, level) - slack;
-    const Distribution marginal = prediction.marginal(k);
+    const Distribution marginal = marginal_as_scored(prediction, k);
     const double probability = std::exp(tail);
     const std::vector<double> lows = for_rows(marginal.quantile(probability), rows);
     // Near 1 a probability has few digits, so it is rounded outwards.

@@ -2,7 +2,9 @@
 
 #include "core/hash.hpp"
 #include "distributions/impl.hpp"
+#include "evaluation/joint_sums.hpp"
 #include "evaluation/target_sums.hpp"
+#include "mixden/combinators.hpp"
 
 namespace mixden {
 
@@ -73,7 +75,9 @@ struct Evaluator::Sums {
   /// Each draw is paired with the next, which is unbiased and costs no more than the draws.
   void add_energy(const Distribution& prediction, const Rows& y, const std::vector<double>& weights) {
     constexpr std::size_t draws_at_once = 1U << 17U;
-    const std::size_t draws = std::clamp<std::size_t>(draws_at_once / y.rows(), 32, 4096);
+    // Draws of dependent coordinates may each run a network.
+    const std::size_t most = is_answered_from_draws(prediction) ? 128 : 4096;
+    const std::size_t draws = std::clamp<std::size_t>(draws_at_once / y.rows(), 32, most);
     for (std::size_t first = 0; first < y.rows(); first += draws_at_once / draws) {
       const std::size_t count = std::min(draws_at_once / draws, y.rows() - first);
       const Tensor sample = draw_for_rows(prediction, first, count, draws, generator);
@@ -95,7 +99,8 @@ struct Evaluator::Sums {
   WeightedMean log_prob{};
   WeightedMean energy{};
   std::vector<TargetSums> targets{};
-  /// Why the coordinates cannot be scored one by one, as in a dependent joint.
+  JointSums joint{options.levels, mix(options.seed, "joint")};
+  /// Why the coordinates cannot be scored one by one, as in a user's family of vectors.
   std::string refusal{};
 };
 
@@ -144,6 +149,7 @@ void Evaluator::add(const Distribution& prediction, const Rows& y, const Tensor&
     }
   }
   if (y.width() > 1 && all_numbers) sums.add_energy(prediction, y, shares);
+  sums.joint.add(prediction, y, shares);
 }
 
 Evaluation Evaluator::result() const {
@@ -155,6 +161,7 @@ Evaluation Evaluator::result() const {
   result.nll = -sums.log_prob.mean();
   result.nll_error = sums.log_prob.error();
   if (sums.energy.count() > 0) result.energy_score = sums.energy.mean();
+  result.joint = sums.joint.result(result.notes);
   if (!sums.refusal.empty()) {
     result.notes.push_back(fmt::format("the targets have no scores of their own: {}", sums.refusal));
     return result;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "distributions/queries/answer.hpp"
+#include "distributions/queries/from_draws.hpp"
 #include "distributions/structure.hpp"
 
 namespace mixden::detail {
@@ -33,7 +33,7 @@ void check_observations(const Distribution& prediction, const Rows& y) {
 }
 
 Marginal::Marginal(const Distribution& prediction, int coordinate)
-    : distribution_(prediction.marginal(coordinate)), kind_(kind_of(distribution_)) {
+    : distribution_(marginal_as_scored(prediction, coordinate)), kind_(kind_of(distribution_)) {
   const PackedLaw packed = snapshot(distribution_, "scoring").impl().law();
   law_ = packed.law;
   parameters_ = settle({packed.parameters})[0].values();

@@ -6,10 +6,12 @@
 #include <numeric>
 
 #include "distributions/numerics/special.hpp"
+#include "distributions/queries/from_draws.hpp"
 #include "distributions/structure.hpp"
 #include "graph/node.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/testing/checks.hpp"
+#include "testing/boxes.hpp"
 #include "testing/density.hpp"
 #include "testing/tails.hpp"
 
@@ -42,6 +44,12 @@ Distribution as_shared(const Distribution& distribution) {
   return replace(distribution, own, shared);
 }
 
+/// A marginal that was estimated from draws cannot vouch for draws.
+Distribution exact_marginal(const Distribution& distribution, int coordinate) {
+  if (needs_draws(distribution, coordinate)) fail<ArgumentError>("its marginal has no closed form");
+  return distribution.marginal(coordinate);
+}
+
 class TemporaryFile {
  public:
   TemporaryFile() : path_(std::filesystem::temp_directory_path() / "mixden-conformance-XXXXXX") {
@@ -62,15 +70,14 @@ class TemporaryFile {
 class Suite {
  public:
   Suite(const Distribution& distribution, const ConformanceOptions& options)
-      : subject_(as_shared(distribution)), size_(subject_.impl().event_size()) {
+      : subject_(as_shared(distribution)), size_(subject_.impl().event_size()), generator_{options.seed} {
     require(options.draws >= 100, "draws", options.draws, "at least 100");
     require(options.false_failure_rate > 0 && options.false_failure_rate < 1, "false_failure_rate",
             options.false_failure_rate, "strictly between 0 and 1");
     // A test of fit, a mean and a variance for each coordinate, a covariance for each pair, and the entropy.
     rate_ = options.false_failure_rate / (3 * size_ + 0.5 * size_ * (size_ - 1) + 1);
-    Generator generator{options.seed};
-    values_ = options.sampler ? options.sampler(generator, options.draws)
-                              : subject_.sample(generator, options.draws).values();
+    values_ = options.sampler ? options.sampler(generator_, options.draws)
+                              : subject_.sample(generator_, options.draws).values();
     if (values_.size() != options.draws * size_)
       fail<ShapeError>("the sampler gave {} numbers, not {}", values_.size(), options.draws * size_);
     draws_ = Tensor::per_row(Rows(values_, size_), subject_.event_shape());
@@ -142,7 +149,7 @@ class Suite {
     for (int i = 0; i < size_; ++i) {
       const std::string name = size_ == 1 ? "the value" : fmt::format("coordinate {}", i);
       const auto given = [&](const Tensor& earlier) {
-        return i == 0 ? subject_.marginal(0) : subject_.conditional(iota(i), slice(earlier, 0, i)).marginal(0);
+        return exact_marginal(i == 0 ? subject_ : subject_.conditional(iota(i), slice(earlier, 0, i)), 0);
       };
       Distribution every;
       Distribution first;
@@ -150,6 +157,7 @@ class Suite {
         every = given(flatten(draws_));
         first = given(flatten(few_draws()[0]));
       });
+      if (!conditional && needs_draws(subject_, i)) return check_boxes(i);
       if (!conditional && !attempt(name, [&] { every = first = subject_.marginal(i); })) return;
       whole = whole && conditional;
       chained = chained + every.log_prob(column(coordinate(i)));
@@ -165,6 +173,21 @@ class Suite {
     }
     if (whole && size_ > 1)
       expect_near("the sum of the coordinates' log_prob", chained.values(), subject_.log_prob(draws_).values(), 1e-8);
+  }
+
+  /// One box takes the place of each coordinate from `first` on.
+  void check_boxes(int first) {
+    std::vector<Values> coordinates;
+    for (int i = 0; i < size_; ++i) {
+      if (subject_.impl().measure(i) != Measure::density) return;
+      coordinates.push_back(coordinate(i));
+    }
+    for (int i = first; i < size_; ++i) {
+      const auto [from_density, from_draws] = estimate_box(subject_, coordinates, i, generator_);
+      check_average(fmt::format("the probability of box {}, by its share of the samples,", i), from_density, from_draws,
+                    0);
+    }
+    has_compared_draws_ = true;
   }
 
   /// Adds up exp(log_prob) from left to right, by a five-point Gauss rule on cells of little probability.
@@ -308,6 +331,7 @@ class Suite {
 
   Distribution subject_;
   int size_;
+  Generator generator_;
   /// For each statistical check.
   double rate_ = 0;
   Values values_;

@@ -117,6 +117,18 @@ TEST(Conformance, VectorCombinators) {
        Transformed(MultivariateNormalTriL(centres()[0], factor()), Bijector::sigmoid())});
 }
 
+TEST(Conformance, SkewedTailedAndBoundedKinds) {
+  const Tensor low{-1, -inf, 0};
+  const Tensor high{1.5, inf, inf};
+  expect_conformance({JohnsonSU(-1.0, 2.0, 0.5, 2.0), GeneralizedPareto(2.0, 0.1), GeneralizedPareto(1.0, -0.3),
+                      Tweedie(2.0, 1.5, 1.4), Tweedie(1.0, 1.0, 1.7), TruncatedNormal(1.0, 2.0, -1.0, 2.0),
+                      TruncatedNormal(0.0, 1.0, 4.0, inf), Bounded(Affine(bimodal(), 1.0, 2.0), -2.5, inf),
+                      Bounded(Gumbel(0.0, 1.0), -1.0, 1.0),
+                      Transformed(Normal(1.0, 1.0), Bijector::spline({0, 1, 2}, {0, 2, 3}, {1, 4, 0.5})),
+                      Bounded(MixtureSameFamily(two(), MultivariateNormalTriL(centres(), factor())), low, high),
+                      Bounded(MultivariateStudentT(9.0, centres()[0], factor()), low, high)});
+}
+
 TEST(Conformance, DependentJointsAndUsersFamilies) {
   const JointSequential chain({Bernoulli::from_probs(0.4), [](const auto& x) { return Normal(3.0 * x[0], 1.0); },
                                [](const auto& x) { return Poisson(softplus(x[1])); }});

@@ -218,7 +218,7 @@ TEST(Moments, ThoseThatDoNotExistAreErrorsAndInfiniteOnesAreInfinite) {
 }
 
 TEST(Joints, DependentPartsGiveMonteCarloEstimatesAndExactConditionals) {
-  const auto counts = [](double rate) {
+  const auto counts = [](const Tensor& rate) {
     return JointNamed(
         {{"rate", Gamma(3.0, rate)}, {"count", [](const auto& earlier) { return Poisson(earlier.at("rate")); }}});
   };
@@ -228,12 +228,12 @@ TEST(Joints, DependentPartsGiveMonteCarloEstimatesAndExactConditionals) {
   const Values exact{12, 12, 12, 18};
   for (int i = 0; i < 4; ++i) EXPECT_NEAR(covariance.at(0, i), exact[i], 5 * covariance.standard_error.at(0, i));
   EXPECT_LT(covariance.standard_error.at(0, 3), 0.4);
-  const Estimate divergence = kl_divergence(joint, counts(1));
+  const Estimate divergence = kl_divergence(joint, counts(1.0));
   EXPECT_NEAR(divergence.item(), 3 - 3 * std::log(2), 5 * divergence.standard_error.item());
   EXPECT_EQ(joint.conditional({0}, 4.0).variance().item(), 4);
   EXPECT_EQ(joint.split({2, 7}).at("count").item(), 7);
   EXPECT_TRUE(throws([&] { joint.split({2, 7}).at("size"); }, {"\"size\"", R"("rate", "count")"}));
-  EXPECT_TRUE(throws([&] { joint.quantile(0.5); }, {"depends on earlier parts"}));
+  EXPECT_TRUE(throws([&] { counts(Input(Shape{})).quantile(0.5); }, {"depends on earlier parts"}));
   EXPECT_TRUE(throws([&] { to_json(joint); }, {"no JSON form", "subgraph"}));
 }
 

@@ -104,12 +104,12 @@ TEST(Evaluation, BlocksAddUpToTheWhole) {
                        {whole.nll, whole.nll_error, *whole.targets[0].crps, *whole.targets[0].pinball}, 1e-12));
 }
 
-TEST(Evaluation, ADependentJointHasAnNllAndAnEnergyScore) {
+TEST(Evaluation, ADependentJointScoresItsTargetsFromDraws) {
   const JointSequential joint({Normal(0.0, 1.0), [](const auto& earlier) { return Normal(earlier[0], 1.0); }});
   const Evaluation scores = evaluate(joint, Rows(Values{0, 0}, 2));
   EXPECT_NEAR(scores.nll, std::log(2 * std::numbers::pi), 1e-12);
-  EXPECT_TRUE(scores.energy_score && scores.targets.empty());
-  EXPECT_TRUE(contains(scores.notes.at(0), {"no scores of their own"}));
+  EXPECT_TRUE(scores.energy_score && scores.targets.size() == 2);
+  EXPECT_TRUE(contains(scores.notes.at(0), {"estimated from 1024 draws"}));
 }
 
 TEST(Evaluation, NamesWhatDoesNotFit) {

@@ -33,6 +33,14 @@ Report check_samples(const std::vector<double>& samples, const std::vector<doubl
 Report check_counts(const std::vector<double>& counts, const std::vector<double>& probabilities,
                     double rate = default_false_failure_rate);
 
+/// Whether two samples of vectors, a row each, have one source. Half of the rate goes to the coordinates, and half to a
+/// nearest-neighbour classifier, which learns from some rows and is tested on the rest. Each needs 20 rows or more.
+Report check_vectors(const Rows& samples, const Rows& others, double rate = default_false_failure_rate);
+/// Whether each observed row follows its own prediction, as a simulator's parameters follow a right posterior. Half of
+/// the rate goes to the ranks of the coordinates among draws, and half to those of the density: the expected coverage.
+Report check_calibration(const Rows& observed, const Distribution& prediction,
+                         double rate = default_false_failure_rate);
+
 /// Compares the gradient of the sum of a function's result with central differences, in float64, for each element
 /// of each shared argument. Data with rows must come in as arguments too. Noise is held fixed, so the gradient of a
 /// draw can be checked. An element where the function has a jump or a kink is reported as skipped.
@@ -51,9 +59,9 @@ struct ConformanceOptions {
 
 /// Puts one concrete distribution, with no batch shape, through the suite: it integrates to 1 and to its cdf, the cdf
 /// and the quantiles invert each other, draws fit the cdf, moments and entropy fit the draws, gradients fit
-/// differences, and it survives a save. A vector is checked through each coordinate, given those before it. A scalar
-/// family without a cdf needs a sampler, whose draws are compared with the integral of its density. If the draws cannot
-/// be compared with anything, that is a failure.
+/// differences, and it survives a save. A vector is checked through each coordinate, given those before it, or else
+/// by the probabilities of boxes. A scalar family without a cdf needs a sampler, whose draws are compared with the
+/// integral of its density. If the draws cannot be compared with anything, that is a failure.
 Report check_conformance(const Distribution& distribution, const ConformanceOptions& options = {});
 
 }  // namespace mixden::testing

@@ -44,9 +44,10 @@ class ReportMatcher {
  private:
   template <class T>
   static Value as_value(const T& value) {
-    if constexpr (std::derived_from<T, Tensor>) {
+    constexpr bool is_table = std::same_as<Value, Rows>;
+    if constexpr (!is_table && std::derived_from<T, Tensor>) {
       return value.values();
-    } else if constexpr (std::ranges::range<T>) {
+    } else if constexpr (!is_table && std::ranges::range<T>) {
       return Value(std::ranges::begin(value), std::ranges::end(value));
     } else {
       return value;
@@ -81,6 +82,18 @@ inline SampleMatcher HasProportions(const std::vector<double>& probabilities,
                                     double rate = default_false_failure_rate) {
   return {"has the given proportions", rate,
           [=](const auto& counts) { return check_counts(counts, probabilities, rate); }};
+}
+
+/// For a table of vectors, against another: `check_vectors`.
+inline ReportMatcher<Rows> IsJointlyDistributedLike(const Rows& others, double rate = default_false_failure_rate) {
+  return {"is jointly distributed like the other samples", rate,
+          [kept = Tensor::per_row(others), rate](const Rows& samples) { return check_vectors(samples, kept, rate); }};
+}
+
+/// For a table of observed values, against a prediction for each row or for all: `check_calibration`.
+inline ReportMatcher<Rows> JointlyFollows(const Distribution& prediction, double rate = default_false_failure_rate) {
+  return {"jointly follows " + to_string(prediction), rate,
+          [=](const Rows& observed) { return check_calibration(observed, prediction, rate); }};
 }
 
 /// For a distribution: `check_conformance`.

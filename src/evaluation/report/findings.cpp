@@ -35,6 +35,7 @@ void Findings::add(const Table& rows, const Distribution& prediction, const Rows
   if (y.rows() == 0) return;
   std::vector<const Table::Column*> features(features_.size());
   std::ranges::transform(features_, features.begin(), [&](const std::string& name) { return &rows.column(name); });
+  pairs_.add(rows, prediction, y, rows_seen_);
   std::vector<Marginal> marginals;
   targets_.clear();
   for (int k = 0; k < std::min(y.width(), most_targets); ++k) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "evaluation/marginal.hpp"
+#include "evaluation/report/pair_plots.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden::detail {
@@ -47,6 +48,7 @@ class Findings {
   const std::vector<Target>& targets() const { return targets_; }
   /// For each member of an ensemble, or for the only network. Empty unless it predicts a mixture.
   const std::vector<std::vector<Component>>& components() const { return components_; }
+  const PairPlots& pairs() const { return pairs_; }
 
  private:
   void add_weights(const Distribution& prediction, std::size_t rows);
@@ -57,6 +59,7 @@ class Findings {
   std::map<std::uint64_t, Row> sample_;
   std::vector<Target> targets_;
   std::vector<std::vector<Component>> components_;
+  PairPlots pairs_;
 };
 
 }  // namespace mixden::detail

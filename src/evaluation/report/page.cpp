@@ -47,8 +47,7 @@ std::string figure(std::string_view title, const Plot& plot, std::string_view ad
                      plot.svg(title), markup_text(advice));
 }
 
-std::string verdict(const TargetScores& scores) {
-  const Pit& pit = scores.pit;
+std::string verdict(const Pit& pit, std::size_t rows) {
   const std::string test = pit.p_value < 1e-6 ? "p < 0.000001" : fmt::format("p = {:.2g}", pit.p_value);
   if (pit.p_value < 0.01) {
     return fmt::format(
@@ -57,7 +56,7 @@ std::string verdict(const TargetScores& scores) {
         100 * pit.distance, test);
   }
   return fmt::format("The predicted probabilities agree with the {} observed values as well as chance allows ({}).",
-                     scores.rows, test);
+                     rows, test);
 }
 
 std::string class_key(const std::vector<std::string>& labels) {
@@ -92,9 +91,9 @@ std::string target_section(const Subject& subject, const TargetScores& scores, c
   if (findings.rows_with(target).empty()) return html + paragraph("Too few rows have a value to plot.");
   const ValueKind kind = findings.targets()[target].kind;
   const DensityPlots plots(findings, target, scores.name);
-  html += paragraph(verdict(scores)) + class_key(subject.classes.at(target)) + "<div class=\"plots\">\n" +
-          overviews(subject, findings, plots, kind);
-  html += figure("PIT histogram", pit_plot(scores),
+  html += paragraph(verdict(scores.pit, scores.rows)) + class_key(subject.classes.at(target)) +
+          "<div class=\"plots\">\n" + overviews(subject, findings, plots, kind);
+  html += figure("PIT histogram", pit_plot(scores.pit, scores.rows, "predicted cdf at the observed value"),
                  "Level bars mean calibrated. A U means that predictions are too narrow, a hump too wide, and a "
                  "slope biased. About one bar in twenty ends outside the grey band by chance.");
   html +=
@@ -117,12 +116,36 @@ std::string target_section(const Subject& subject, const TargetScores& scores, c
          "a good model leaves a few rows far out in a tail.</figcaption></figure>\n";
 }
 
+std::string joint_section(const Evaluation& scores, const Findings& findings) {
+  if (!scores.joint || scores.targets.empty()) return "";
+  const JointScores& joint = *scores.joint;
+  std::string html = "<h2>All targets together</h2>\n" + paragraph(verdict(joint.ranks, joint.rows));
+  html += "<div class=\"plots\">\n" +
+          figure("Ranks of the density", pit_plot(joint.ranks, joint.rows, "predicted probability of a denser value"),
+                 "Level bars mean calibrated. High bars on the right mean that predictions are too narrow or have the "
+                 "wrong dependence, even if each target is right alone; on the left, that they are too wide.");
+  html += fmt::format(
+      "<figure><h3>Smallest regions</h3>\n{}<figcaption>How often all targets lay in the smallest region that claims "
+      "to hold them.</figcaption></figure>\n</div>\n<figure class=\"wide\"><h3>Pairs of targets in single rows</h3>\n",
+      table(regions_table(joint)));
+  std::vector<std::string> names(scores.targets.size());
+  std::ranges::transform(scores.targets, names.begin(), &TargetScores::name);
+  for (const auto& [title, pairs] : findings.pairs().examples(names)) {
+    html += paragraph(title, "hint") + "<div class=\"rows\">\n";
+    for (const Plot& plot : pairs) html += fmt::format("<div>{}</div>\n", plot.svg(title));
+    html += "</div>\n";
+  }
+  return html +
+         "<figcaption>The blue dots are draws from one row's prediction. The orange lines cross at its observed "
+         "values.</figcaption></figure>\n";
+}
+
 std::string model_section(const Subject& subject, const Findings& findings) {
   std::string html = "<h2>The model</h2>\n<div class=\"plots\">\n";
   if (!findings.components().empty()) {
     html += figure("Use of the components", components_plot(findings),
-                   "Components with almost no weight are spare, and do no harm. If all carry weight and the fit is "
-                   "poor, try more.");
+                   "Components with almost no weight add nothing. If the fit is poor and all carry weight, try more; "
+                   "if few do, try a lower learning rate.");
   }
   if (!subject.training_loss.empty()) {
     html += figure("Training", training_plot(subject.training_loss, subject.validation_loss),
@@ -163,7 +186,7 @@ std::string report_page(const Subject& subject, const Evaluation& scores, const 
     html += paragraph(fmt::format("Only the first {} targets are plotted.", findings.targets().size()), "hint");
   for (int k = 0; k < std::ssize(findings.targets()); ++k)
     html += target_section(subject, scores.targets[k], findings, k);
-  return html + model_section(subject, findings) + "</html>\n";
+  return html + joint_section(scores, findings) + model_section(subject, findings) + "</html>\n";
 }
 
 }  // namespace mixden::detail

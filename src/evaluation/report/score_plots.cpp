@@ -32,15 +32,15 @@ void add_curve(Plot& plot, const std::vector<double>& losses, std::string_view n
 
 }  // namespace
 
-Plot pit_plot(const TargetScores& scores) {
-  const auto rows = static_cast<double>(scores.rows);
+Plot pit_plot(const Pit& pit, std::size_t count, const std::string& label) {
+  const auto rows = static_cast<double>(count);
   const int bins = rows < 400 ? 10 : 20;
   std::vector<double> heights(bins);
-  const std::vector<double>& counts = scores.pit.histogram;
+  const std::vector<double>& counts = pit.histogram;
   for (std::size_t k = 0; k < counts.size(); ++k) heights[k * bins / counts.size()] += counts[k] / rows * bins;
-  const Interval chance = chance_range(scores.pit, 1.0 / bins);
+  const Interval chance = chance_range(pit, 1.0 / bins);
 
-  Plot plot({"predicted cdf at the observed value", {0, 1}},
+  Plot plot({label, {0, 1}},
             {"relative frequency", {0, 1.1 * std::max({1.3, std::ranges::max(heights), chance.high * bins})}});
   plot.box({0, 1}, {chance.low * bins, chance.high * bins}, colours::band);
   for (int k = 0; k < bins; ++k) plot.box({(k + 0.15) / bins, (k + 0.85) / bins}, {0, heights[k]}, colours::model);

@@ -7,7 +7,7 @@
 // The plots that summarise all rows.
 namespace mixden::detail {
 
-Plot pit_plot(const TargetScores& scores);
+Plot pit_plot(const Pit& pit, std::size_t count, const std::string& label);
 Plot coverage_plot(const TargetScores& scores);
 Plot components_plot(const Findings& findings);
 /// `validation` may be empty.

@@ -16,6 +16,14 @@ Json intervals_json(const std::vector<IntervalScore>& intervals) {
   return json;
 }
 
+Json pit_json(const Pit& pit) {
+  Json histogram = Json::array();
+  const auto step = std::ssize(pit.histogram) / 20;
+  for (auto first = pit.histogram.begin(); first != pit.histogram.end(); first += step)
+    histogram.push_back(std::llround(std::accumulate(first, first + step, 0.0)));
+  return {{"histogram", histogram}, {"distance", pit.distance}, {"p_value", pit.p_value}};
+}
+
 Json target_json(const TargetScores& scores) {
   Json json{{"rows", scores.rows}};
   if (scores.rows == 0) return json;
@@ -31,13 +39,14 @@ Json target_json(const TargetScores& scores) {
     json["quantiles"].push_back({{"probability", probability}, {"pinball", number_to_json(pinball)}});
   if (!scores.intervals.empty()) json["intervals"] = intervals_json(scores.intervals);
   if (!scores.conformal_intervals.empty()) json["conformal_intervals"] = intervals_json(scores.conformal_intervals);
-  Json histogram = Json::array();
-  const std::vector<double>& fine = scores.pit.histogram;
-  const auto step = std::ssize(fine) / 20;
-  for (auto first = fine.begin(); first != fine.end(); first += step)
-    histogram.push_back(std::llround(std::accumulate(first, first + step, 0.0)));
-  json["pit"] = {{"histogram", histogram}, {"distance", scores.pit.distance}, {"p_value", scores.pit.p_value}};
+  json["pit"] = pit_json(scores.pit);
   return json;
+}
+
+Json joint_json(const JointScores& scores) {
+  Json regions = Json::array();
+  for (const auto& [level, coverage] : scores.regions) regions.push_back({{"level", level}, {"coverage", coverage}});
+  return {{"rows", scores.rows}, {"regions", regions}, {"ranks", pit_json(scores.ranks)}};
 }
 
 }  // namespace
@@ -45,6 +54,7 @@ Json target_json(const TargetScores& scores) {
 Json detail::scores_json(const Evaluation& scores) {
   // Most models have one target, whose scores then need no name.
   Json json = scores.targets.size() == 1 ? target_json(scores.targets[0]) : Json::object();
+  if (scores.joint) json["joint"] = joint_json(*scores.joint);
   for (const TargetScores& target : scores.targets) json["targets"][target.name] = target_json(target);
   json.update(
       {{"rows", scores.rows}, {"nll", number_to_json(scores.nll)}, {"nll_error", number_to_json(scores.nll_error)}});

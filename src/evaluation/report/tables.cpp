@@ -44,6 +44,13 @@ TextTable intervals_table(const Evaluation& scores, std::vector<IntervalScore> T
   return lines.size() == 1 ? TextTable() : lines;
 }
 
+TextTable regions_table(const JointScores& scores) {
+  TextTable lines{{"region", "coverage"}};
+  for (const auto& [level, coverage] : scores.regions)
+    lines.push_back({fmt::format("{:.6g}%", 100 * level), fmt::format("{:.1f}%", 100 * coverage)});
+  return lines;
+}
+
 std::string scores_text(const Evaluation& scores, const std::vector<double>& folds) {
   std::string text =
       fmt::format("rows    {}\nnll     {:.6f} nats in the targets' own units, with a standard error of {:.2g}\n",
@@ -56,6 +63,10 @@ std::string scores_text(const Evaluation& scores, const std::vector<double>& fol
   }
   if (const TextTable table = intervals_table(scores, &TargetScores::conformal_intervals); !table.empty())
     text += fmt::format("\nConformal intervals\n{}", aligned(table));
+  if (const auto& joint = scores.joint) {
+    text += fmt::format("\nAll targets together: the ranks are off by up to {:.2g}, with a p-value of {:.2g}\n{}",
+                        joint->ranks.distance, joint->ranks.p_value, aligned(regions_table(*joint)));
+  }
   for (const std::string& note : scores.notes) text += fmt::format("note: {}\n", note);
   return text;
 }

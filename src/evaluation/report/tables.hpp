@@ -13,6 +13,7 @@ TextTable scores_table(const Evaluation& scores);
 /// A line for each interval of each target. Empty if there are none.
 TextTable intervals_table(const Evaluation& scores,
                           std::vector<IntervalScore> TargetScores::* which = &TargetScores::intervals);
+TextTable regions_table(const JointScores& scores);
 
 /// All of it for a terminal, with the NLL of each fold if there are any.
 std::string scores_text(const Evaluation& scores, const std::vector<double>& folds);
