@@ -47,6 +47,16 @@ TEST_F(Examples, TheReadmesProgramFindsBothRoots) {
   EXPECT_NEAR(numbers[2], 0.5, 0.08);
 }
 
+TEST_F(Examples, APosteriorFromSimulationsIsCalibratedAndHasBothModes) {
+  const auto printed = run_example("simulator_inference");
+  // Of 500 rows, so with an error of 0.013.
+  EXPECT_NEAR(printed.at("coverage"), 0.9, 0.05);
+  // By quadrature of the true likelihood.
+  EXPECT_NEAR(printed.at("flat"), 0.463, 0.08);
+  EXPECT_NEAR(printed.at("steep"), 0.462, 0.08);
+  EXPECT_EQ(load(folder / "posterior.h5").outputs().distribution().kind(), "autoregressive");
+}
+
 TEST_F(Examples, AModelWithAUsersLayerLoadsAndTrainsOnWithoutItsClass) {
   const double mean = run_example("own_layer").at("mean");
   EXPECT_NEAR(mean, 0.5 * -0.8, 0.05);
