@@ -4,6 +4,7 @@
 
 #include "distributions/combinators/chosen_component.hpp"
 #include "distributions/combinators/mixture_law.hpp"
+#include "distributions/flat/flat_form.hpp"
 #include "distributions/numerics/matrices.hpp"
 #include "distributions/registry.hpp"
 #include "distributions/structure.hpp"
@@ -107,6 +108,7 @@ Likelihood MixtureImpl::likelihood(const Observation& observation) const {
 }
 
 Tensor MixtureImpl::sample(const Shape& batch) const {
+  if (is_slow_as_tensors(flat_form(*this))) return DistributionImpl::sample(batch);
   const Tensor one_hot = weights_.sample_one_hot(batch);
   const Tensor draws = each(event_shape_, [&](const DistributionImpl& member) {
     if (same_family_ && is_drawn_row_by_row(members()[0]))
@@ -148,6 +150,7 @@ Tensor MixtureImpl::log_tail(const Tensor& value, Tail tail) const {
 }
 
 PackedLaw MixtureImpl::law() const {
+  if (const FlatForm form = flat_form(*this); !form.empty()) return law_of(form);
   std::vector<LawPointer> laws;
   std::vector<Tensor> parameters{weights_.probs(float64)};
   for (const Distribution& member : members()) {
@@ -156,23 +159,6 @@ PackedLaw MixtureImpl::law() const {
     parameters.push_back(same_family_ ? flatten_last(own.parameters, {count_, own.law->arity()}) : own.parameters);
   }
   return {mixture_law(count_, std::move(laws)), concatenate(parameters)};
-}
-
-std::optional<NormalMixture> MixtureImpl::as_normal_mixture(DType dtype) const {
-  const Tensor shares = weights_.probs(dtype);
-  std::vector<Tensor> weights;
-  std::vector<Tensor> locs;
-  std::vector<Tensor> scales;
-  for (const Distribution& member : members()) {
-    const std::optional<NormalMixture> own = member.impl().as_normal_mixture(dtype);
-    if (!own) return std::nullopt;
-    const Shape tail = join(same_family_ ? Shape{count_} : Shape{}, take_last(own->locs.shape(), 1));
-    const Tensor share = same_family_ ? shares : select(shares, static_cast<int>(weights.size()));
-    weights.push_back(flatten_last(expand_dims(share, -1) * own->weights, tail));
-    locs.push_back(flatten_last(own->locs, tail));
-    scales.push_back(flatten_last(own->scales, tail));
-  }
-  return NormalMixture{concatenate(weights), concatenate(locs), concatenate(scales)};
 }
 
 Distribution MixtureImpl::rebuilt(const Distribution& weights,
