@@ -69,6 +69,23 @@ struct TargetScores {
   std::vector<IntervalScore> conformal_intervals;
 };
 
+/// Of the smallest region that should hold the probability `level` of all targets together.
+struct RegionScore {
+  double level;
+  /// The share of the rows that lay inside.
+  double coverage;
+};
+
+/// Whether several targets are calibrated together, over the rows that have them all. A row's rank is the predicted
+/// probability of a value denser than the observed one, from 64 draws. Ranks are uniform if the predictions are
+/// calibrated, and pile up near 1 if they are too narrow or miss a dependence.
+struct JointScores {
+  std::size_t rows = 0;
+  /// The expected coverage, at the levels of the intervals.
+  std::vector<RegionScore> regions;
+  Pit ranks;
+};
+
 /// How well predictions fit observed values. For the NLL, RMSE, CRPS, pinball loss and energy score, lower is better.
 struct Evaluation {
   std::size_t rows = 0;
@@ -84,6 +101,8 @@ struct Evaluation {
   /// How many of the rows the prediction gave no probability at all, such as 2.5 among counts. In every NLL, such a row
   /// counts as the mean of the others plus 20 nats.
   std::size_t impossible_rows = 0;
+  /// For several targets.
+  std::optional<JointScores> joint;
 };
 
 /// A few lines, with the scores that there are.
