@@ -52,13 +52,6 @@ struct Likelihood {
   Tensor masses;
 };
 
-/// A mixture of normals, along the last axis of each tensor.
-struct NormalMixture {
-  Tensor weights;
-  Tensor locs;
-  Tensor scales;
-};
-
 struct DrawSummary;
 
 /// Where the first query that needs draws leaves what they showed, so that later ones need not draw again.
@@ -115,7 +108,6 @@ class DistributionImpl {
   virtual PackedLaw law() const;
   virtual Tensor quantile(const Tensor& probability) const;
   virtual Tensor crps(const Tensor& value) const;
-  virtual std::optional<NormalMixture> as_normal_mixture(DType dtype) const;
 
   // For other events. The coordinates ascend; those given are not all.
   virtual Distribution marginal(int coordinate) const;
