@@ -87,7 +87,7 @@ std::optional<double> last_widening(const TrainingTable& table, const EstimatorR
     const auto members = static_cast<int>(model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1);
     return fits.widening(settings, members, std::min<std::size_t>(fits.folds(), 1 + 2000 / table.rows()));
   }
-  return validation.rows() >= 50 ? std::optional(WideningScores(model, validation).best().factor) : std::nullopt;
+  return validation.rows() >= 50 ? std::optional(WideningScores(model, validation).factor()) : std::nullopt;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "distributions/impl.hpp"
+#include "mixden/combinators.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -58,6 +59,7 @@ std::vector<std::string> floor_warnings(const Model& model, const Examples& exam
                                         const std::vector<std::string>& targets) {
   const Distribution prediction =
       model.predict(Rows(examples.x).subrows(0, std::min(examples.rows(), rows_seen_for_warnings)));
+  if (is_answered_from_draws(prediction)) return {};
   std::vector<std::string> warnings;
   for (int k = 0; k < examples.targets; ++k) {
     std::vector<double> values = examples.observed(k);

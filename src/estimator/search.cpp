@@ -137,14 +137,16 @@ class Search {
 
   /// From a run that did best with little decay, to the full length.
   void lengthen(const Candidate& middle) {
+    // Where the features leave little noise, even slight dropout costs, and an ensemble gains most from its absence.
+    const auto is_free_as_good = [&](const Tried& other) {
+      best_ = result_of(with(1, 0.3, 0));
+      return best().nll <
+             other.settings.nll + 0.02 + (is_small_ ? 0 : 2 * difference_error(best_.losses, other.losses));
+    };
+    if (ignorant_nll_ - middle.nll > 2.5 && is_free_as_good(result_of(middle))) return;
     const Tried& usual = result_of(with(1, 0.5));
     const double gain = middle.nll - usual.settings.nll;
-    // Where the features leave little noise, even slight dropout costs, and an ensemble gains most from its absence.
-    if (gain > 0.1 || (gain > 0 && ignorant_nll_ - usual.settings.nll > 2.5)) {
-      best_ = result_of(with(1, 0.3, 0));
-      if (best().nll < usual.settings.nll + 0.02 + (is_small_ ? 0 : difference_error(best_.losses, usual.losses)))
-        return;
-    }
+    if (gain > 0.2 && is_free_as_good(usual)) return;
     const bool overfits = usual.settings.widening > 1.2 || gain < 0;
     overfits ? pick({middle, with(1, 4), with(1, 0.5, 0.05), usual.settings}) : pick({middle, usual.settings});
   }
@@ -201,8 +203,8 @@ int members_for(const TrainingTable& table, const Candidate& settings, double wo
   const EstimatorOptions sized = sized_for(table.options(), table.rows());
   const double each = work_of({sized, table.schema().encoder(), table.study(), settings, table.counts()}, table.rows());
   const double pairs = std::round((work_allowed(table.options(), table.rows()) - work_done) / each / 2);
-  return 2 *
-         static_cast<int>(is_tuned(sized, table.rows()) ? std::clamp(pairs, 2.0, 4.0) : std::clamp(pairs, 1.0, 2.0));
+  return 2 * static_cast<int>(is_tuned(sized, table.rows()) ? std::clamp(pairs, each < 0.5 ? 3.0 : 2.0, 4.0)
+                                                            : std::clamp(pairs, 1.0, 2.0));
 }
 
 }  // namespace

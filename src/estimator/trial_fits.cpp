@@ -141,9 +141,8 @@ double TrialFits::widening(const Candidate& settings, int members, std::size_t f
   const std::optional<WideningScores> first = scores_of(settings, folds, 0);
   const std::optional<WideningScores> second = scores_of(settings, folds, twins - 1);
   if (!first || !second) return settings.widening;
-  const double for_one = std::sqrt(first->best().factor * second->best().factor);
-  const double factor =
-      members == 1 ? for_one : widening_for(members, for_one, first->mixed_with(*second).best().factor);
+  const double for_one = std::sqrt(first->factor() * second->factor());
+  const double factor = members == 1 ? for_one : widening_for(members, for_one, first->mixed_with(*second).factor());
   // A spread that few rows have shown is itself uncertain, as Student's t has it.
   return factor * (1 + 2 / table_.study().independent_rows);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "distributions/impl.hpp"
 #include "distributions/numerics/formulas.hpp"
 #include "estimator/row_statistics.hpp"
 
@@ -15,6 +16,10 @@ double factor_at(double step) { return std::exp2(step / 2 - 1); }
 /// So many nats beyond the upper quartile, a row's loss stops counting: one wild row must not widen all the others.
 constexpr double most_surprise = 12;
 
+bool has_angles(const Distribution& distribution) {
+  return distribution.kind() == "von_mises" || std::ranges::any_of(distribution.parts(), has_angles);
+}
+
 }  // namespace
 
 void set_widening(const Model& model, double factor) {
@@ -23,18 +28,26 @@ void set_widening(const Model& model, double factor) {
   }
 }
 
-WideningScores::WideningScores() : losses_(steps) {}
+WideningScores::WideningScores() : losses_(steps), places_(steps) {}
 
 WideningScores::WideningScores(const Model& model, const Examples& held_out)
-    : weights_(held_out.weights.defined() ? held_out.weights.values() : std::vector<double>(held_out.rows(), 1)) {
+    : places_(steps),
+      weights_(held_out.weights.defined() ? held_out.weights.values() : std::vector<double>(held_out.rows(), 1)) {
+  const Distribution output = model.outputs().distribution();
+  const bool has_places = output.event_shape().empty() && held_out.y.size() == 1 && output.impl().has_cdf() &&
+                          output.impl().measure(0) == Measure::density && !has_angles(output);
   for (std::size_t step = 0; step < steps; ++step) {
     set_widening(model, factor_at(static_cast<double>(step)));
     losses_.push_back(held_out.losses(model));
+    if (has_places) places_[step] = model.predict(held_out.x).cdf(reshape(held_out.y, {})).values();
   }
 }
 
 void WideningScores::append(const WideningScores& more) {
-  for (std::size_t k = 0; k < steps; ++k) std::ranges::copy(more.losses_[k], std::back_inserter(losses_[k]));
+  for (std::size_t k = 0; k < steps; ++k) {
+    std::ranges::copy(more.losses_[k], std::back_inserter(losses_[k]));
+    std::ranges::copy(more.places_[k], std::back_inserter(places_[k]));
+  }
   std::ranges::copy(more.weights_, std::back_inserter(weights_));
 }
 
@@ -43,6 +56,8 @@ WideningScores WideningScores::mixed_with(const WideningScores& other) const {
   for (std::size_t k = 0; k < steps; ++k) {
     std::ranges::transform(losses_[k], other.losses_[k], mixed.losses_[k].begin(),
                            [](double a, double b) { return std::log(2) - formulas::log_add(-a, -b); });
+    std::ranges::transform(places_[k], other.places_[k], mixed.places_[k].begin(),
+                           [](double a, double b) { return (a + b) / 2; });
   }
   return mixed;
 }
@@ -76,6 +91,26 @@ WideningScores::Best WideningScores::best() const {
   best.factor = factor_at(static_cast<double>(least) - slope / curvature);
   best.mean -= slope * slope / curvature / 2;
   return best;
+}
+
+double WideningScores::factor() const {
+  const double likeliest = best().factor;
+  // Fewer rows hardly show a tenth.
+  if (places_[0].size() < 100) return likeliest;
+  double before = 0;
+  for (std::size_t step = 0; step < steps; ++step) {
+    std::vector<double> inside(weights_.size());
+    std::ranges::transform(places_[step], weights_, inside.begin(),
+                           [](double place, double weight) { return std::abs(place - 0.5) <= 0.45 ? weight : 0; });
+    const double coverage = mean_of(inside) / mean_of(weights_);
+    if (coverage >= 0.9) {
+      const double covering =
+          factor_at(static_cast<double>(step) - (step > 0 ? (coverage - 0.9) / (coverage - before) : 0));
+      return std::sqrt(likeliest * std::clamp(covering, likeliest / 1.5, likeliest * 2));
+    }
+    before = coverage;
+  }
+  return likeliest;
 }
 
 double widening_for(int members, double for_one, double for_two) {

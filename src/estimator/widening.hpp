@@ -28,10 +28,16 @@ class WideningScores {
     /// Each row's, times its weight over the mean weight.
     std::vector<double> losses;
   };
+  /// By the NLL.
   Best best() const;
+  /// The one to use. The NLL forgives intervals that are a little too narrow, so for one continuous target it lies
+  /// halfway to the factor at which 90% intervals cover 90%.
+  double factor() const;
 
  private:
   std::vector<std::vector<double>> losses_;
+  /// The cdf at each row's value, for one continuous target.
+  std::vector<std::vector<double>> places_;
   std::vector<double> weights_;
 };
 
