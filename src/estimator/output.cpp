@@ -161,8 +161,8 @@ class Builder {
   double width() const {
     // The networks within these layers cost as much as so many outputs would.
     const auto targets = static_cast<double>(outcomes_.size());
-    if (blueprint_.settings.joint == flow_joint) return 150 + 55 * targets;
-    if (blueprint_.settings.joint == autoregressive_joint) return targets * (40 + 4 * blueprint_.settings.components);
+    if (blueprint_.settings.joint == flow_joint) return 400 + 80 * targets;
+    if (blueprint_.settings.joint == autoregressive_joint) return targets * (60 + 8 * blueprint_.settings.components);
     double each = 1;
     if (const std::optional<Head> joint = joint_head()) return blueprint_.settings.components * (joint->width + each);
     for (const Outcome& outcome : outcomes_) each += own_head(outcome, 0).width;

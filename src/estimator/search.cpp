@@ -64,7 +64,7 @@ class Search {
 
   /// A mixture answers every query exactly and quickly, so another joint must be better by a margin too.
   void choose_joint(const std::vector<std::string>& joints) {
-    best_.settings = with(3, 4);
+    best_.settings = with(5, 1.5);
     choose(&Candidate::joint, joints, 0.03);
   }
 
@@ -73,9 +73,11 @@ class Search {
   /// It compares on shorter runs. An ensemble has components to spare, so few matter only where each has many outputs.
   void choose_enough_components() {
     const Tried chosen = best_;
+    const bool has_one_target = fits_.options().targets.size() == 1;
     const bool has_many_targets = fits_.options().targets.size() > 2;
-    best_.settings.epochs = std::min(best().epochs, with(3, 0).epochs);
-    climb_components(has_many_targets ? std::vector{2, usual_components} : std::vector{usual_components}, {12, 30});
+    best_.settings.epochs = std::min(best().epochs, with(has_one_target ? 10 : 3, 0).epochs);
+    climb_components(has_many_targets ? std::vector{2, usual_components} : std::vector{usual_components}, {12, 30},
+                     0.05);
     const int components = best().components;
     best_ = chosen;
     if (components == best().components) return;
@@ -126,12 +128,12 @@ class Search {
   }
 
   /// Compares these numbers, and then more for as long as the most are best.
-  void climb_components(std::vector<int> numbers, const std::vector<int>& more) {
+  void climb_components(std::vector<int> numbers, const std::vector<int>& more, double margin = 0) {
     choose(&Candidate::components, numbers);
     for (const int next : more) {
       if (best().components != numbers.back()) return;
-      numbers.push_back(next);
-      choose(&Candidate::components, numbers);
+      numbers = {numbers.back(), next};
+      choose(&Candidate::components, numbers, margin);
     }
   }
 
@@ -197,6 +199,14 @@ class Search {
   std::deque<Tried> tried_;
 };
 
+/// More components would then gain by spikes on tied values, and predict no better.
+bool is_on_a_grid(const TargetFacts& facts) {
+  return std::ranges::any_of(facts.targets, [](const TargetFacts::Target& target) {
+    const std::vector<double> values = target.values_but(target.masses());
+    return 10 * count_distinct(values) < values.size() && count_distinct(values) < 300;
+  });
+}
+
 /// An even number, which keeps two cores busy.
 int members_for(const TrainingTable& table, const Candidate& settings, double work_done) {
   if (table.options().ensemble != 0) return table.options().ensemble;
@@ -229,7 +239,8 @@ Decision search(const TrainingTable& table, const EstimatorRun& run) {
   if (tunes && joints.size() > 1) search.choose_joint(joints);
   if (tunes) search.regularise();
   if (search.best().joint != flow_joint && compares_components) search.choose_fewest_components();
-  if (search.best().joint != flow_joint && tunes && components_for(options, start.family) == enough_components)
+  if (search.best().joint != flow_joint && tunes && components_for(options, start.family) == enough_components &&
+      !is_on_a_grid(table.study().facts))
     search.choose_enough_components();
   Choices choices = search.choices();
   Candidate& chosen = choices.chosen;
