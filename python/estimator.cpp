@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "mixden/callbacks.hpp"
+#include "mixden/explanation.hpp"
 #include "mixden/fit.hpp"
 
 namespace mixden::python {
@@ -86,6 +87,19 @@ double score(const Estimator& self, const NamedColumns& x, const py::list& y) {
   return interruptibly([&] { return self.score(table); });
 }
 
+/// As JSON, with what the user should know of the rows.
+std::pair<std::string, std::vector<std::string>> explained(const Estimator& self, const NamedColumns& x,
+                                                           const std::optional<py::list>& y,
+                                                           std::optional<std::size_t> row, const std::string& target,
+                                                           double quantile, std::uint64_t seed) {
+  const Table table = table_of(self, x, y);
+  const ExplainOptions options{target, quantile, seed};
+  return interruptibly([&] {
+    return std::pair(row ? to_json(explain_row(self, table, *row, options)) : to_json(explain(self, table, options)),
+                     self.notes(table));
+  });
+}
+
 }  // namespace
 
 void bind_estimator(py::module_& module) {
@@ -99,6 +113,7 @@ void bind_estimator(py::module_& module) {
       .def("trained", trained, "x"_a, "y"_a, "more_epochs"_a, "threads"_a, "log_dir"_a)
       .def("predict", predict, "x"_a)
       .def("score", score, "x"_a, "y"_a)
+      .def("explain", explained, "x"_a, "y"_a, "row"_a, "target"_a, "quantile"_a, "seed"_a)
       .def("options", [](const Estimator& self) { return as_dict(self.options()); })
       .def("has_known_order", &Estimator::has_known_order)
       .def("warnings", &Estimator::warnings)

@@ -90,7 +90,7 @@ class Estimator {
   /// Trains on all rows for some epochs more, with the optimizer and the standardisation as they are. A new estimator
   /// starts a model, without trial fits. A calibration is lost. If it fails, some of the steps have been taken.
   History partial_fit(const Table& table, int epochs = 1, const EstimatorRun& run = {});
-  /// What the user should know of the last fit. They are not saved.
+  /// What the user should know of the last fit. Those of its data and its model are saved.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// The model's settings, and all that were compared to find them. Throws ArgumentError after `from_model`.

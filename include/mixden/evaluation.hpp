@@ -45,6 +45,38 @@ struct Pit {
   double effective_rows = 0;
 };
 
+/// A tenth of the rows, which were put in the order of what was predicted for them.
+struct Tenth {
+  /// The number of its rows, or the sum of their weights.
+  double weight;
+  /// Means, so the totals are `weight` times as large.
+  double predicted;
+  double observed;
+  /// The standard error of their difference.
+  double error;
+};
+
+/// Of the set of classes that should hold the probability `level`.
+struct SetScore {
+  double level;
+  /// The share of the rows whose class was in it.
+  double coverage;
+  /// The mean number of classes.
+  double size;
+};
+
+/// What a prediction that ignores the features scores on the same rows: a histogram of each target in training.
+struct BaselineScores {
+  double nll = 0;
+  /// For one target, if the model has it too.
+  std::optional<double> crps;
+  /// Whether the model is better by more than two standard errors: in the CRPS, or for classes, angles and censored
+  /// values in the NLL. Of several targets, one is enough.
+  bool is_beaten = false;
+  /// True if the model holds no histogram, so that each row was scored by one of the other rows.
+  bool is_cross_fitted = false;
+};
+
 /// The scores of one coordinate, as means over the rows where it was observed and in its own units. Classes and
 /// angles have no distance along a line, so they lack the scores that need one.
 struct TargetScores {
@@ -67,6 +99,25 @@ struct TargetScores {
   std::string name;
   /// Those of a calibrated estimator, at the levels of `intervals`.
   std::vector<IntervalScore> conformal_intervals;
+  /// For each of `intervals`, the mean probability that the prediction gives it. Point masses on the ends put that
+  /// above the level.
+  std::vector<double> expected_coverages;
+  /// By the predicted mean. For two classes they are by the probability of the second, and for more by that of the
+  /// likeliest, against how often it occurred. Rows with one prediction stay together, so there may be fewer than ten.
+  std::vector<Tenth> tenths;
+  /// The labels of the classes, which for a Bernoulli are "0" and "1". Empty for other targets.
+  std::vector<std::string> classes;
+  /// For classes, the area under the ROC curve; for more than two, the mean of each against the rest. Absent if only
+  /// one class occurred.
+  std::optional<double> auc;
+  /// For two classes the mean squared error of one's probability, and for more the sum of all.
+  std::optional<double> brier;
+  /// By the observed class and then the likeliest: the number of rows, or the sum of their weights.
+  std::vector<std::vector<double>> confusion;
+  /// Those of a calibrated estimator, for classes.
+  std::vector<SetScore> conformal_sets;
+  /// An estimator's target has one.
+  std::optional<BaselineScores> baseline;
 };
 
 /// Of the smallest region that should hold the probability `level` of all targets together.
@@ -103,6 +154,8 @@ struct Evaluation {
   std::size_t impossible_rows = 0;
   /// For several targets.
   std::optional<JointScores> joint;
+  /// An estimator has one. It takes several targets to be independent.
+  std::optional<BaselineScores> baseline;
 };
 
 /// A few lines, with the scores that there are.

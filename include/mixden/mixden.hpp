@@ -20,6 +20,7 @@
 #include "mixden/estimator_options.hpp"
 #include "mixden/evaluation.hpp"
 #include "mixden/execution.hpp"
+#include "mixden/explanation.hpp"
 #include "mixden/families.hpp"
 #include "mixden/fit.hpp"
 #include "mixden/heads.hpp"

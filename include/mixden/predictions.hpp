@@ -15,7 +15,8 @@ struct PredictOptions {
   std::vector<double> quantiles{0.05, 0.5, 0.95};
   /// So many, the highest first.
   int modes = 0;
-  /// The levels of central intervals and of highest-density regions. A calibrated model gives conformal ones.
+  /// The levels of central intervals and of highest-density regions. A calibrated model gives conformal ones. A target
+  /// of classes gets a set of classes at each.
   std::vector<double> intervals{};
   std::vector<double> regions{};
   /// Whether to split an ensemble's deviation into noise and disagreement.
@@ -24,6 +25,10 @@ struct PredictOptions {
   bool log_prob = false;
   /// Columns of the table to copy: as they were spelt, if `ReadOptions::verbatim` names them.
   std::vector<std::string> carry{};
+  /// Thresholds, each for the probability of a greater value.
+  std::vector<double> above{};
+  /// Levels, each for the mean of the quantiles above it.
+  std::vector<double> shortfall{};
 };
 
 /// Throws ArgumentError for options that no model could suit.
@@ -37,6 +42,8 @@ struct Predictions {
     std::vector<double> numbers{};
     std::vector<std::string> texts{};
     std::vector<std::vector<Interval>> regions{};
+    /// Labels of classes, the likeliest first.
+    std::vector<std::vector<std::string>> sets{};
   };
 
   std::size_t rows = 0;

@@ -1,5 +1,6 @@
 """Adapts the C++ estimator to scikit-learn's conventions."""
 
+import json
 import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
@@ -140,6 +141,34 @@ class MixtureDensityRegressor(RegressorMixin, BaseEstimator):
         """The mean log-likelihood, so that a search compares whole distributions. scoring="r2" compares means."""
         check_is_fitted(self)
         return self._estimator.score(*self._validate(X, y, reset=False))
+
+    def explain(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        row: int | None = None,
+        target: str | None = None,
+        quantile: float = 0.99,
+        seed: int = 0,
+    ) -> dict[str, Any]:
+        """What drives the centre, the spread and a tail of the predictions, as `mixden explain --json` gives it.
+
+        With `y`, the features also get scores. With `row`, a position in `X`, the result has contributions that add up
+        to the prediction for that row.
+        """
+        check_is_fitted(self)
+        if row is not None and row < 0:
+            raise ValueError(f"row is {row}; it must be at least 0")
+        if y is None:
+            cells = validate_data(self, self._in_order(X), reset=False, **_AS_THEY_ARE)
+            x, targets = (self._names(), _columns(cells)), None
+        else:
+            x, targets = self._validate(X, y, reset=False)
+        text, notices = self._estimator.explain(x, targets, row, target or "", quantile, seed)
+        for message in notices:
+            warnings.warn(message, stacklevel=2)
+        return dict(json.loads(text))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a file that `load`, the mixden tool and the C++ library open."""

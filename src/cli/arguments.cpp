@@ -213,8 +213,10 @@ void add_options(CLI::App& command, PredictArguments& arguments) {
              "Add so many modes, the highest first; a cell stays empty if there are fewer")
       ->transform(whole_number(1, 4096));
   general.list("--intervals", "LEVELS", arguments.options.intervals,
-               "Add central intervals, conformal ones if the model is calibrated");
+               "Add central intervals or sets of classes, conformal ones if the model is calibrated");
   general.list("--regions", "LEVELS", arguments.options.regions, "Add highest-density regions, likewise");
+  general.list("--above", "VALUES", arguments.options.above, "Add the probability of a value above each");
+  general.list("--shortfall", "LEVELS", arguments.options.shortfall, "Add the mean of the quantiles above each level");
   general.flag("--uncertainty", arguments.options.uncertainty,
                "Split an ensemble's deviation into noise and disagreement");
   general.flag("--log-prob", arguments.options.log_prob, "Add the log-density of each row's targets");
@@ -238,6 +240,18 @@ void add_options(CLI::App& command, EvaluateArguments& arguments) {
                "Those of the intervals to score (default 0.5,0.8,0.9,0.95)");
   add_seed(general, arguments.options.seed);
   general.value("--report", "FILE.html", arguments.report, "Also write a page with plots");
+  general.flag("--json", arguments.json, "Write one JSON object");
+}
+
+void add_options(CLI::App& command, ExplainArguments& arguments) {
+  add_model_and_data(command, arguments);
+  const Section general(command);
+  general.value("--row", "N", arguments.row, "Explain the prediction for this row, counted from 0")
+      ->transform(whole_number(0, SIZE_MAX));
+  general.value("--target", "COL", arguments.options.target, "Which of several (default the first)");
+  general.value("--quantile", "LEVEL", arguments.options.quantile, "The one that stands for the tail (default 0.99)")
+      ->check(not_empty);
+  add_seed(general, arguments.options.seed);
   general.flag("--json", arguments.json, "Write one JSON object");
 }
 
@@ -413,6 +427,8 @@ Invocation parse_arguments(int argc, char** argv) {
   add_threads(add_command<SampleArguments>(app, chosen, "sample", "Write draws for each row as CSV", &sample));
   add_threads(
       add_command<EvaluateArguments>(app, chosen, "evaluate", "Score a model on rows with known targets", &evaluate));
+  add_threads(add_command<ExplainArguments>(app, chosen, "explain",
+                                            "Show which features drive the centre, the spread and the tail", &explain));
   add_threads(add_command<CrossValidateArguments>(
       app, chosen, "cross-validate", "Score what fit would do, on rows that it does not see", &cross_validate));
   add_command<InspectArguments>(app, chosen, "inspect", "Show what a model file holds", &inspect);

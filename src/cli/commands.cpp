@@ -80,6 +80,20 @@ int evaluate(const EvaluateArguments& arguments) {
   return 0;
 }
 
+int explain(const ExplainArguments& arguments) {
+  ExplainOptions options = arguments.options;
+  options.notify = print_notice;
+  as_usage([&] { validate(options); });
+  const auto& [estimator, source] = Opened(arguments);
+  const auto show = [&](const auto& result) { print(arguments.json ? to_json(result) + "\n" : to_string(result)); };
+  if (arguments.row) {
+    show(explain_row(estimator, *source, *arguments.row, options));
+  } else {
+    show(mixden::explain(estimator, *source, options));
+  }
+  return 0;
+}
+
 int cross_validate(const CrossValidateArguments& arguments) {
   const std::unique_ptr<TableSource> source = open_watched_table(arguments.data, arguments.reading);
   const Table table = read_table(*source);

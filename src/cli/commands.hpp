@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/usage.hpp"
+#include "mixden/explanation.hpp"
 #include "mixden/keras.hpp"
 #include "mixden/predictions.hpp"
 
@@ -56,6 +58,12 @@ struct EvaluateArguments : ModelAndData {
   bool json = false;
 };
 
+struct ExplainArguments : ModelAndData {
+  ExplainOptions options;
+  std::optional<std::size_t> row;
+  bool json = false;
+};
+
 struct InspectArguments {
   std::string model;
   bool json = false;
@@ -77,6 +85,7 @@ int cross_validate(const CrossValidateArguments& arguments);
 int predict(const PredictArguments& arguments);
 int sample(const SampleArguments& arguments);
 int evaluate(const EvaluateArguments& arguments);
+int explain(const ExplainArguments& arguments);
 int inspect(const InspectArguments& arguments);
 int import_model(const ImportArguments& arguments);
 int query();

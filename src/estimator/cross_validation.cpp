@@ -33,7 +33,9 @@ FittedFold fit_fold(const EstimatorOptions& options, const Table& rows, const Fo
   HeldTable source(kept);
   const EstimatorRun run{.threads = threads};
   TrainingTable training(source, options, run, {.scored = &held});
-  return {fit_afresh(training, run), training.schema(), std::move(held)};
+  Model model = fit_afresh(training, run);
+  attach_baseline(model, training.sample());
+  return {model, training.schema(), std::move(held)};
 }
 
 std::vector<Fold> cut_folds(const EstimatorOptions& options, const Table& rows, std::size_t count) {
@@ -62,7 +64,7 @@ CrossValidation cross_validate(const EstimatorOptions& estimator_options, const 
 
   CrossValidation result;
   std::set<std::string> left_out;
-  Scorer scorer(options.evaluation, table.rows() - rows.rows());
+  Scorer scorer(options.evaluation, estimator_options.targets.size(), table.rows() - rows.rows());
   const int cores = thread_count(options.threads);
   // Widths that the user chose may be such that memory holds only one network.
   const bool is_small = rows.rows() * rows.columns().size() <= most_cells_side_by_side &&

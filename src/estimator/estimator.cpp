@@ -5,6 +5,7 @@
 #include "data/blocks.hpp"
 #include "estimator/choices.hpp"
 #include "estimator/estimator_file.hpp"
+#include "estimator/fit_warnings.hpp"
 #include "estimator/fitting.hpp"
 #include "estimator/options.hpp"
 #include "estimator/scale_floor.hpp"
@@ -95,10 +96,12 @@ Estimator Estimator::from_model(const Model& model, std::vector<std::string> fea
 void Estimator::adopt(const Model& model) {
   schema_ = std::make_shared<Schema>(Schema::of(model));
   model_ = model;
+  warnings_ = attached_warnings(model);
 }
 
 void Estimator::warn(std::vector<std::string> warnings, const EstimatorRun& run) {
   warnings_ = std::move(warnings);
+  attach_warnings(*model_, warnings_);
   std::ranges::move(idle_callback_warnings(callbacks_, run.callbacks), std::back_inserter(warnings_));
   Notices(run.notify, run.progress).tell(Notice::Kind::warning, warnings_);
 }
@@ -117,7 +120,8 @@ History Estimator::fit(TableSource& source, const EstimatorRun& run) {
   together(run, [&] {
     const bool is_reordered = features_were_given_ && model_ && !has_known_order();
     TrainingTable table(source, options, whole, {.scored = run.validation, .is_reordered = is_reordered});
-    const Model model = fit_afresh(table, whole);
+    Model model = fit_afresh(table, whole);
+    attach_baseline(model, table.sample());
     std::vector<std::string> warnings = warnings_of(model, table);
     options_ = table.options();
     adopt(model);
@@ -139,7 +143,9 @@ History Estimator::partial_fit(const Table& table, int epochs, const EstimatorRu
     TrainingTable rows(
         source, options, whole,
         {.holds_out = false, .schema = schema_ ? std::optional(*schema_) : std::nullopt, .scored = run.validation});
-    const Model model = fit_further(model_, rows, epochs, whole);
+    Model model = fit_further(model_, rows, epochs, whole);
+    // A baseline that had seen only some of the model's rows would be too easy to beat.
+    detach_baseline(model);
     if (!model_) options_ = rows.options();
     adopt(model);
     warn(warnings_of(model, rows), run);

@@ -1,17 +1,16 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <ranges>
+#include <set>
 
 #include "core/fail.hpp"
 #include "core/shapes.hpp"
 #include "data/cells.hpp"
 #include "estimator/schema.hpp"
 #include "evaluation/calibration.hpp"
-#include "evaluation/marginal.hpp"
+#include "evaluation/classes.hpp"
 #include "layers/ensemble.hpp"
 #include "mixden/predictions.hpp"
-#include "runtime/jobs.hpp"
 
 namespace mixden {
 namespace {
@@ -60,24 +59,51 @@ std::vector<Statistic> statistics_of(const Model& model, const Calibration& cali
 void add_classes(std::vector<Column>& columns, const std::string& target, const std::vector<std::string>& classes,
                  const detail::Marginal& marginal, std::size_t rows, int modes) {
   const auto count = static_cast<int>(classes.size());
-  std::vector<double> probabilities(rows * count);
+  const std::vector<double> probabilities = class_probabilities(marginal, rows, count);
   std::vector<std::vector<std::string>> ranked(std::max(modes, 1), std::vector<std::string>(rows));
-  detail::run_jobs(rows, 0, [&](std::size_t row) {
-    const std::span own(&probabilities[row * count], count);
-    for (const detail::Atom& atom : atoms_of(*marginal.law(), marginal.parameters(row))) {
-      if (atom.value >= 0 && atom.value < count) own[static_cast<std::size_t>(atom.value)] = std::exp(atom.log_mass);
-    }
-    std::vector<int> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    const auto shown = std::min(std::ssize(ranked), std::ssize(order));
-    std::ranges::partial_sort(order, order.begin() + shown, {}, [&](int k) { return std::pair(-own[k], k); });
-    for (int rank = 0; rank < shown; ++rank) ranked[rank][row] = classes[order[rank]];
-  });
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::vector<int> order = detail::ranked_classes(std::span(probabilities).subspan(row * count, count));
+    for (std::size_t rank = 0; rank < std::min(ranked.size(), order.size()); ++rank)
+      ranked[rank][row] = classes[order[rank]];
+  }
   columns.push_back({.name = fmt::format("{}_class", target), .texts = ranked[0]});
   for (int k = 0; k < count; ++k)
     columns.push_back(column_of(fmt::format("{}_p_{}", target, classes[k]), Rows(probabilities, count), k));
   for (int rank = 0; rank < modes; ++rank)
     columns.push_back({.name = fmt::format("{}_mode{}", target, rank + 1), .texts = std::move(ranked[rank])});
+}
+
+/// One for each level of the intervals and regions, if the target has classes.
+void add_sets(std::vector<Column>& columns, const Estimator& estimator, const Calibration& calibration,
+              const Distribution& prediction, std::size_t rows, int target, const PredictOptions& options) {
+  std::set<double> levels(options.intervals.begin(), options.intervals.end());
+  levels.insert(options.regions.begin(), options.regions.end());
+  if (levels.empty()) return;
+  const detail::Marginal marginal(prediction, target);
+  if (marginal.classes() == 0) return;
+  const std::vector<std::string> labels = detail::class_labels(estimator.classes(target), marginal.classes());
+  for (const double level : levels) {
+    Column column{.name = fmt::format("{}_set{}", estimator.options().targets[target], level)};
+    for (const std::vector<int>& set :
+         class_sets(marginal, rows, calibration ? calibration->mass(level, target) : level)) {
+      std::vector<std::string>& own = column.sets.emplace_back();
+      for (const int index : set) own.push_back(labels[index]);
+    }
+    columns.push_back(std::move(column));
+  }
+}
+
+void add_tails(std::vector<Column>& columns, const std::string& target, const Distribution& prediction, int index,
+               std::size_t rows, const PredictOptions& options) {
+  if (options.above.empty() && options.shortfall.empty()) return;
+  const Distribution marginal = prediction.marginal(index);
+  for (const double threshold : options.above)
+    columns.push_back(
+        {fmt::format("{}_above{}", target, threshold), detail::for_rows(marginal.survival(threshold), rows)});
+  for (const double level : options.shortfall) {
+    columns.push_back(
+        {fmt::format("{}_shortfall{}", target, level), detail::for_rows(marginal.expected_shortfall(level), rows)});
+  }
 }
 
 /// Indices of classes as their labels.
@@ -93,6 +119,7 @@ std::vector<Column> columns_of(const Estimator& estimator, const Calibration& ca
   std::vector<Column> columns;
   if (targets.size() == 1 && !estimator.classes().empty()) {
     add_classes(columns, targets[0], estimator.classes(), {prediction, 0}, x.rows(), options.modes);
+    add_sets(columns, estimator, calibration, prediction, x.rows(), 0, options);
     return columns;
   }
   const std::vector<Statistic> statistics = statistics_of(estimator.model(), calibration, x, prediction, options);
@@ -104,7 +131,9 @@ std::vector<Column> columns_of(const Estimator& estimator, const Calibration& ca
       Column column = column_of(fmt::format("{}_{}", targets[k], each.name), each.values, each.index + k);
       columns.push_back(classes.empty() ? std::move(column) : labelled(std::move(column), classes));
     }
+    add_sets(columns, estimator, calibration, prediction, x.rows(), k, options);
     if (!classes.empty()) continue;
+    add_tails(columns, targets[k], prediction, k, x.rows(), options);
     for (const double level : options.regions) {
       columns.push_back({.name = fmt::format("{}_region{}", targets[k], level),
                          .regions = calibration ? calibration->region(prediction, x.rows(), level, k)
@@ -144,6 +173,10 @@ class Tabulator {
     validate(options);
     if (options.uncertainty && estimator.model().kind() != detail::ensemble_kind)
       fail<DataError>("--uncertainty needs an ensemble; fit the model with --ensemble 5");
+    const auto has_classes = [](const detail::ColumnCode& target) { return !target.labels.empty(); };
+    if (!(options.above.empty() && options.shortfall.empty()) &&
+        std::ranges::all_of(schema.encoder().targets, has_classes))
+      fail<DataError>("--above and --shortfall need a target of numbers, but this model predicts classes");
     if (is_calibrated(estimator.model())) calibration_.emplace(estimator.model());
   }
 
@@ -175,6 +208,10 @@ void validate(const PredictOptions& options) {
     require(level > 0 && level < 1, "a level of the intervals", level, "strictly between 0 and 1");
   for (const double level : options.regions)
     require(level > 0 && level < 1, "a level of the regions", level, "strictly between 0 and 1");
+  for (const double threshold : options.above)
+    require(std::isfinite(threshold), "a threshold of above", threshold, "finite");
+  for (const double level : options.shortfall)
+    require(level > 0 && level < 1, "a level of the shortfall", level, "strictly between 0 and 1");
   require(options.modes >= 0 && options.modes <= 4096, "modes", options.modes, "between 0 and 4096");
 }
 

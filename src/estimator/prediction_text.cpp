@@ -18,6 +18,7 @@ using Column = Predictions::Column;
 
 Json cell_json(const Column& column, std::size_t row) {
   if (!column.texts.empty()) return column.texts.at(row);
+  if (!column.sets.empty()) return column.sets.at(row);
   if (column.regions.empty()) return std::isnan(column.numbers.at(row)) ? Json() : number_to_json(column.numbers[row]);
   Json json = Json::array();
   for (const auto& [low, high] : column.regions.at(row))

@@ -5,8 +5,13 @@
 #include "core/fail.hpp"
 #include "core/files.hpp"
 #include "data/blocks.hpp"
+#include "estimator/explain/dependence.hpp"
+#include "estimator/explain/importance.hpp"
+#include "estimator/explain/section.hpp"
+#include "estimator/fit_warnings.hpp"
 #include "estimator/scorer.hpp"
 #include "estimator/summary.hpp"
+#include "evaluation/report/markup.hpp"
 #include "evaluation/report/page.hpp"
 #include "mixden/fit.hpp"
 
@@ -36,13 +41,35 @@ Subject subject_of(const Estimator& estimator, const std::string& title, const s
       return estimator.predict(Table({{name, values}}));
     };
   }
-  for (std::size_t k = 0; k < options.targets.size(); ++k) subject.classes.push_back(estimator.classes(k));
+  subject.warnings = attached_warnings(estimator.model());
   History history = history_of(estimator.model());
   subject.training_loss = history.series["loss"];
   subject.validation_loss = history.series["val_loss"];
   if (const TextTable compared = candidates_table(estimator); !compared.empty())
     subject.tables.emplace_back("Settings that were compared on held-out training rows", compared);
   return subject;
+}
+
+/// A section for each of the first targets.
+std::vector<std::string> drivers_of(const Model& model, const Schema& schema, const Specimens& specimens,
+                                    std::size_t targets) {
+  constexpr std::size_t most_features = 12;
+  std::vector<std::string> sections;
+  if (targets == 0) return sections;
+  const std::vector<const Specimen*> rows = specimens.rows();
+  try {
+    const Explanation scored = score_features(model, schema, rows);
+    for (std::size_t k = 0; k < targets; ++k) {
+      const Gauge gauge(model, schema, {.target = schema.options().targets[k]}, rows);
+      sections.push_back(
+          drivers_section(with_effects(scored, gauge, schema, rows, most_features, 1 / static_cast<double>(targets)),
+                          scored.features.size()));
+    }
+  } catch (const NumericError& error) {
+    // A model may fail on combinations of features that no row has, and its scores still deserve their page.
+    sections.resize(targets, paragraph(fmt::format("The features' effects are not shown: {}.", error.what()), "hint"));
+  }
+  return sections;
 }
 
 }  // namespace
@@ -67,12 +94,14 @@ EvaluationReport report(const Estimator& estimator, const Table& table, const Re
 EvaluationReport report(const Estimator& estimator, TableSource& source, const ReportOptions& options) {
   const Schema schema = Schema::of(estimator.model());
   Findings findings(numeric_features(schema));
+  Specimens specimens(schema, options.evaluation.seed);
   const Evaluation scores =
-      score_source(estimator.model(), schema, source, options.evaluation, options.notify,
-                   [&](const ScoredRows& rows) { findings.add(rows.table, rows.prediction, rows.y); });
+      score_source(estimator.model(), schema, source, options.evaluation, options.notify, [&](const ScoredRows& rows) {
+        findings.add(rows.table, rows.prediction, rows.y, rows.weights);
+        specimens.add(rows.x, {rows.y, rows.bounds}, row_range(0, rows.weights.size()), rows.weights);
+      });
   Subject subject = subject_of(estimator, options.title, findings.features());
-  if (const TextTable conformal = intervals_table(scores, &TargetScores::conformal_intervals); !conformal.empty())
-    subject.tables.emplace_back("Conformal intervals", conformal);
+  subject.drivers = drivers_of(estimator.model(), schema, specimens, findings.targets().size());
   return {scores, report_page(subject, scores, findings)};
 }
 

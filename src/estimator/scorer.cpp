@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
+#include "evaluation/classes.hpp"
 #include "evaluation/conformal_sums.hpp"
 #include "mixden/conformal.hpp"
 
@@ -33,17 +34,24 @@ std::optional<ScoredRows> Scorer::add(const Model& model, const Schema& schema, 
   if (table.rows() == 0) return std::nullopt;
   const Tensor x = schema.inputs(table, tally);
   const Observations observed = schema.observations(table, tally);
-  ScoredRows rows{std::move(table), model.predict(x), observed.values, Schema::log_prob(model, x, observed),
-                  std::move(weights)};
-  evaluator_.add(rows.prediction, rows.y, rows.log_prob, rows.weights);
+  ScoredRows rows{
+      std::move(table), model.predict(x), observed.values, Schema::log_prob(model, x, observed), std::move(weights), x,
+      observed.bounds};
+  comparison_.add(model, rows, sums_.add(rows.prediction, rows.y, rows.log_prob, rows.weights));
+  while (classes_.size() < schema.options().targets.size()) classes_.push_back(schema.classes(classes_.size()));
   return rows;
 }
 
 Evaluation Scorer::result(const EstimatorOptions& options) const {
   if (scored_ == 0 && weightless_ > 0) refuse_no_weight(source_);
   if (scored_ == 0) refuse_no_rows(source_, left_out_);
-  Evaluation scores = evaluator_.result();
-  for (std::size_t k = 0; k < scores.targets.size(); ++k) scores.targets[k].name = options.targets[k];
+  Evaluation scores = sums_.result();
+  for (std::size_t k = 0; TargetScores & target : scores.targets) {
+    target.name = options.targets[k];
+    if (!target.classes.empty()) target.classes = class_labels(classes_[k], static_cast<int>(target.classes.size()));
+    ++k;
+  }
+  comparison_.add_to(scores);
   if (left_out_ > 0) scores.notes.push_back(left_out_note(left_out_, left_out_ + weightless_ + scored_));
   if (weightless_ > 0) scores.notes.push_back(fmt::format("left out {} row(s) of weight 0", weightless_));
   if (const std::string name = printable(options.weight); !name.empty()) {
@@ -58,7 +66,7 @@ Evaluation Scorer::result(const EstimatorOptions& options) const {
 
 Evaluation score_source(const Model& model, const Schema& schema, TableSource& source, const EvaluationOptions& options,
                         const Notify& notify, const std::function<void(const ScoredRows&)>& watch) {
-  Scorer scorer(options);
+  Scorer scorer(options, schema.options().targets.size());
   std::optional<ConformalSums> conformal;
   if (is_calibrated(model)) conformal.emplace(model, options.levels, schema.options().targets.size());
   schema.for_each_block(source, notify, [&](const Table& block, Tally& tally) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "estimator/comparison.hpp"
 #include "estimator/schema.hpp"
+#include "evaluation/evaluator.hpp"
 
 namespace mixden::detail {
 
@@ -13,6 +15,10 @@ struct ScoredRows {
   Tensor y;
   Tensor log_prob;
   std::vector<double> weights;
+  /// The model's input.
+  Tensor x;
+  /// As in Observations.
+  Tensor bounds;
 };
 
 /// Each row's weight in a score: 1, unless the model has a column of weights and the table has it too.
@@ -24,8 +30,8 @@ std::vector<double> scoring_weights(const Schema& schema, const Table& table);
 class Scorer {
  public:
   /// `left_out` counts rows without any target that it will not be shown.
-  explicit Scorer(const EvaluationOptions& options, std::size_t left_out = 0)
-      : evaluator_(options), left_out_(left_out) {}
+  Scorer(const EvaluationOptions& options, std::size_t targets, std::size_t left_out = 0)
+      : sums_(options), comparison_(targets, options.seed), left_out_(left_out) {}
 
   /// Absent if no row has a target.
   std::optional<ScoredRows> add(const Model& model, const Schema& schema, const Table& block, Tally* tally = nullptr);
@@ -33,7 +39,10 @@ class Scorer {
   Evaluation result(const EstimatorOptions& options) const;
 
  private:
-  Evaluator evaluator_;
+  ScoreSums sums_;
+  Comparison comparison_;
+  /// For each target.
+  std::vector<std::vector<std::string>> classes_;
   std::size_t left_out_;
   std::size_t weightless_ = 0;
   std::size_t scored_ = 0;

@@ -115,13 +115,17 @@ std::vector<std::vector<Interval>> Calibration::region(const Distribution& predi
   const Law& law = *marginal.law();
   if (law.measure() == Measure::mixed)
     fail<ArgumentError>("a region cannot compare point masses with a density; ask for an interval");
-  const double mass = threshold(model_, "ranks", coordinate, level) + slack;
+  const double held = mass(level, coordinate);
   std::vector<std::vector<Interval>> regions(rows);
   run_jobs(regions.size(), 0, [&](std::size_t row) {
     const double* p = marginal.parameters(row);
-    regions[row] = mass < 1 ? highest_density_region_of(law, p, mass) : std::vector{law.support(p)};
+    regions[row] = held < 1 ? highest_density_region_of(law, p, held) : std::vector{law.support(p)};
   });
   return regions;
+}
+
+double Calibration::mass(double level, int coordinate) const {
+  return threshold(model_, "ranks", coordinate, level) + slack;
 }
 
 }  // namespace mixden::detail

@@ -19,6 +19,8 @@ class Calibration {
   Bounds interval(const Distribution& prediction, std::size_t rows, double level) const;
   std::vector<std::vector<Interval>> region(const Distribution& prediction, std::size_t rows, double level,
                                             int coordinate) const;
+  /// The probability that a region, or a set of classes, must hold to cover at this level. It may exceed 1.
+  double mass(double level, int coordinate) const;
 
  private:
   Model model_;

@@ -1,6 +1,8 @@
 #include "mixden/conformal.hpp"
 
+#include "core/fail.hpp"
 #include "evaluation/calibration.hpp"
+#include "evaluation/classes.hpp"
 
 namespace mixden {
 
@@ -18,6 +20,13 @@ Bounds conformal_interval(const Model& model, const Feeds& x, double level) {
 std::vector<std::vector<Interval>> conformal_region(const Model& model, const Feeds& x, double level, int coordinate) {
   const Distribution prediction = model.predict(x);
   return Calibration(model).region(prediction, x.tables()[0].rows(), level, coordinate);
+}
+
+std::vector<std::vector<int>> conformal_classes(const Model& model, const Feeds& x, double level, int coordinate) {
+  const detail::Marginal marginal(model.predict(x), coordinate);
+  if (marginal.classes() == 0)
+    detail::fail<ArgumentError>("coordinate {} has no classes; ask for an interval or a region", coordinate);
+  return class_sets(marginal, x.tables()[0].rows(), Calibration(model).mass(level, coordinate));
 }
 
 }  // namespace mixden

@@ -5,7 +5,7 @@
 
 namespace mixden::detail {
 
-/// The coverage and width of a calibrated model's conformal intervals, block by block.
+/// The coverage and width of a calibrated model's conformal intervals and sets of classes, block by block.
 class ConformalSums {
  public:
   ConformalSums(const Model& model, std::vector<double> levels, std::size_t targets);
@@ -16,10 +16,13 @@ class ConformalSums {
   void add_to(Evaluation& scores) const;
 
  private:
+  void add_sets(const Distribution& prediction, const Rows& y, const std::vector<double>& weights, int target);
+
   Calibration calibration_;
   std::vector<double> levels_;
   /// By target and level.
   std::vector<std::vector<IntervalScore>> sums_;
+  std::vector<std::vector<SetScore>> set_sums_;
   /// By target.
   std::vector<double> weights_;
 };

@@ -2,10 +2,29 @@
 
 #include <algorithm>
 
+#include "distributions/families/categorical.hpp"
+#include "distributions/flat/flat_form.hpp"
 #include "distributions/queries/from_draws.hpp"
 #include "distributions/structure.hpp"
 
 namespace mixden::detail {
+namespace {
+
+int classes_of(const Distribution& marginal) {
+  if (const auto* own = dynamic_cast<const CategoricalImpl*>(&marginal.impl())) return own->classes();
+  if (marginal.kind() == "bernoulli") return 2;
+  if (!marginal.kind().starts_with("mixture")) return 0;
+  int most = 0;
+  // A mixture's first part is its weights.
+  for (const Distribution& part : std::span(marginal.parts()).subspan(1)) {
+    const int own = classes_of(part);
+    if (own == 0) return 0;
+    most = std::max(most, own);
+  }
+  return most;
+}
+
+}  // namespace
 
 ValueKind kind_of(const Distribution& marginal) {
   if (marginal.kind() == "categorical") return ValueKind::category;
@@ -33,7 +52,9 @@ void check_observations(const Distribution& prediction, const Rows& y) {
 }
 
 Marginal::Marginal(const Distribution& prediction, int coordinate)
-    : distribution_(marginal_as_scored(prediction, coordinate)), kind_(kind_of(distribution_)) {
+    : distribution_(marginal_as_scored(prediction, coordinate)),
+      kind_(kind_of(distribution_)),
+      classes_(classes_of(distribution_)) {
   const PackedLaw packed = snapshot(distribution_, "scoring").impl().law();
   law_ = packed.law;
   parameters_ = settle({packed.parameters})[0].values();
@@ -41,6 +62,10 @@ Marginal::Marginal(const Distribution& prediction, int coordinate)
     if (!law_->accepts(&parameters_[first]))
       fail<NumericError>("the parameters of row {} are not valid", first / law_->arity());
   }
+}
+
+bool has_quick_tails(const Marginal& marginal) {
+  return !flat_form(slice_rows(marginal.distribution(), 0, 1).impl()).empty();
 }
 
 double log_prob_of(const Law& law, const double* p, double value) {

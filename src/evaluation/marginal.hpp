@@ -20,15 +20,21 @@ class Marginal {
 
   const Distribution& distribution() const { return distribution_; }
   ValueKind kind() const { return kind_; }
+  /// How many there are of a categorical or a Bernoulli; else 0.
+  int classes() const { return classes_; }
   const LawPointer& law() const { return law_; }
   const double* parameters(std::size_t row) const { return &parameters_[row * law_->arity() % parameters_.size()]; }
 
  private:
   Distribution distribution_;
   ValueKind kind_;
+  int classes_;
   LawPointer law_;
   std::vector<double> parameters_;
 };
+
+/// Whether quantiles and the means beyond them take microseconds, as those of flat mixtures do.
+bool has_quick_tails(const Marginal& marginal);
 
 /// Where a value has a mass, its density does not count.
 double log_prob_of(const Law& law, const double* p, double value);

@@ -45,8 +45,17 @@ double place_of(const Marginal& marginal, std::size_t row, double value, double 
   return std::lerp(std::exp(law.log_tail(p, value, Tail::below)), at_most, noise);
 }
 
-bool is_likeliest(const Law& law, const double* p, double value) {
-  return std::ranges::max(atoms_of(law, p), {}, &Atom::log_mass).value == value;
+/// That of each row's interval, ends included.
+std::vector<double> probabilities_inside(const Marginal& marginal, const std::vector<double>& low,
+                                         const std::vector<double>& high) {
+  const Law& law = *marginal.law();
+  std::vector<double> inside(low.size());
+  run_jobs(inside.size(), 0, [&](std::size_t row) {
+    const double* p = marginal.parameters(row);
+    inside[row] =
+        std::exp(law.log_tail(p, high[row], Tail::at_most)) - std::exp(law.log_tail(p, low[row], Tail::below));
+  });
+  return inside;
 }
 
 /// The unbiased estimate of E|Y − value| − ½ E|Y − Y′| from draws.
@@ -86,44 +95,43 @@ TargetSums::TargetSums(const std::vector<double>& levels, std::uint64_t key) : k
   std::set<double> probabilities{0.5};
   for (const double level : levels) {
     sums_.intervals.push_back({level, 0, 0});
+    sums_.expected_coverages.push_back(0);
     probabilities.insert({lower_end(level), upper_end(level)});
   }
   for (const double probability : probabilities) sums_.quantiles.push_back({probability, 0});
 }
 
-void TargetSums::add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights) {
+RowScores TargetSums::add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights) {
   kind_ = marginal.kind();
-  add_places(marginal, y, weights);
-  if (kind_ == ValueKind::number) add_distances(marginal, y, weights);
+  RowScores scores{add_places(marginal, y, weights)};
+  if (kind_ == ValueKind::number) scores.crps = add_distances(marginal, y, weights);
+  if (marginal.classes() > 0 && !classes_) classes_.emplace(marginal.classes());
+  if (classes_) classes_->add(marginal, y, weights);
   rows_seen_ += y.size();
+  return scores;
 }
 
-void TargetSums::add_places(const Marginal& marginal, const std::vector<double>& y,
-                            const std::vector<double>& weights) {
-  struct Row {
-    double log_prob;
-    double place;
-    bool is_hit;
-  };
-  std::vector<Row> rows(y.size());
+std::vector<double> TargetSums::add_places(const Marginal& marginal, const std::vector<double>& y,
+                                           const std::vector<double>& weights) {
+  std::vector<double> log_probs(y.size());
+  std::vector<double> places(y.size());
   run_jobs(y.size(), 0, [&](std::size_t row) {
     if (std::isnan(y[row])) return;
-    rows[row] = {log_prob_of(*marginal.law(), marginal.parameters(row), y[row]),
-                 place_of(marginal, row, y[row], unit_interval(mix(key_, rows_seen_ + row))),
-                 kind_ == ValueKind::category && is_likeliest(*marginal.law(), marginal.parameters(row), y[row])};
+    log_probs[row] = log_prob_of(*marginal.law(), marginal.parameters(row), y[row]);
+    places[row] = place_of(marginal, row, y[row], unit_interval(mix(key_, rows_seen_ + row)));
   });
   for (std::size_t row = 0; row < y.size(); ++row) {
     if (std::isnan(y[row])) continue;
     ++sums_.rows;
     weight_ += weights[row];
-    log_prob_.add(rows[row].log_prob, weights[row]);
-    hits_ += rows[row].is_hit ? weights[row] : 0;
-    places_.add(rows[row].place, weights[row]);
+    log_prob_.add(log_probs[row], weights[row]);
+    places_.add(places[row], weights[row]);
   }
+  return log_probs;
 }
 
-void TargetSums::add_distances(const Marginal& marginal, const std::vector<double>& y,
-                               const std::vector<double>& weights) {
+std::vector<double> TargetSums::add_distances(const Marginal& marginal, const std::vector<double>& y,
+                                              const std::vector<double>& weights) {
   const auto sum_observed = [&](const auto& term) {
     double total = 0;
     for (std::size_t row = 0; row < y.size(); ++row) total += std::isnan(y[row]) ? 0 : weights[row] * term(row);
@@ -132,6 +140,11 @@ void TargetSums::add_distances(const Marginal& marginal, const std::vector<doubl
   try {
     const std::vector<double> mean = for_rows(marginal.distribution().mean(), y.size());
     squares_ += sum_observed([&](std::size_t row) { return std::pow(y[row] - mean[row], 2); });
+    if (std::ranges::all_of(mean, [](double value) { return std::isfinite(value); })) {
+      for (std::size_t row = 0; row < y.size(); ++row) {
+        if (!std::isnan(y[row])) by_mean_.add(mean[row], y[row], weights[row], std::pow(y[row] - mean[row], 2));
+      }
+    }
   } catch (const NumericError& error) {
     why_no_mean_ = error.what();
   }
@@ -142,16 +155,21 @@ void TargetSums::add_distances(const Marginal& marginal, const std::vector<doubl
       return (y[row] - quantile[row]) * (y[row] < quantile[row] ? tau - 1 : tau);
     });
   }
-  for (IntervalScore& interval : sums_.intervals) {
+  const bool has_masses = marginal.law()->measure() != Measure::density;
+  for (std::size_t k = 0; IntervalScore & interval : sums_.intervals) {
     const std::vector<double>& low = quantiles.at(lower_end(interval.level));
     const std::vector<double>& high = quantiles.at(upper_end(interval.level));
     interval.coverage += sum_observed([&](std::size_t row) { return y[row] >= low[row] && y[row] <= high[row]; });
     interval.width += sum_observed([&](std::size_t row) { return high[row] - low[row]; });
+    const std::vector<double> inside =
+        has_masses ? probabilities_inside(marginal, low, high) : std::vector(y.size(), interval.level);
+    sums_.expected_coverages[k++] += sum_observed([&](std::size_t row) { return inside[row]; });
   }
   std::vector<double> filled = y;
   for (std::size_t row = 0; row < y.size(); ++row) filled[row] = std::isnan(y[row]) ? quantiles[0.5][row] : y[row];
-  const std::vector<double> scores = crps_of_rows(marginal, filled);
+  std::vector<double> scores = crps_of_rows(marginal, filled);
   crps_ += sum_observed([&](std::size_t row) { return scores[row]; });
+  return scores;
 }
 
 // Quadrature takes milliseconds a row. Past the first rows, the mean of many estimates is good enough.
@@ -189,10 +207,12 @@ TargetScores TargetSums::result(std::vector<std::string>& notes) const {
   if (scores.rows == 0 || kind_ != ValueKind::number) {
     scores.quantiles.clear();
     scores.intervals.clear();
+    scores.expected_coverages.clear();
   }
   if (scores.rows == 0) return scores;
   scores.nll = -log_prob_.mean();
-  if (kind_ == ValueKind::category) scores.accuracy = hits_ / weight_;
+  if (why_no_mean_.empty()) scores.tenths = by_mean_.tenths();
+  if (classes_) classes_->add_to(scores);
   if (kind_ != ValueKind::number) return scores;
 
   scores.pinball = 0;
@@ -202,6 +222,7 @@ TargetScores TargetSums::result(std::vector<std::string>& notes) const {
   }
   for (IntervalScore& interval : scores.intervals)
     interval = {interval.level, interval.coverage / weight_, interval.width / weight_};
+  for (double& coverage : scores.expected_coverages) coverage /= weight_;
   scores.crps = crps_ / weight_;
   scores.is_crps_estimated = is_crps_estimated_;
   if (why_no_mean_.empty()) {

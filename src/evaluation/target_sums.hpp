@@ -1,10 +1,18 @@
 #pragma once
 
+#include "evaluation/class_sums.hpp"
 #include "evaluation/log_score.hpp"
 #include "evaluation/marginal.hpp"
 #include "evaluation/uniformity.hpp"
 
 namespace mixden::detail {
+
+/// One coordinate's scores for each row. They mean nothing where its value is missing.
+struct RowScores {
+  std::vector<double> log_probs;
+  /// Empty unless the values lie on a line.
+  std::vector<double> crps{};
+};
 
 /// The running sums behind the scores of one coordinate.
 class TargetSums {
@@ -13,13 +21,17 @@ class TargetSums {
   TargetSums(const std::vector<double>& levels, std::uint64_t key);
 
   /// `y` has one value for each row, NaN where it is missing.
-  void add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
+  RowScores add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
   /// Adds to `notes` the reason for each score that could not be computed.
   TargetScores result(std::vector<std::string>& notes) const;
 
  private:
-  void add_places(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
-  void add_distances(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
+  /// Gives the log-probabilities.
+  std::vector<double> add_places(const Marginal& marginal, const std::vector<double>& y,
+                                 const std::vector<double>& weights);
+  /// Gives the CRPS.
+  std::vector<double> add_distances(const Marginal& marginal, const std::vector<double>& y,
+                                    const std::vector<double>& weights);
   std::vector<double> crps_of_rows(const Marginal& marginal, const std::vector<double>& y);
 
   std::uint64_t key_;
@@ -30,12 +42,13 @@ class TargetSums {
   TargetScores sums_;
   LogScore log_prob_;
   double weight_ = 0;
-  double hits_ = 0;
   double squares_ = 0;
   std::string why_no_mean_;
   double crps_ = 0;
   bool is_crps_estimated_ = false;
   Uniformity places_;
+  RankedSums by_mean_;
+  std::optional<ClassSums> classes_;
 };
 
 }  // namespace mixden::detail

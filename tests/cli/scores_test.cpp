@@ -127,7 +127,8 @@ TEST_F(Scores, TheReportPlotsEachKindOfTarget) {
                                        {"count,angle", "normal"}}) {
     fit(data, target, {"--family", family, "--features", "a,b"});
     const std::string page = report_on(data);
-    EXPECT_EQ(count_of(page, "<h3>PIT histogram"), count_of(target, ",") + 1) << family;
+    EXPECT_EQ(count_of(page, "<h3>PIT histogram") + count_of(page, "<h3>Reliability"), count_of(target, ",") + 1)
+        << family;
     EXPECT_EQ(count_of(page, "nan"), 0) << family;
   }
 }
@@ -137,7 +138,7 @@ TEST_F(Scores, TheReportNamesTheClasses) {
   for (int row = 0; row < 40; ++row) text += fmt::format("{},{}\n", std::sin(row), row % 2 == 0 ? "<a>" : "b");
   const std::string data = folder.write("classes.csv", text);
   fit(data, "kind");
-  EXPECT_TRUE(contains(report_on(data), {"0 is &#34;&#60;a&#62;&#34;, 1 is &#34;b&#34;", "accuracy"}));
+  EXPECT_TRUE(contains(report_on(data), {"<th>&#60;a&#62;</th><th>b</th>", "accuracy"}));
 }
 
 TEST_F(Scores, TheReportGivesARowsLineThoughOthersAreLeftOut) {

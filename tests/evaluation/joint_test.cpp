@@ -42,9 +42,10 @@ TEST(JointScores, TheReportPlotsPairsAlsoWhereMarginalsComeFromDraws) {
   const JointSequential joint({Normal(0.0, 1.0), [](const auto& earlier) { return Normal(0.1 * earlier[0], 1.0); }});
   const Tensor y = standard_pairs(50);
   detail::Findings findings({});
-  findings.add(Table({{"x", std::vector<double>(50)}}, {.positions = std::vector<std::size_t>(50, 7)}), joint, y);
+  findings.add(Table({{"x", std::vector<double>(50)}}, {.positions = std::vector<std::size_t>(50, 7)}), joint, y,
+               std::vector<double>(y.rows(), 1));
   const std::string page =
-      detail::report_page({.title = "", .summary = "", .classes = {{}, {}}}, evaluate(joint, y), findings);
+      detail::report_page({.title = "", .summary = "", .drivers = {"", ""}}, evaluate(joint, y), findings);
   EXPECT_TRUE(contains(page, {"All targets together", "Ranks of the density", "Pairs of targets", "1024 draws"}));
   const auto examples = findings.pairs().examples({"a", "b"});
   ASSERT_EQ(examples.size(), 3);

@@ -108,7 +108,7 @@ std::string unindented(const std::string& text) {
 
 TEST(Tutorial, EachBlockOfCodeIsAnExcerptOfAnExample) {
   std::string programs;
-  for (const char* name : {"demand_forecast.cpp", "control_loop.cpp", "testing/rayleigh_test.cpp"})
+  for (const char* name : {"demand_forecast.cpp", "control_loop.cpp", "testing/rayleigh_test.cpp", "claims_report.cpp"})
     programs += unindented(read_file(std::filesystem::path(source_file("examples")) / name));
   const std::string page = read_file(source_file("docs/tutorial.md"));
   const std::string fence = "```cpp\n";
@@ -136,6 +136,15 @@ TEST_F(Examples, TheDemandForecastCoversTheFutureAndKnowsTheRushHour) {
     EXPECT_NEAR(forecast.mean().at(row) / mean, 1, 0.2);
     EXPECT_NEAR(forecast.stddev().at(row) / std::sqrt(mean + mean * mean / 20), 1, 0.4);
   }
+}
+
+TEST_F(Examples, TheClaimsReportKnowsHowOftenAndWhyPoliciesClaim) {
+  const auto printed = run_example("claims_report");
+  // The simulation's mean over ages. The share among 8000 rows has an error of 0.004.
+  EXPECT_NEAR(printed.at("chance_of_a_claim"), 0.05 + 0.3 / 4 * (1 - std::exp(-4)), 0.015);
+  EXPECT_EQ(printed.at("beats_baseline"), 1);
+  EXPECT_LT(printed.at("colour"), std::min(printed.at("age"), printed.at("value")) / 4);
+  EXPECT_TRUE(contains(read_file(folder / "claims.html"), {"Motor claims", "Totals by tenth", "What drives amount"}));
 }
 
 TEST_F(Examples, TheDemandForecastReadsAFile) {

@@ -37,6 +37,16 @@ Interval extent_of(const std::vector<double>& values, double margin) {
   return {low - space, high + space};
 }
 
+/// A bent one has room for all the values.
+Axis axis_of(const std::string& label, const std::vector<double>& values, double margin) {
+  const double knee = knee_for(values);
+  if (knee == 0) return {label, extent_of(values, margin)};
+  const std::vector<std::size_t> order = order_of(values);
+  Axis axis{label, {values[order.front()], values[order.back()]}, false, knee};
+  axis.range = {axis.value_at(-margin), axis.value_at(1 + margin)};
+  return axis;
+}
+
 }  // namespace
 
 DensityPlots::DensityPlots(const Findings& findings, int target, std::string name)
@@ -53,24 +63,36 @@ DensityPlots::DensityPlots(const Findings& findings, int target, std::string nam
   run_jobs(rows_.size(), 0, [&](std::size_t row) {
     for (int k = 0; k < 3; ++k) quantiles_[k][row] = law_.quantile(parameters(row), level_of(0.1 + 0.4 * k));
   });
+  for (const Findings::Row* row : rows_) means_.push_back(row->means[target]);
+  if (kind_ != ValueKind::number || order_of(means_).size() < means_.size()) means_.clear();
   // A model that is far off should show as such.
   std::vector<double> shown = observed_;
   shown.insert(shown.end(), quantiles_[1].begin(), quantiles_[1].end());
-  cells_ = cells_over(extent_of(shown, 0.05), 130);
+  Axis axis = axis_of(name_, shown, 0.05);
+  if (kind_ != ValueKind::number || axis.knee == 0 || (is_whole_ && axis.range.high < 40)) {
+    cells_ = cells_over(extent_of(shown, 0.05), 130);
+    return;
+  }
+  if (is_whole_) axis.range.low = std::min(axis.range.low, std::round(axis.range.low) - 0.5);
+  cells_ = {axis, 130};
 }
 
 DensityPlots::Cells DensityPlots::cells_over(Interval range, int most) const {
-  if (kind_ == ValueKind::angle) return {{-pi, pi}, most};
-  if (!is_whole_) return {range, most};
+  if (kind_ == ValueKind::angle) return {{name_, {-pi, pi}}, most};
+  if (!is_whole_) return {{name_, range}, most};
   const double first = std::max(std::round(range.low), law_.support(parameters(0)).low);
   const double values = std::max(1.0, std::round(range.high) - first + 1);
   const double step = std::ceil(values / most);
   const double count = std::ceil(values / step);
-  return {{first - 0.5, first - 0.5 + count * step}, static_cast<int>(count)};
+  return {{name_, {first - 0.5, first - 0.5 + count * step}, true}, static_cast<int>(count)};
+}
+
+std::vector<Atom> DensityPlots::masses(const double* p) const {
+  return law_.measure() == Measure::mixed ? atoms_of(law_, p) : std::vector<Atom>();
 }
 
 // From the cdf, so that no narrow peak falls between two points.
-std::vector<double> DensityPlots::probabilities(const double* p, const Cells& cells) const {
+std::vector<double> DensityPlots::probabilities(const double* p, const Cells& cells, bool with_masses) const {
   std::vector<double> result(cells.count);
   if (kind_ == ValueKind::angle) {
     for (int k = 0; k < cells.count; ++k) {
@@ -79,7 +101,17 @@ std::vector<double> DensityPlots::probabilities(const double* p, const Cells& ce
     }
     return result;
   }
-  const auto cdf = [&](int k) { return std::exp(law_.log_tail(p, cells.edge(k), Tail::below)); };
+  const std::vector<Atom> left_out = with_masses ? std::vector<Atom>() : masses(p);
+  const auto less_than = [&](double x) { return std::exp(law_.log_tail(p, x, Tail::below)); };
+  const auto cdf = [&](int k) {
+    const double x = cells.edge(k);
+    // A bent scale cuts through the stretch that stands for a whole number.
+    if (is_whole_ && cells.axis.knee > 0)
+      return std::lerp(less_than(std::round(x)), less_than(std::round(x) + 1), x + 0.5 - std::round(x));
+    double share = less_than(x);
+    for (const Atom& atom : left_out) share -= atom.value < x ? std::exp(atom.log_mass) : 0;
+    return share;
+  };
   double below = cdf(0);
   for (int k = 0; k < cells.count; ++k) {
     const double next = cdf(k + 1);
@@ -96,8 +128,16 @@ std::vector<double> DensityPlots::feature_values(int feature) const {
 
 Plot DensityPlots::draw(const Axis& axis, const std::vector<double>& places,
                         std::vector<std::vector<double>> columns) const {
+  // Beside a point mass, a density would be too pale to see.
+  std::vector<bool> sets_peak(cells_.count, true);
+  for (const Atom& atom : masses(parameters(0))) {
+    for (int k = 0; k < cells_.count; ++k) {
+      if (cells_.edge(k) <= atom.value && atom.value < cells_.edge(k + 1)) sets_peak[k] = false;
+    }
+  }
   for (std::vector<double>& column : columns) {
-    const double most = std::ranges::max(column);
+    double most = std::ranges::max(column) / 5000;
+    for (int k = 0; k < cells_.count; ++k) most = sets_peak[k] ? std::max(most, column[k]) : most;
     for (double& cell : column) cell = most > 1e-6 ? std::pow(cell / most, 0.6) : 0;
   }
   // Spread within their cells, tied values do not hide each other.
@@ -105,9 +145,9 @@ Plot DensityPlots::draw(const Axis& axis, const std::vector<double>& places,
     for (std::size_t k = 0; k < values.size() && is_whole; ++k) values[k] += 0.7 * (unit_interval(mix(key, k)) - 0.5);
     return values;
   };
-  Plot plot(axis, {name_, cells_.range, is_whole_});
+  Plot plot(axis, cells_.axis);
   plot.shade(columns);
-  plot.dots(spread(places, axis.is_whole, 1), spread(observed_, is_whole_, 2), colours::data);
+  plot.observations(spread(places, axis.is_whole, 1), spread(observed_, is_whole_, 2));
   plot.legend("predicted", "#4a8bc9");
   plot.legend("observed", colours::data);
   return plot;
@@ -115,25 +155,25 @@ Plot DensityPlots::draw(const Axis& axis, const std::vector<double>& places,
 
 Plot DensityPlots::along_only_feature(const std::string& feature_name, const Curve& curve) const {
   const std::vector<double> places = feature_values(0);
-  const Cells across{extent_of(places, 0.02), 220};
+  const Cells across{axis_of(feature_name, places, 0.02), 220};
   std::vector<double> middles(across.count);
   for (int k = 0; k < across.count; ++k) middles[k] = std::midpoint(across.edge(k), across.edge(k + 1));
   const Marginal marginal(curve(middles), target_);
   std::vector<std::vector<double>> columns(across.count);
   run_jobs(columns.size(), 0, [&](std::size_t k) { columns[k] = probabilities(marginal.parameters(k), cells_); });
-  return draw({feature_name, across.range}, places, std::move(columns));
+  return draw(across.axis, places, std::move(columns));
 }
 
 Plot DensityPlots::along(const std::vector<double>& places, const std::string& label) const {
   constexpr int most_columns = 60;
   constexpr int most_rows_in_a_column = 80;
-  Cells across{extent_of(places, 0.02), std::clamp(static_cast<int>(places.size() / 8), 12, most_columns)};
+  Cells across{axis_of(label, places, 0.02), std::clamp(static_cast<int>(places.size() / 8), 12, most_columns)};
   const Interval ends = extent_of(places, 0);
-  const bool is_whole = ends.high - ends.low < most_columns &&
+  const bool is_whole = across.axis.knee == 0 && ends.high - ends.low < most_columns &&
                         std::ranges::all_of(places, [](double x) { return std::isnan(x) || x == std::round(x); });
   if (is_whole) {
-    across.range = {std::ceil(ends.low) - 0.5, std::floor(ends.high) + 0.5};
-    across.count = static_cast<int>(across.range.high - across.range.low);
+    across.axis = {label, {std::ceil(ends.low) - 0.5, std::floor(ends.high) + 0.5}, true};
+    across.count = static_cast<int>(across.axis.range.high - across.axis.range.low);
   }
   std::vector<std::vector<double>> columns(across.count, std::vector<double>(cells_.count));
   run_jobs(columns.size(), 0, [&](std::size_t column) {
@@ -145,31 +185,37 @@ Plot DensityPlots::along(const std::vector<double>& places, const std::string& l
       ++taken;
     }
   });
-  return draw({label, across.range, is_whole}, places, std::move(columns));
+  return draw(across.axis, places, std::move(columns));
 }
 
 Plot DensityPlots::along_feature(int feature, const std::string& feature_name) const {
   return along(feature_values(feature), feature_name);
 }
 
-Plot DensityPlots::along_median() const { return along(quantiles_[1], fmt::format("predicted median of {}", name_)); }
+Plot DensityPlots::along_centre() const {
+  if (means_.empty()) return along(quantiles_[1], fmt::format("predicted median of {}", name_));
+  return along(means_, fmt::format("predicted mean of {}", name_));
+}
 
 // The sum of squares between groups of neighbouring rows, as in an analysis of variance.
 int DensityPlots::most_telling_feature() const {
   int best = -1;
   double most = 0;
+  // Where most values are 0, only the mean may differ.
+  std::vector<std::vector<double>> measures = quantiles_;
+  if (!means_.empty()) measures.push_back(means_);
   for (int feature = 0; feature < std::ssize(rows_[0]->features); ++feature) {
     const std::vector<double> values = feature_values(feature);
     const std::vector<std::size_t> order = order_of(values);
     double between = 0;
-    for (const std::vector<double>& quantile : quantiles_) {
+    for (const std::vector<double>& measure : measures) {
       double mean = 0;
-      for (const std::size_t row : order) mean += quantile[row] / static_cast<double>(order.size());
+      for (const std::size_t row : order) mean += measure[row] / static_cast<double>(order.size());
       for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
         double sum = 0;
         for (; end < order.size() && (end <= first + order.size() / 10 || values[order[end]] == values[order[end - 1]]);
              ++end)
-          sum += quantile[order[end]] - mean;
+          sum += measure[order[end]] - mean;
         between += end - first < order.size() ? sum * sum / static_cast<double>(end - first) : 0;
       }
     }
@@ -178,39 +224,58 @@ int DensityPlots::most_telling_feature() const {
   return best;
 }
 
+DensityPlots::Example DensityPlots::example(std::size_t row, std::string_view role) const {
+  const double* p = parameters(row);
+  const double value = observed_[row];
+  std::string title = fmt::format("{}: {}", role, rows_[row]->place);
+  double beside = 1;
+  const std::vector<Atom> atoms = masses(p);
+  for (const Atom& atom : atoms) beside -= std::exp(atom.log_mass);
+  if (!atoms.empty()) {
+    title += fmt::format("; {:.1f}% on {}", 100 * (1 - beside),
+                         atoms.size() == 1 ? rounded(atoms[0].value) : fmt::format("{} single values", atoms.size()));
+  }
+  const double cut = 0.005 * std::max(beside, 1e-6);
+  const std::vector<double> reach{law_.quantile(p, level_of(cut)), law_.quantile(p, level_of(1 - cut)), value};
+  const bool is_bent = cells_.axis.knee > 0 && !is_whole_;
+  const Cells cells = is_bent ? cells_ : cells_over(extent_of(reach, 0.1), 160);
+  std::vector<double> heights = probabilities(p, cells, false);
+  const double unit = is_bent ? std::max(std::ranges::max(heights), 1e-12) : cells.edge(1) - cells.edge(0);
+  for (double& height : heights) height /= unit;
+
+  const double top = 1.05 * std::ranges::max(heights);
+  Plot plot(cells.axis, {is_bent ? "relative frequency" : is_whole_ ? "probability" : "density", {0, top}}, 280, 210);
+  std::vector<double> x;
+  std::vector<double> y;
+  for (int k = 0; k < cells.count; ++k) {
+    const Interval cell{cells.edge(k), cells.edge(k + 1)};
+    const std::vector<double> corners =
+        is_whole_ ? std::vector{cell.low, cell.high} : std::vector{std::midpoint(cell.low, cell.high)};
+    x.insert(x.end(), corners.begin(), corners.end());
+    y.resize(x.size(), heights[k]);
+  }
+  plot.line(x, y, colours::model);
+  plot.line({value, value}, {0, top}, colours::data);
+  return {std::move(title), std::move(plot)};
+}
+
 std::vector<DensityPlots::Example> DensityPlots::examples() const {
   std::vector<double> surprises(rows_.size());
   for (std::size_t row = 0; row < rows_.size(); ++row)
     surprises[row] = std::min(-log_prob_of(law_, parameters(row), observed_[row]), 1e300);
-  const std::vector<std::size_t> order = order_of(surprises);
+  std::vector<std::size_t> order = order_of(surprises);
+  // A mass and a density do not compare, and a row on a mass has little to show.
+  const auto is_on_mass = [&](std::size_t row) {
+    return law_.measure() == Measure::mixed &&
+           law_.log_prob(parameters(row), observed_[row], Law::Part::mass) > -INFINITY;
+  };
+  if (!std::ranges::all_of(order, is_on_mass)) std::erase_if(order, is_on_mass);
   std::vector<Example> examples;
   std::size_t last = order.size();
   for (const auto& [share, role] :
        {std::pair{0.1, "A good one"}, {0.5, "A typical one"}, {0.9, "A poor one"}, {1.0, "The worst shown"}}) {
     const auto position = static_cast<std::size_t>(share * static_cast<double>(order.size() - 1));
-    if (order.empty() || position == std::exchange(last, position)) continue;
-    const std::size_t row = order[position];
-    const double* p = parameters(row);
-    const double value = observed_[row];
-    const std::vector<double> reach{law_.quantile(p, level_of(0.005)), law_.quantile(p, level_of(0.995)), value};
-    const Cells cells = kind_ == ValueKind::category ? cells_ : cells_over(extent_of(reach, 0.1), 160);
-    std::vector<double> heights = probabilities(p, cells);
-    for (double& height : heights) height *= cells.count / (cells.range.high - cells.range.low);
-
-    const double top = 1.05 * std::ranges::max(heights);
-    Plot plot({name_, cells.range, is_whole_}, {is_whole_ ? "probability" : "density", {0, top}}, 280, 210);
-    std::vector<double> x;
-    std::vector<double> y;
-    for (int k = 0; k < cells.count; ++k) {
-      const Interval cell{cells.edge(k), cells.edge(k + 1)};
-      const std::vector<double> corners =
-          is_whole_ ? std::vector{cell.low, cell.high} : std::vector{std::midpoint(cell.low, cell.high)};
-      x.insert(x.end(), corners.begin(), corners.end());
-      y.resize(x.size(), heights[k]);
-    }
-    plot.line(x, y, colours::model);
-    plot.line({value, value}, {0, top}, colours::data);
-    examples.push_back({fmt::format("{}: {}", role, rows_[row]->place), std::move(plot)});
+    if (!order.empty() && position != std::exchange(last, position)) examples.push_back(example(order[position], role));
   }
   return examples;
 }

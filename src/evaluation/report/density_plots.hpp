@@ -15,7 +15,8 @@ class DensityPlots {
   Plot along_only_feature(const std::string& feature_name, const Curve& curve) const;
   /// These average the predictions of the rows that lie at each place on the axis.
   Plot along_feature(int feature, const std::string& feature_name) const;
-  Plot along_median() const;
+  /// Along the predicted mean, or the median if there is none.
+  Plot along_centre() const;
   /// The feature along which the predictions differ most, or −1 if none varies.
   int most_telling_feature() const;
 
@@ -23,20 +24,24 @@ class DensityPlots {
     std::string title;
     Plot plot;
   };
-  /// Some rows, from the well predicted to the worst.
+  /// Some rows, from the well predicted to the worst. Beside a density, point masses are named in the titles.
   std::vector<Example> examples() const;
 
  private:
-  /// Equal steps along the target's axis. Whole numbers lie inside them.
+  /// Equal steps along the target's axis. On a straight scale, whole numbers lie inside them.
   struct Cells {
-    Interval range;
+    Axis axis;
     int count;
 
-    double edge(int k) const { return std::lerp(range.low, range.high, static_cast<double>(k) / count); }
+    double edge(int k) const { return axis.value_at(static_cast<double>(k) / count); }
   };
 
   Cells cells_over(Interval range, int most) const;
-  std::vector<double> probabilities(const double* parameters, const Cells& cells) const;
+  /// Those of the cells, with or without the point masses that lie beside a density.
+  std::vector<double> probabilities(const double* parameters, const Cells& cells, bool with_masses = true) const;
+  /// The point masses that lie beside a density.
+  std::vector<Atom> masses(const double* parameters) const;
+  Example example(std::size_t row, std::string_view role) const;
   const double* parameters(std::size_t row) const { return rows_[row]->parameters[target_].data(); }
   std::vector<double> feature_values(int feature) const;
   Plot along(const std::vector<double>& places, const std::string& label) const;
@@ -51,6 +56,8 @@ class DensityPlots {
   std::vector<double> observed_;
   /// Each row's 10%, 50% and 90% quantiles.
   std::vector<std::vector<double>> quantiles_;
+  /// Empty unless every row has one.
+  std::vector<double> means_;
   Cells cells_{};
 };
 

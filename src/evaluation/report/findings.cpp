@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/hash.hpp"
 #include "distributions/combinators/mixture.hpp"
+#include "mixden/error.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -13,6 +13,9 @@ namespace {
 /// Null unless it is a mixture, in whatever units.
 const MixtureImpl* as_mixture(const Distribution& distribution) {
   if (distribution.kind() == "affine") return as_mixture(distribution.parts()[0]);
+  // Point masses beside a mixture are not the components that a user chose the number of.
+  if (distribution.kind() == "mixture" && distribution.parts()[1].kind() == "deterministic")
+    return as_mixture(distribution.parts().back());
   return dynamic_cast<const MixtureImpl*>(&distribution.impl());
 }
 
@@ -29,31 +32,44 @@ std::vector<const MixtureImpl*> learnt_mixtures(const Distribution& prediction) 
   return members;
 }
 
+/// NaN if there are none.
+std::vector<double> means_of(const Marginal& marginal, std::size_t rows) {
+  try {
+    return for_rows(marginal.distribution().mean(), rows);
+  } catch (const NumericError&) {
+    return std::vector<double>(rows, NAN);
+  }
+}
+
 }  // namespace
 
-void Findings::add(const Table& rows, const Distribution& prediction, const Rows& y) {
+void Findings::add(const Table& rows, const Distribution& prediction, const Rows& y,
+                   const std::vector<double>& weights) {
   if (y.rows() == 0) return;
   std::vector<const Table::Column*> features(features_.size());
   std::ranges::transform(features_, features.begin(), [&](const std::string& name) { return &rows.column(name); });
-  pairs_.add(rows, prediction, y, rows_seen_);
+  pairs_.add(rows, prediction, y, rows_seen());
   std::vector<Marginal> marginals;
-  targets_.clear();
+  std::vector<std::vector<double>> means;
   for (int k = 0; k < std::min(y.width(), most_targets); ++k) {
     const Marginal& marginal = marginals.emplace_back(prediction, k);
-    targets_.push_back({marginal.law(), marginal.kind()});
+    if (std::ssize(targets_) == k) targets_.push_back({marginal.law(), marginal.kind()});
+    means.push_back(means_of(marginal, y.rows()));
+    if (marginal.kind() == ValueKind::number && marginal.classes() == 0) targets_[k].tails.add(marginal, y, k, weights);
   }
-  for (std::size_t row = 0; row < y.rows(); ++row, ++rows_seen_) {
-    const std::uint64_t key = mix(0, rows_seen_);
-    if (sample_.size() == most_rows && key > sample_.rbegin()->first) continue;
-    Row& kept = sample_[key];
-    kept.place = fmt::format("{} {}", rows.origin().unit, rows.origin().positions.at(row));
-    for (const Table::Column* feature : features) kept.features.push_back(feature->values[row]);
-    for (int k = 0; k < std::ssize(marginals); ++k) {
-      const double* first = marginals[k].parameters(row);
-      kept.targets.push_back(y(row, k));
-      kept.parameters.emplace_back(first, first + targets_[k].law->arity());
-    }
-    if (sample_.size() > most_rows) sample_.erase(std::prev(sample_.end()));
+  for (std::size_t row = 0; row < y.rows(); ++row) {
+    sample_.offer([&] {
+      Row kept;
+      kept.place = fmt::format("{} {}", rows.origin().unit, rows.origin().positions.at(row));
+      for (const Table::Column* feature : features) kept.features.push_back(feature->values[row]);
+      for (int k = 0; k < std::ssize(marginals); ++k) {
+        const double* first = marginals[k].parameters(row);
+        kept.targets.push_back(y(row, k));
+        kept.means.push_back(means[k][row]);
+        kept.parameters.emplace_back(first, first + targets_[k].law->arity());
+      }
+      return kept;
+    });
   }
   add_weights(prediction, y.rows());
 }
@@ -75,7 +91,7 @@ void Findings::add_weights(const Distribution& prediction, std::size_t rows) {
 
 std::vector<const Findings::Row*> Findings::rows_with(int target) const {
   std::vector<const Row*> rows;
-  for (const auto& [key, row] : sample_) {
+  for (const auto& [key, row] : sample_.rows()) {
     if (!std::isnan(row.targets[target])) rows.push_back(&row);
   }
   return rows;

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <map>
-
+#include "core/row_sample.hpp"
 #include "evaluation/marginal.hpp"
 #include "evaluation/report/pair_plots.hpp"
+#include "evaluation/report/tail_sums.hpp"
 #include "mixden/table.hpp"
 
 namespace mixden::detail {
 
 /// What the plots need beyond the scores, gathered block by block: a random sample of the rows with their
-/// predictions, and the use of the components.
+/// predictions, the tails, and the use of the components.
 class Findings {
  public:
   static constexpr std::size_t most_rows = 2000;
@@ -20,6 +20,8 @@ class Findings {
     std::string place;
     std::vector<double> features;
     std::vector<double> targets;
+    /// Each target's predicted mean, or NaN.
+    std::vector<double> means;
     /// Those of each target's law.
     std::vector<std::vector<double>> parameters;
   };
@@ -27,6 +29,7 @@ class Findings {
   struct Target {
     LawPointer law;
     ValueKind kind;
+    TailSums tails{};
   };
 
   /// Sums over all rows.
@@ -39,10 +42,10 @@ class Findings {
   explicit Findings(std::vector<std::string> features) : features_(std::move(features)) {}
 
   /// The table's rows must have their positions.
-  void add(const Table& rows, const Distribution& prediction, const Rows& y);
+  void add(const Table& rows, const Distribution& prediction, const Rows& y, const std::vector<double>& weights);
 
   const std::vector<std::string>& features() const { return features_; }
-  std::size_t rows_seen() const { return rows_seen_; }
+  std::size_t rows_seen() const { return sample_.seen(); }
   /// The sampled rows in which a target was observed.
   std::vector<const Row*> rows_with(int target) const;
   const std::vector<Target>& targets() const { return targets_; }
@@ -54,9 +57,7 @@ class Findings {
   void add_weights(const Distribution& prediction, std::size_t rows);
 
   std::vector<std::string> features_;
-  std::size_t rows_seen_ = 0;
-  /// By a hash of their numbers. The lowest stay.
-  std::map<std::uint64_t, Row> sample_;
+  RowSample<Row> sample_{most_rows, 0};
   std::vector<Target> targets_;
   std::vector<std::vector<Component>> components_;
   PairPlots pairs_;

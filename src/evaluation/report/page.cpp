@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "evaluation/report/markup.hpp"
 #include "evaluation/report/score_plots.hpp"
 
 namespace mixden::detail {
@@ -17,35 +19,16 @@ h2 { font-size: 19px; margin-top: 36px; padding-top: 12px; border-top: 1px solid
 h3 { font-size: 15px; margin: 0 }
 .plots, .rows { display: grid; gap: 24px 32px; margin: 20px 0 0 }
 .plots { grid-template-columns: repeat(auto-fill, minmax(min(100%, 400px), 1fr)) }
-.rows { grid-template-columns: repeat(auto-fill, minmax(220px, 1fr)); gap: 8px; margin: 4px 0 0 }
+.rows { grid-template-columns: repeat(auto-fill, minmax(220px, 1fr)); gap: 8px; margin: 4px 0 0; align-items: end }
 figure { margin: 0 } .wide { margin-top: 24px }
 figcaption, .hint { color: #4b5563; font-size: 13.5px; margin: 4px 0 }
+.warning { background: #fff7ed; border-left: 4px solid #d6480f; padding: 8px 12px; margin: 8px 0 }
 .table { overflow-x: auto; margin: 12px 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 4px 12px; text-align: right; border-bottom: 1px solid #e5e7eb; white-space: nowrap }
-th:first-child, td:first-child { text-align: left; padding-left: 0; white-space: normal; min-width: 6em }
+th:first-child, td:first-child { text-align: left; padding-left: 0; white-space: normal; min-width: 7em }
+figure table { font-size: 14px } figure th, figure td { padding: 4px 7px }
 )";
-
-std::string paragraph(std::string_view text, std::string_view css_class = "text") {
-  return fmt::format("<p class=\"{}\">{}</p>\n", css_class, markup_text(text));
-}
-
-std::string table(const TextTable& lines) {
-  std::string html;
-  for (const std::vector<std::string>& line : lines) {
-    html += "<tr>";
-    for (const std::string& cell : line)
-      html += fmt::format("<{0}>{1}</{0}>", &line == lines.data() ? "th" : "td", markup_text(cell));
-    html += "</tr>\n";
-  }
-  return lines.empty() ? "" : fmt::format("<div class=\"table\"><table>\n{}</table></div>\n", html);
-}
-
-/// The picture has a line of its own, so that a script can cut it out.
-std::string figure(std::string_view title, const Plot& plot, std::string_view advice) {
-  return fmt::format("<figure><h3>{}</h3>\n{}\n<figcaption>{}</figcaption></figure>\n", markup_text(title),
-                     plot.svg(title), markup_text(advice));
-}
 
 std::string verdict(const Pit& pit, std::size_t rows) {
   const std::string test = pit.p_value < 1e-6 ? "p < 0.000001" : fmt::format("p = {:.2g}", pit.p_value);
@@ -57,12 +40,6 @@ std::string verdict(const Pit& pit, std::size_t rows) {
   }
   return fmt::format("The predicted probabilities agree with the {} observed values as well as chance allows ({}).",
                      rows, test);
-}
-
-std::string class_key(const std::vector<std::string>& labels) {
-  std::string key;
-  for (std::size_t k = 0; k < labels.size(); ++k) key += fmt::format("{}{} is \"{}\"", k > 0 ? ", " : "", k, labels[k]);
-  return labels.empty() ? "" : paragraph(fmt::format("In the plots, {}.", key), "hint");
 }
 
 std::string overviews(const Subject& subject, const Findings& findings, const DensityPlots& plots, ValueKind kind) {
@@ -79,41 +56,74 @@ std::string overviews(const Subject& subject, const Findings& findings, const De
                    "shaded relative to its own peak; their dots should lie where it is dark.");
   }
   if (kind != ValueKind::angle) {
-    html += figure("Observed against predicted", plots.along_median(),
-                   "The rows by their predicted median. The dots should scatter as the blue does; the narrower both "
-                   "are, the more the features tell.");
+    html += figure(
+        "Observed against predicted", plots.along_centre(),
+        "The rows by the centre of their prediction. The dots should scatter as the blue does; the narrower both "
+        "are, the more the features tell.");
   }
   return html;
+}
+
+Evaluation alone(const TargetScores& scores) {
+  Evaluation own;
+  own.targets = {scores};
+  return own;
+}
+
+std::string class_figures(const TargetScores& scores) {
+  return grid(
+      figure("Reliability", reliability_plot(scores),
+             "On the diagonal, a class occurs as often as its probability says. Below it the model is too sure.") +
+      figure("Confusion matrix", confusion_table(scores, 16),
+             "The rows by their observed class, down, and by the likeliest, across. A rare class may never be "
+             "the likeliest, however good its probabilities are.") +
+      figure("Conformal sets of classes", sets_table(alone(scores)),
+             "How often the set held the observed class. The smaller the sets, the more they tell."));
+}
+
+std::string total_figures(const TargetScores& scores) {
+  if (scores.tenths.empty()) return "";
+  return figure("Observed against predicted, by tenth", tenths_plot(scores),
+                "The dots should follow the line, and most should lie in the grey. The steeper the line, the better "
+                "the model tells high rows from low ones.") +
+         figure("Totals by tenth", tenths_table(scores),
+                "The sums of the predicted means and of the observed values, over all rows.");
+}
+
+std::string calibration_figures(const TargetScores& scores, const TailSums& tails) {
+  const Evaluation own = alone(scores);
+  return figure("PIT histogram", pit_plot(scores.pit, scores.rows, "predicted cdf at the observed value"),
+                "Level bars mean calibrated. A U means that predictions are too narrow, a hump too wide, and a slope "
+                "biased. About one bar in twenty ends outside the grey band by chance.") +
+         figure("Coverage against level", coverage_plot(scores),
+                "On the diagonal, intervals hold as many values as the model expects. Below it they are too narrow, "
+                "and above it too wide.") +
+         figure("The tails", tails.table(),
+                "How many of all the rows lay beyond their own quantile, and what chance allows 19 times in 20. An "
+                "excess is the sum of how far beyond they lay, which a few rows can decide.") +
+         figure("Central intervals", intervals_table(own),
+                "Where many rows share one value, an interval that ends on it is expected to cover more than its "
+                "level. Of two models that cover as expected, the one with the narrower intervals tells more.") +
+         figure("Conformal intervals", intervals_table(own, &TargetScores::conformal_intervals),
+                "They should cover at least their level, however wrong the model is.");
 }
 
 std::string target_section(const Subject& subject, const TargetScores& scores, const Findings& findings, int target) {
   std::string html = fmt::format("<h2>{}</h2>\n", markup_text(scores.name));
   if (findings.rows_with(target).empty()) return html + paragraph("Too few rows have a value to plot.");
-  const ValueKind kind = findings.targets()[target].kind;
+  html += paragraph(verdict(scores.pit, scores.rows));
+  if (!scores.classes.empty()) return html + class_figures(scores);
+  const Findings::Target& own = findings.targets()[target];
   const DensityPlots plots(findings, target, scores.name);
-  html += paragraph(verdict(scores.pit, scores.rows)) + class_key(subject.classes.at(target)) +
-          "<div class=\"plots\">\n" + overviews(subject, findings, plots, kind);
-  html += figure("PIT histogram", pit_plot(scores.pit, scores.rows, "predicted cdf at the observed value"),
-                 "Level bars mean calibrated. A U means that predictions are too narrow, a hump too wide, and a "
-                 "slope biased. About one bar in twenty ends outside the grey band by chance.");
-  html +=
-      figure("Coverage against level", coverage_plot(scores),
-             "On the diagonal, intervals hold as many values as they claim. Below it they are too narrow, and above "
-             "it too wide. A value on a point mass counts in part.");
-  Evaluation own;
-  own.targets = {scores};
-  if (const TextTable intervals = intervals_table(own); !intervals.empty()) {
-    html += fmt::format(
-        "<figure><h3>Central intervals</h3>\n{}<figcaption>Of two models that cover as they claim, the one with the "
-        "narrower intervals tells more.</figcaption></figure>\n",
-        table(intervals));
-  }
-  html += "</div>\n<figure class=\"wide\"><h3>Single rows</h3><div class=\"rows\">\n";
+  html += grid(overviews(subject, findings, plots, own.kind)) +
+          grid(total_figures(scores) + calibration_figures(scores, own.tails));
+  std::string rows;
   for (const auto& [title, plot] : plots.examples())
-    html += fmt::format("<div>{}{}</div>\n", paragraph(title, "hint"), plot.svg(title));
-  return html +
-         "</div><figcaption>The blue curve is one row's prediction, and the orange line its observed value. Even "
-         "a good model leaves a few rows far out in a tail.</figcaption></figure>\n";
+    rows += fmt::format("<div>{}{}</div>\n", paragraph(title, "hint"), plot.svg(title));
+  return html + strip("Single rows", rows,
+                      "The blue curve is one row's prediction, but for any point masses that its title names, and the "
+                      "orange line its "
+                      "observed value. Even a good model leaves a few rows far out in a tail.");
 }
 
 std::string joint_section(const Evaluation& scores, const Findings& findings) {
@@ -124,10 +134,9 @@ std::string joint_section(const Evaluation& scores, const Findings& findings) {
           figure("Ranks of the density", pit_plot(joint.ranks, joint.rows, "predicted probability of a denser value"),
                  "Level bars mean calibrated. High bars on the right mean that predictions are too narrow or have the "
                  "wrong dependence, even if each target is right alone; on the left, that they are too wide.");
-  html += fmt::format(
-      "<figure><h3>Smallest regions</h3>\n{}<figcaption>How often all targets lay in the smallest region that claims "
-      "to hold them.</figcaption></figure>\n</div>\n<figure class=\"wide\"><h3>Pairs of targets in single rows</h3>\n",
-      table(regions_table(joint)));
+  html += figure("Smallest regions", regions_table(joint),
+                 "How often all targets lay in the smallest region that claims to hold them.");
+  html += "</div>\n<figure class=\"wide\"><h3>Pairs of targets in single rows</h3>\n";
   std::vector<std::string> names(scores.targets.size());
   std::ranges::transform(scores.targets, names.begin(), &TargetScores::name);
   for (const auto& [title, pairs] : findings.pairs().examples(names)) {
@@ -171,21 +180,30 @@ std::string report_page(const Subject& subject, const Evaluation& scores, const 
   html += paragraph(fmt::format(
       "Over {} rows the negative log-likelihood (NLL) is {:.4f} ± {:.2g} nats{}.", scores.rows, scores.nll,
       scores.nll_error, scores.energy_score ? fmt::format(", and the energy score {:.4g}", *scores.energy_score) : ""));
+  const bool is_no_better = scores.baseline && !scores.baseline->is_beaten;
+  for (bool is_first = true; const std::string& line : baseline_verdicts(scores))
+    html += paragraph(line, std::exchange(is_first, false) && is_no_better ? "warning" : "text");
+  for (const std::string& line : subject.warnings)
+    html += paragraph(fmt::format("The fit warned: {}.", line), "warning");
   html += table(scores_table(scores));
   html += paragraph(
-      "Lower is better for NLL, CRPS, pinball loss and RMSE; the last three are in the target's units. "
+      "Higher is better for accuracy and AUC, and lower for NLL, Brier, CRPS, pinball loss and RMSE; the last three "
+      "are in "
+      "the target's units. The baseline is a histogram of the target. "
       "Rows that the model was trained on flatter every figure on this page.",
       "hint");
   for (const std::string& note : scores.notes) html += paragraph(fmt::format("Note: {}.", note), "hint");
   if (scores.rows > Findings::most_rows) {
     html += paragraph(
-        fmt::format("Densities and dots show a random {} of the rows; all else covers every row.", Findings::most_rows),
+        fmt::format(
+            "The plots of densities show a random {} of the rows; the scores, totals and tails cover every row.",
+            Findings::most_rows),
         "hint");
   }
   if (scores.targets.size() > findings.targets().size())
     html += paragraph(fmt::format("Only the first {} targets are plotted.", findings.targets().size()), "hint");
   for (int k = 0; k < std::ssize(findings.targets()); ++k)
-    html += target_section(subject, scores.targets[k], findings, k);
+    html += target_section(subject, scores.targets[k], findings, k) + subject.drivers.at(k);
   return html + joint_section(scores, findings) + model_section(subject, findings) + "</html>\n";
 }
 

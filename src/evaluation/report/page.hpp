@@ -5,12 +5,14 @@
 
 namespace mixden::detail {
 
-/// What a report says of the model and the data. All text is plain.
+/// What a report says of the model and the data. All text is plain, but for `drivers`.
 struct Subject {
   std::string title;
   std::string summary;
-  /// For each target, the labels of its classes if it has any.
-  std::vector<std::vector<std::string>> classes{};
+  /// Those of the fit.
+  std::vector<std::string> warnings{};
+  /// For each target that is plotted, a section of HTML.
+  std::vector<std::string> drivers{};
   /// For a model with one feature.
   DensityPlots::Curve curve{};
   std::vector<double> training_loss{};

@@ -24,13 +24,8 @@ Axis with_width(Axis axis) {
   return axis;
 }
 
-struct Tick {
-  double value;
-  std::string text;
-};
-
 /// Multiples of 1, 2 or 5 times a power of ten, with the digits that tell them apart.
-std::vector<Tick> ticks_of(const Axis& axis, int most) {
+std::vector<Tick> even_ticks_of(const Axis& axis, int most) {
   const auto [low, high] = axis.range;
   const double rough = std::max((high - low) / most, axis.is_whole ? 1.0 : 0.0);
   const double power = std::pow(10, std::floor(std::log10(rough)));
@@ -45,14 +40,48 @@ std::vector<Tick> ticks_of(const Axis& axis, int most) {
   return ticks;
 }
 
-/// It never ends inside a UTF-8 sequence.
+/// Zero and the powers of ten, with their triples if there is room.
+std::vector<Tick> bent_ticks_of(const Axis& axis, int most) {
+  const double first = std::ceil(std::log10(axis.knee) - 0.2);
+  const double decades = std::log10(axis.range.high) - first;
+  const int stride = 1 + static_cast<int>(decades / most);
+  std::vector<double> values{0};
+  if (const double triple = 3 * std::pow(10, first - 1); 2 * decades < most && triple > 0.7 * axis.knee)
+    values.push_back(triple);
+  for (int k = 0; k <= decades; k += stride) {
+    values.push_back(std::pow(10, first + k));
+    if (2 * decades < most) values.push_back(3 * values.back());
+  }
+  std::vector<Tick> ticks;
+  for (const double value : values) {
+    if (value >= axis.range.low && value <= axis.range.high) ticks.push_back({value, fmt::format("{:.6g}", value)});
+  }
+  return ticks;
+}
+
+/// At least two, since one shows no scale.
+std::vector<Tick> ticks_of(const Axis& axis, int most) {
+  if (!axis.marks.empty()) return axis.marks;
+  std::vector<Tick> ticks = axis.knee > 0 ? bent_ticks_of(axis, most) : std::vector<Tick>();
+  for (int more = most; ticks.size() < 2 && more < most + 5; ++more) ticks = even_ticks_of(axis, more);
+  return ticks;
+}
+
+}  // namespace
+
+double knee_for(std::vector<double> values) {
+  if (std::ranges::any_of(values, [](double value) { return value < 0; })) return 0;
+  std::erase_if(values, [](double value) { return !(value > 0 && std::isfinite(value)); });
+  std::ranges::sort(values);
+  if (values.empty() || values.back() < 10 * values[values.size() / 2]) return 0;
+  return std::max(values[values.size() / 10], values.back() / 1e9);
+}
+
 std::string shortened(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
   while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80U) --most;
   return fmt::format("{}…", text.substr(0, most));
 }
-
-}  // namespace
 
 std::string markup_text(std::string_view text) {
   std::string result;
@@ -74,13 +103,9 @@ Plot::Plot(Axis x, Axis y, int width, int height)
       inner_width_(width - left_margin - right_margin),
       inner_height_(height - top_margin - bottom_margin) {}
 
-double Plot::left(double x) const {
-  return inner_width_ * std::clamp((x - x_.range.low) / (x_.range.high - x_.range.low), -20.0, 20.0);
-}
+double Plot::left(double x) const { return inner_width_ * std::clamp(x_.share_of(x), -20.0, 20.0); }
 
-double Plot::top(double y) const {
-  return inner_height_ * std::clamp((y_.range.high - y) / (y_.range.high - y_.range.low), -20.0, 20.0);
-}
+double Plot::top(double y) const { return inner_height_ * std::clamp(1 - y_.share_of(y), -20.0, 20.0); }
 
 void Plot::box(Interval x, Interval y, std::string_view colour) {
   marks_ += fmt::format(R"(<path d="M{:.1f} {:.1f}H{:.1f}V{:.1f}H{:.1f}z" fill="{}"/>)", left(x.low), top(y.low),
@@ -112,7 +137,33 @@ void Plot::dots(const std::vector<double>& x, const std::vector<double>& y, std:
       fmt::format(R"(<path d="{}" stroke="{}" stroke-width="{}" stroke-linecap="round" opacity=".8"/>)", path, colour,
                   x.size() > 1000  ? 1.8
                   : x.size() > 200 ? 2.6
-                                   : 4);
+                  : x.size() > 30  ? 4
+                                   : 7);
+}
+
+void Plot::observations(std::vector<double> x, std::vector<double> y) {
+  const auto pin = [](double& value, const Axis& axis) {
+    const double share = axis.share_of(value);
+    if (!(share < 0 || share > 1)) return false;
+    value = axis.value_at(share < 0 ? 0.005 : 0.995);
+    return true;
+  };
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    const bool is_pinned_across = pin(x[k], x_);
+    if ((pin(y[k], y_) || is_pinned_across) && !std::isnan(x[k])) ++dots_on_edge_;
+  }
+  dots(x, y, colours::data);
+}
+
+std::string Plot::caveats() const {
+  std::string text;
+  for (const Axis* axis : {&x_, &y_}) {
+    if (axis->knee > 0)
+      text += fmt::format(" The {} scale is logarithmic, except near 0.", axis == &x_ ? "horizontal" : "vertical");
+  }
+  if (dots_on_edge_ > 0)
+    text += fmt::format(" {} dot(s) lie beyond the axes, and are drawn on the edge.", dots_on_edge_);
+  return text;
 }
 
 void Plot::shade(const std::vector<std::vector<double>>& columns) {
@@ -153,9 +204,14 @@ std::string Plot::axes() const {
   std::vector<Tick> across = ticks_of(x_, inner_width_ / 50);
   if (std::ranges::any_of(across, [](const Tick& tick) { return tick.text.size() > 6; }))
     across = ticks_of(x_, std::max(2, inner_width_ / 110));
-  for (const auto& [value, text] : across) {
+  // Names that have too little room take turns on two lines.
+  const std::size_t room = inner_width_ / 7 / std::max<std::size_t>(x_.marks.size(), 1);
+  const bool has_two_lines = std::ranges::any_of(x_.marks, [&](const Tick& tick) { return tick.text.size() > room; });
+  for (int k = 0; const auto& [value, text] : across) {
+    const int drop = has_two_lines ? (k++ % 2 == 0 ? 14 : 25) : 17;
     path += fmt::format("M{:.1f} {}v4", left(value), inner_height_);
-    labels += fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", left(value), inner_height_ + 17, text);
+    labels += fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", left(value), inner_height_ + drop,
+                          markup_text(has_two_lines ? shortened(text, 2 * room) : text));
   }
   for (const auto& [value, text] : ticks_of(y_, inner_height_ / 32)) {
     path += fmt::format("M0 {:.1f}h-4", top(value));
@@ -165,8 +221,8 @@ std::string Plot::axes() const {
   return fmt::format(
       R"svg(<g transform="translate({} {})" text-anchor="middle"><path d="{}" fill="none" stroke="{}"/>{})svg"
       R"svg(<text x="{}" y="{}">{}</text><text transform="rotate(-90)" x="{}" y="-51">{}</text></g>)svg",
-      left_margin, top_margin, path, colours::guide, labels, inner_width_ / 2, inner_height_ + 35,
-      markup_text(shortened(x_.label, inner_width_ / 7)), -inner_height_ / 2,
+      left_margin, top_margin, path, colours::guide, labels, inner_width_ / 2,
+      inner_height_ + (has_two_lines ? 39 : 35), markup_text(shortened(x_.label, inner_width_ / 7)), -inner_height_ / 2,
       markup_text(shortened(y_.label, inner_height_ / 6)));
 }
 

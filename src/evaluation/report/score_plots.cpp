@@ -1,5 +1,7 @@
 #include "evaluation/report/score_plots.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
 #include <numeric>
@@ -30,6 +32,24 @@ void add_curve(Plot& plot, const std::vector<double>& losses, std::string_view n
   plot.legend(name, colour);
 }
 
+/// What to draw of them.
+struct Tenths {
+  explicit Tenths(const TargetScores& scores) {
+    for (const Tenth& tenth : scores.tenths) {
+      predicted.push_back(tenth.predicted);
+      observed.push_back(tenth.observed);
+      chance.push_back({tenth.predicted - 2 * tenth.error, tenth.predicted + 2 * tenth.error});
+      range = {std::min({range.low, tenth.observed, chance.back().low}),
+               std::max({range.high, tenth.observed, chance.back().high})};
+    }
+  }
+
+  std::vector<double> predicted;
+  std::vector<double> observed;
+  std::vector<Interval> chance;
+  Interval range{INFINITY, -INFINITY};
+};
+
 }  // namespace
 
 Plot pit_plot(const Pit& pit, std::size_t count, const std::string& label) {
@@ -54,7 +74,7 @@ Plot coverage_plot(const TargetScores& scores) {
   const auto rows = static_cast<double>(scores.rows);
   const std::vector<double>& counts = scores.pit.histogram;
   const std::size_t steps = counts.size() / 2;
-  Plot plot({"level", {0, 1}}, {"share of the values inside", {0, 1}});
+  Plot plot({"predicted probability of a central interval", {0, 1.01}}, {"share of the values inside", {0, 1.01}});
   std::vector<double> levels{0};
   std::vector<double> shares{0};
   std::vector<Interval> chance{{0, 0}};
@@ -68,7 +88,45 @@ Plot coverage_plot(const TargetScores& scores) {
   plot.band(levels, chance, colours::band);
   plot.line({0, 1}, {0, 1}, colours::guide, true);
   plot.line(levels, shares, colours::model);
+  std::vector<double> coverages(scores.intervals.size());
+  std::ranges::transform(scores.intervals, coverages.begin(), &IntervalScore::coverage);
+  plot.dots(scores.expected_coverages, coverages, colours::data);
   plot.legend("observed", colours::model);
+  if (!coverages.empty()) plot.legend("the table's intervals", colours::data);
+  plot.legend("what chance allows", colours::band);
+  return plot;
+}
+
+Plot tenths_plot(const TargetScores& scores) {
+  const Tenths tenths(scores);
+  std::vector<double> places(scores.tenths.size());
+  std::iota(places.begin(), places.end(), 1);
+  const double margin = (tenths.range.high - tenths.range.low) / 20;
+  Plot plot({"tenth, by the predicted mean", {0.5, places.back() + 0.5}, true},
+            {fmt::format("mean of {}", scores.name), {tenths.range.low - margin, tenths.range.high + margin}});
+  for (std::size_t k = 0; k < places.size(); ++k)
+    plot.box({places[k] - 0.3, places[k] + 0.3}, tenths.chance[k], colours::band);
+  plot.line(places, tenths.predicted, colours::model);
+  plot.dots(places, tenths.observed, colours::data);
+  plot.legend("predicted", colours::model);
+  plot.legend("observed", colours::data);
+  plot.legend("what chance allows", colours::band);
+  return plot;
+}
+
+Plot reliability_plot(const TargetScores& scores) {
+  const Tenths tenths(scores);
+  const Interval range{-0.02 * tenths.range.high, std::min(1.02, 1.05 * tenths.range.high)};
+  const bool are_two = scores.classes.size() == 2;
+  Plot plot({are_two ? fmt::format("predicted probability of \"{}\"", scores.classes[1])
+                     : "predicted probability of the likeliest class",
+             range},
+            {"how often it occurred", range});
+  plot.band(tenths.predicted, tenths.chance, colours::band);
+  plot.line({0, 1}, {0, 1}, colours::guide, true);
+  plot.line(tenths.predicted, tenths.observed, colours::data);
+  plot.dots(tenths.predicted, tenths.observed, colours::data);
+  plot.legend("observed, by tenth", colours::data);
   plot.legend("what chance allows", colours::band);
   return plot;
 }

@@ -8,12 +8,25 @@ namespace mixden::detail {
 /// A header and lines of plain text.
 using TextTable = std::vector<std::vector<std::string>>;
 
-/// A line for each target, with only the columns that some target has.
+/// To four digits, without an exponent for the sizes that amounts have.
+std::string rounded(double value);
+
+/// A line for each target and one for its baseline, with only the columns that some target has.
 TextTable scores_table(const Evaluation& scores);
-/// A line for each interval of each target. Empty if there are none.
+/// A line for each interval or set of each target. Empty if there are none.
 TextTable intervals_table(const Evaluation& scores,
                           std::vector<IntervalScore> TargetScores::* which = &TargetScores::intervals);
+TextTable sets_table(const Evaluation& scores);
+/// Of the `most` commonest classes, with the rest together.
+TextTable confusion_table(const TargetScores& scores, std::size_t most);
+/// The predicted and observed totals. Empty if there are no tenths.
+TextTable tenths_table(const TargetScores& scores);
 TextTable regions_table(const JointScores& scores);
+
+/// A sentence that says whether the model beats it.
+std::string baseline_verdict(const BaselineScores& baseline, std::size_t rows);
+/// That for the whole prediction, those for the targets that differ, and where the baseline comes from.
+std::vector<std::string> baseline_verdicts(const Evaluation& scores);
 
 /// All of it for a terminal, with the NLL of each fold if there are any.
 std::string scores_text(const Evaluation& scores, const std::vector<double>& folds);

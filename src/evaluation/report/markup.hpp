@@ -1,0 +1,21 @@
+#pragma once
+
+#include "evaluation/report/plot.hpp"
+#include "evaluation/report/tables.hpp"
+
+// The pieces of a report's page, as HTML. They take plain text, but for a `content`.
+namespace mixden::detail {
+
+/// The class is "text", "hint" or "warning".
+std::string paragraph(std::string_view text, std::string_view css_class = "text");
+std::string table(const TextTable& lines);
+
+/// Each goes into a `grid`, and is empty if its table is.
+std::string figure(std::string_view title, const Plot& plot, std::string_view advice);
+std::string figure(std::string_view title, const TextTable& lines, std::string_view advice);
+std::string grid(std::string_view content);
+
+/// A figure across the page, of small plots that are each in a `div`.
+std::string strip(std::string_view title, std::string_view content, std::string_view advice);
+
+}  // namespace mixden::detail
