@@ -40,7 +40,7 @@ int main(int argc, char** argv) try {
     std::cerr << "Usage: control_loop FOLDER POSES\n";
     return 2;
   }
-  md::Estimator estimator({.targets = {"shoulder", "elbow"}, .features = {"x", "y"}, .epochs = 150});
+  md::Estimator estimator({.targets = {"shoulder", "elbow"}, .features = {"x", "y"}, .epochs = 150, .ensemble = 1});
   estimator.fit(md::read_table(argv[2]));
   estimator.save(std::filesystem::path(argv[1]) / "arm.h5");
 

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
 #include "distributions/json_form.hpp"
+#include "mixden/combinators.hpp"
 #include "mixden/predictions.hpp"
 
 namespace mixden {
@@ -71,7 +72,8 @@ void write_json_lines(const Predictions& predictions, const std::function<void(s
   constexpr std::size_t block_bytes = 1U << 16U;
   const std::string key = "distribution";
   std::function<Json(std::size_t)> form_of;
-  if (predictions.distribution) form_of = form_writer(*predictions.distribution);
+  if (predictions.distribution && !is_answered_from_draws(*predictions.distribution))
+    form_of = form_writer(*predictions.distribution);
   if (form_of && std::ranges::count(predictions.columns, key, &Column::name) > 0)
     fail<ArgumentError>("with the carried columns, the result would have \"{}\" twice", key);
   std::string block;
