@@ -38,13 +38,21 @@ Head starting(Head head, Target target, double unit, double second_output) {
   return head;
 }
 
+/// How far beyond the greatest value a component may lie, in logarithms. One without weight drifts, and would otherwise
+/// come to rule the mean.
+double log_ceiling(Target target) {
+  return std::log(std::max(target.largest, target.typical)) + target.log_deviation + 1;
+}
+
 /// A normal head for the standardised logarithm.
 Head log_normal_head(Target target) {
   Head head = heads::normal(least_scale);
   head.build = [standard = head.build, centre = target.log_centre - std::log(target.root_mean_square),
-                unit = target.log_deviation](const Tensor& outputs) {
+                unit = target.log_deviation,
+                ceiling = log_ceiling(target) - std::log(target.root_mean_square)](const Tensor& outputs) {
     const Distribution normal = standard(outputs);
-    return LogNormal(centre + unit * normal.parameter("loc"), unit * minimum(normal.parameter("scale"), 2.0));
+    return LogNormal(minimum(centre + unit * normal.parameter("loc"), ceiling),
+                     unit * minimum(normal.parameter("scale"), 2.0));
   };
   head.scaling = TargetScaling::scale;
   return head;
@@ -74,7 +82,12 @@ Head beta_head(Target target) {
 }
 
 Head negative_binomial_head(Target target) {
-  return starting(heads::negative_binomial(target.typical), target, target.typical, -2 * std::log(start_width(target)));
+  Head head = heads::negative_binomial(target.typical);
+  head.build = [build = head.build, ceiling = log_ceiling(target) - std::log(target.typical)](const Tensor& outputs) {
+    // Likewise, a dispersion near 0 would rule the variance.
+    return build(stack({minimum(select(outputs, 0), ceiling), maximum(select(outputs, 1), -5.0)}));
+  };
+  return starting(head, target, target.typical, -2 * std::log(start_width(target)));
 }
 
 constexpr std::array families{

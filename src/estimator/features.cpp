@@ -107,10 +107,13 @@ std::vector<double> knots_of(const Study::Number& number, double rows) {
 }
 
 /// The chance that a cell of this row is hidden in training. One row in ten hides about one cell, and some of those
-/// many, as real rows lack many at once.
-Tensor hiding_chance(std::size_t features) {
-  const Tensor draw = random_uniform({}) / 0.1;
-  return (draw < 1.0) * (std::min(0.5, 1 / static_cast<double>(features)) + 0.5 * square(square(square(draw))));
+/// many, as real rows lack many at once. A short run hides in up to one row in four, to meet each feature unknown often
+/// enough.
+Tensor hiding_chance(const Blueprint& blueprint) {
+  const auto features = static_cast<double>(blueprint.encoder.features.size());
+  const double rows_seen = blueprint.study.independent_rows * blueprint.settings.epochs;
+  const Tensor draw = random_uniform({}) / std::clamp(1000 * features / rows_seen, 0.1, 0.25);
+  return (draw < 1.0) * (std::min(0.5, 1 / features) + 0.5 * square(square(square(draw))));
 }
 
 /// Gives a category's code as the network is to see it, and how many training rows had that. The last code, with 0
@@ -140,7 +143,7 @@ class KnownCode final : public LayerBase {
 class Reader {
  public:
   Reader(const Blueprint& blueprint, Tensor input)
-      : blueprint_(blueprint), input_(std::move(input)), chance_(hiding_chance(blueprint.encoder.features.size())) {}
+      : blueprint_(blueprint), input_(std::move(input)), chance_(hiding_chance(blueprint)) {}
 
   Reading read() {
     for (int at = 0; const ColumnCode& column : blueprint_.encoder.features) {
@@ -187,9 +190,8 @@ class Reader {
     const Tensor x = gather(input_, places);
     const Tensor missing = cast(equal(x, gap_mark), float32);
     // Real gaps may tell something, which hidden cells among them would drown.
-    const Tensor chances =
-        chance_ * vector_of(numbers, [](const auto& n) { return n.is_often_missing ? 0 : 1; }, float32);
-    features.gaps = when_training(maximum(missing, random_uniform(x.shape()) < chances), missing);
+    const Tensor may_hide = vector_of(numbers, [](const auto& n) { return n.is_often_missing ? 0 : 1; }, float32);
+    features.gaps = when_training(maximum(missing, random_uniform(x.shape()) < chance_ * may_hide), missing);
     const Tensor known = 1.0 - features.gaps;
     const Tensor forms = make_layer<Warps>(numbers)(x) * known;
     features.numbers = forms[0];
@@ -204,8 +206,9 @@ class Reader {
     }
     const Tensor beyond = forms[2];
     const Tensor slopes = vector_of(numbers, &Study::Number::slope, float32);
-    reading_.doubt = {1.0 + 0.6 * log1p(sum(square(beyond)) / 16.0),
-                      sqrt(sum(square(slopes * square(beyond) / (beyond + margin))))};
+    // What the network has learnt of hidden cells, no held-out row has checked.
+    const Tensor reach = square(beyond) / (beyond + margin) + when_training(0.0, 0.1 * may_hide * missing);
+    reading_.doubt = {1.0 + 0.6 * log1p(sum(square(beyond)) / 16.0), sqrt(sum(square(slopes * reach)))};
   }
 
   const Blueprint& blueprint_;

@@ -172,7 +172,7 @@ class Tabulator {
       : schema(detail::Schema::of(estimator.model())), estimator_(estimator), options_(options) {
     validate(options);
     if (options.uncertainty && estimator.model().kind() != detail::ensemble_kind)
-      fail<DataError>("--uncertainty needs an ensemble; fit the model with --ensemble 5");
+      fail<DataError>("--uncertainty needs an ensemble; fit the model without --ensemble 1");
     const auto has_classes = [](const detail::ColumnCode& target) { return !target.labels.empty(); };
     if (!(options.above.empty() && options.shortfall.empty()) &&
         std::ranges::all_of(schema.encoder().targets, has_classes))

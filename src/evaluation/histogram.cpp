@@ -107,7 +107,7 @@ void Histogram::cut_bins(const std::vector<Sighting>& sightings) {
         values.push_back({place, place, each.weight});
     }
   }
-  std::ranges::stable_sort(values, {}, &Sighting::low);
+  std::ranges::sort(values, {}, &Sighting::low);
   // A model may wrongly rule out values that occur. The baseline does not follow it in that.
   auto& [least, most] = footing_.support;
   if (values.front().low < least) least = -INFINITY;

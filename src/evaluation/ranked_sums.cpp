@@ -20,7 +20,7 @@ void RankedSums::add(double predicted, double observed, double weight, double va
 
 std::vector<RankedSums::Pool> RankedSums::ranked() const {
   std::vector<Pool> sorted = pools_;
-  std::ranges::stable_sort(sorted, {}, &Pool::predicted);
+  std::ranges::sort(sorted, {}, &Pool::predicted);
   std::vector<Pool> distinct;
   for (const Pool& pool : sorted) {
     if (distinct.empty() || distinct.back().predicted != pool.predicted) distinct.emplace_back();

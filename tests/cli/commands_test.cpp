@@ -43,7 +43,7 @@ TEST_F(Commands, PredictAndEvaluateGiveTheLibrarysNumbers) {
 }
 
 TEST_F(Commands, DrawsFromTheDefaultFitPutTheHandWhereItWasAsked) {
-  succeed({"fit", arm, "--target", "shoulder,elbow", "--output", model});
+  succeed({"fit", arm, "--target", "shoulder,elbow", "--ensemble", "1", "--output", model});
   const std::string hands = "x,y\n0.7,0.7\n0.2,1.0\n";
   const Table draws = table_from({"sample", model, "-", "--draws", "500"}, hands);
   ASSERT_EQ(draws.names(), (Words{"row", "draw", "shoulder", "elbow"}));
@@ -91,13 +91,14 @@ TEST_F(Commands, TheFileIsTheSameOnAnyNumberOfThreads) {
 }
 
 TEST_F(Commands, InspectShowsTheLayersAndEntries) {
-  succeed(fit(model) + Words{"--epochs", "2", "--hidden", "3", "--components", "2"});
+  // Each feature gives its value, whether it is unknown, and four curves of 44 knots and an information each.
+  succeed(fit(model) + Words{"--epochs", "2", "--hidden", "3", "--components", "2", "--ensemble", "1"});
   EXPECT_TRUE(
       contains(output_of({"inspect", model}),
-               {"Targets:  \"elbow\"", "hidden_0", "model/head/kernel  float32[3, 6]", "33 parameters", "2 epochs"}));
+               {"Targets:  \"elbow\"", "hidden_0", "model/head/kernel  float32[3, 6]", "423 parameters", "2 epochs"}));
   const Json json = Json::parse(output_of({"inspect", model, "--json"}));
   EXPECT_EQ(json["features"], Json({"x", "y"}));
-  EXPECT_EQ(json["entries"]["model/hidden_0/kernel"]["shape"], Json({2, 3}));
+  EXPECT_EQ(json["entries"]["model/hidden_0/kernel"]["shape"], Json({12, 3}));
   EXPECT_EQ(json["history"]["val_loss"].size(), 2);
 
   save_weights(model, small_model());

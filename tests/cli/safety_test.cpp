@@ -25,7 +25,7 @@ class Safety : public ::testing::Test {
   }
 
   Words run_to(const std::string& output) const {
-    return fit(output) + Words{"--hidden", "256,256", "--batch-size", "200", "--epochs", "140"};
+    return fit(output) + Words{"--hidden", "256,256", "--batch-size", "200", "--epochs", "140", "--ensemble", "1"};
   }
 
   /// Sends a signal once the run has saved a step after `step`, and gives that step.

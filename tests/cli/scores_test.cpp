@@ -53,7 +53,7 @@ TEST_F(Scores, EvaluatePrintsTheLibrarysScores) {
 }
 
 TEST_F(Scores, ACalibratedEnsembleGivesIntervalsRegionsAndItsUncertainty) {
-  fit(train, "y");
+  fit(train, "y", {"--ensemble", "1"});
   EXPECT_TRUE(fails(1, {"predict", model, test, "--uncertainty"}, {"--uncertainty", "fit "}));
   fit(train, "y", {"--ensemble", "3", "--conformal", "0.4"});
   const std::string row = folder.write("row.csv", "x\n0.9\n");

@@ -122,7 +122,7 @@ TEST_F(Columns, AClassThatOnlyHeldOutRowsHaveCanBeScored) {
   const Evaluation scores = cross_validate(options, table).scores;
   EXPECT_EQ(scores.rows, 5);
   EXPECT_TRUE(std::isfinite(scores.nll));
-  EXPECT_TRUE(contains(scores.notes.at(0), {"left out 1 of 6 rows"}));
+  EXPECT_TRUE(contains(to_string(scores), {"left out 1 of 6 rows"}));
 
   Estimator estimator(options);
   estimator.fit(table.select({0, 1, 2, 3}), {.validation = &table});

@@ -76,7 +76,7 @@ TEST(Estimator, AFileLoadsWithTheDefaultsOfOptionsThatItLacks) {
 
   const Estimator loaded = Estimator::load(folder / "m.h5");
   EXPECT_EQ(loaded.options().seed, 7);
-  EXPECT_EQ(loaded.options().components, 5);
+  EXPECT_EQ(loaded.options().components, enough_components);
   EXPECT_EQ(loaded.score(table), estimator.score(table));
 }
 

@@ -179,6 +179,20 @@ TEST_F(Honesty, TheFamilyGivesNoProbabilityWhereNoneCanBe) {
   EXPECT_NEAR(std::exp(capped.log_prob(0.1).item()), 0.46, 0.06);
 }
 
+TEST_F(Honesty, AComponentThatDriftsAwayDoesNotRuleTheMean) {
+  const Numbers x = normals(200);
+  for (const char* family : {"log_normal", "negative_binomial"}) {
+    const Table table(
+        {{"x", x}, {"y", drawn(x.size(), [](std::size_t k) { return 1.0 + static_cast<double>(k % 9); })}});
+    const Estimator estimator = fitted(table, {.family = family, .components = 2, .epochs = 20});
+    // The second component gets a weight of about 1e-9, and outputs far too large.
+    Parameter bias = estimator.model().parameter("member_0/head/bias");
+    bias.assign({bias.at(0, 0), -20, bias.at(0, 2), bias.at(0, 3), 100, -100});
+    EXPECT_NEAR(estimator.predict(table).mean().at(0), 5, 3) << family;
+    EXPECT_LT(estimator.predict(table).stddev().at(0), 10) << family;
+  }
+}
+
 TEST_F(Honesty, TheMeanIsProportionalToTheExposure) {
   const Numbers x = normals(3000);
   const Numbers years = Uniform(0.2, 1.0).sample(random, 3000).values();

@@ -75,7 +75,7 @@ TEST_F(Examples, AnEstimatorWithItsOwnTrunkSearchesCalibratesAndLoads) {
   EXPECT_NEAR(printed.at("width"), 2 * 1.645, 0.8);
   const Estimator loaded = Estimator::load(folder / "sales.h5");
   EXPECT_GT(loaded.candidates().size(), 1);
-  EXPECT_EQ(loaded.model().parameter("embedding/embeddings").shape(), (Shape{11, 4}));
+  EXPECT_EQ(loaded.model().parameter("member_0/embedding/embeddings").shape(), (Shape{11, 4}));
   EXPECT_EQ(loaded.predict(Table({{"price", {0.4}}, {.name = "shop", .texts = {"shop 7"}}})).mean().item(),
             printed.at("mean"));
 }

@@ -90,8 +90,9 @@ RowExplanation contributions_to(const Specimen& row, const Gauge& gauge, const S
     if (paths.size() * steps >= schema.block_rows()) follow_paths();
   }
   follow_paths();
-  std::ranges::stable_sort(result.features, std::greater(),
-                           [](const Contribution& each) { return std::abs(each.aspects.centre); });
+  std::ranges::sort(result.features, {}, [](const Contribution& each) {
+    return std::pair(-std::abs(each.aspects.centre), std::string_view(each.name));
+  });
   return result;
 }
 

@@ -130,9 +130,9 @@ void vary(Driver& driver, const Feature& feature, const Levels& levels, const Ga
 }
 
 void rank(std::vector<Driver>& drivers) {
-  std::ranges::stable_sort(drivers, std::greater(), [](const Driver& each) {
+  std::ranges::sort(drivers, {}, [](const Driver& each) {
     const double size = each.score.value_or(each.effects.centre + each.effects.spread);
-    return std::isnan(size) ? 0 : size;
+    return std::pair(std::isnan(size) ? 0 : -size, std::string_view(each.name));
   });
 }
 

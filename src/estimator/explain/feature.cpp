@@ -77,7 +77,7 @@ Levels Feature::levels(std::span<const Specimen* const> rows) const {
   Levels found;
   for (const auto& [own, level] : distinct) found.push_back(level);
   if (is_category()) {
-    std::ranges::stable_sort(found, std::greater(), &Level::share);
+    std::ranges::sort(found, {}, [&](const Level& level) { return std::pair(-level.share, key(*level.donor)); });
     found.resize(std::min(found.size(), most_categories));
   } else {
     found = quantiles_of(found);

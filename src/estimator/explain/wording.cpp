@@ -94,7 +94,7 @@ std::vector<std::string> detail::drivers_summary(const Explanation& explanation)
     for (const Driver& driver : explanation.features) {
       if (size(&driver) > usual_spread / (is_needed(driver) ? 100 : 10)) movers.push_back(&driver);
     }
-    std::ranges::stable_sort(movers, std::greater(), size);
+    std::ranges::sort(movers, {}, [&](const Driver* driver) { return std::pair(-size(driver), driver); });
     std::string names;
     for (std::size_t k = 0; k < std::min(movers.size(), most_named) && size(movers[k]) >= size(movers[0]) / 3; ++k) {
       const bool has_range = is_number || aspect.name == &AspectNames::spread;
