@@ -48,8 +48,10 @@ std::vector<double> TargetFacts::Target::masses() const {
   // Such as ratings, every one of which is a mass.
   const bool are_few = std::ranges::count_if(ties, is_common) <= 12 && 100 * common_rows >= 95 * rows;
   // Beside many zeros, a value need only be common among the rest.
-  const std::size_t most = std::ranges::max(ties, {}, &Tie::rows).rows;
-  const auto is_large = [&](const Tie& tie) { return 100 * tie.rows >= 3 * (rows - (tie.rows < most ? most : 0)); };
+  const std::size_t commonest = std::ranges::max(ties, {}, &Tie::rows).rows;
+  const auto is_large = [&](const Tie& tie) {
+    return 100 * tie.rows >= 3 * (rows - (tie.rows < commonest ? commonest : 0));
+  };
   std::vector<double> found;
   for (std::size_t k = 0; k < ties.size(); ++k) {
     const bool is_marker = profile.marker && ties[k].value == profile.marker->value;
