@@ -53,10 +53,8 @@ void check_network(const Design& design) {
 
 Design first_design(const TrainingTable& table, EstimatorOptions options, int members_by_default) {
   const int members = options.ensemble != 0 ? options.ensemble : members_by_default;
-  Design design(table, first_candidate(sized_for(std::move(options), table.rows()), table.study().facts, table.rows()),
-                members);
-  check_network(design);
-  return design;
+  return {table, first_candidate(sized_for(std::move(options), table.rows()), table.study().facts, table.rows()),
+          members};
 }
 
 Model start_model(const Design& design, const Choices& choices) {
@@ -103,7 +101,7 @@ Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
     plan.loss =
         table.schema().encoder().revision > 0 ? tamed(table.sample().loss, table.study().facts) : table.sample().loss;
   } else {
-    first_design(table, table.options(), 2);
+    check_network(first_design(table, table.options(), 2));
     Decision decision = search(table, run);
     choices = std::move(decision.choices);
     const Design design(table, choices.chosen, decision.members);
@@ -141,6 +139,7 @@ Model fit_further(std::optional<Model> model, TrainingTable& table, int epochs, 
     if (is_open(options.family) && !options.head && options.exposure.empty())
       options.family = family_for_numbers(usual_family, table.study().facts);
     const Design design = first_design(table, options, 4);
+    check_network(design);
     sized = design.options;
     model = start_model(design, {design.settings});
   }

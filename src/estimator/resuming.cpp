@@ -38,7 +38,8 @@ Choices saved_choices(const Schema& schema, const Model& saved, const std::files
   expect(before->epochs == options.epochs, "another number of epochs, which the learning rate's schedule follows");
   expect(before->batch_size == options.batch_size && before->seed == options.seed &&
              before->validation_split == options.validation_split &&
-             before->validate_on_tail == options.validate_on_tail,
+             before->validate_on_tail == options.validate_on_tail && before->group == options.group &&
+             before->time == options.time,
          "other options: the batch size, the seed or the rows to validate on differ");
   return *choices;
 }

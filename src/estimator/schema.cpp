@@ -133,6 +133,7 @@ Encoder::Request request_for(const EstimatorOptions& options) {
   Encoder::Request request{options.targets, options.features, side_columns(options), options.categorical};
   request.ignore.insert(request.ignore.end(), options.ignore.begin(), options.ignore.end());
   for (const Size& size : sizes_of(options)) request.required.push_back(size.column);
+  if (std::ranges::count(options.features, options.group) == 0) std::erase(request.categorical, options.group);
   request.not_missing = options.not_missing;
   return request;
 }

@@ -40,12 +40,17 @@ struct End {
 /// `sign` turns the values back into the column's own.
 End judge_end(const Counts& highest, const std::vector<double>& sorted, std::size_t count, double sign) {
   End end{highest.rbegin()->first};
-  if (highest.size() < fewest_to_judge) return end;
+  const Oddity top{sign * end.last, highest.rbegin()->second};
+  if (highest.size() < fewest_to_judge) {
+    // Such as 99 among answers from 1 to 5.
+    const double inner = highest.size() > 2 ? std::next(highest.rbegin())->first : end.last;
+    if (end.last - inner > 3 * (inner - highest.begin()->first) && looks_like_a_marker(top.value)) end.marker = top;
+    return end;
+  }
   std::vector<double> distinct = sorted;
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   const double far_side = distinct[std::min<std::size_t>(distinct.size() / 10 + 1, distinct.size() - 1)];
   const double middle = distinct[distinct.size() / 2];
-  const Oddity top{sign * end.last, highest.rbegin()->second};
   std::size_t beyond = 0;
   for (auto outer = highest.rbegin(); std::distance(outer, highest.rend()) >= std::ssize(highest) / 2; ++outer) {
     const double inner = std::next(outer)->first;

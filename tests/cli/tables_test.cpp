@@ -106,7 +106,8 @@ TEST_F(Tables, OptionsSettleWhatAFileLeavesOpen) {
   const std::string data = folder.write("d.csv", "x;y\n1,234;1\n?;2\n2,500;3\n");
   EXPECT_TRUE(contains(run_mixden(fit(data, "y", {"--missing", "?"})).err, {"line 2", "ambiguous", "--decimal"}));
   succeed(fit(data, "y", {"--missing", "?", "--decimal", "point", "--validation", data}));
-  EXPECT_EQ(Json::parse(succeed({"inspect", model, "--json"}).out)["columns"]["features"][0]["fill"], 1867);
+  EXPECT_EQ(Json::parse(succeed({"inspect", model, "--json"}).out)["columns"]["features"][0]["range"],
+            Json({1234, 2500}));
   // The model remembers the mark.
   EXPECT_EQ(succeed({"predict", model, "-"}, "x,z\n?,0\n").out, succeed({"predict", model, "-"}, "x,z\n,0\n").out);
   succeed(fit(folder.write("bare", "1:2\n3:4\n"), "column2", {"--separator", ":", "--no-header"}));
@@ -142,17 +143,17 @@ TEST_F(Tables, RememberedLinesAreSkippedOnlyWhereTheyAreNoRows) {
 TEST_F(Tables, NamesAndMarksMayHoldCommas) {
   const std::string text = "a,b;Revenue, net;y\n9;-999,9;1\n3;2,5;2\n6;3,5;3\n";
   const std::string data = folder.write("d.csv", text);
-  const auto fills = [&](const Words& arguments, const std::string& input = "") {
+  const auto ends = [&](const Words& arguments, const std::string& input = "") {
     succeed(arguments + Words{"--validation", data}, input);
     const Json features = Json::parse(output_of({"inspect", model, "--json"}))["columns"]["features"];
-    return std::vector<double>{features[0]["fill"], features[1]["fill"]};
+    return std::vector<double>{features[0]["range"][1], features[1]["range"][0]};
   };
   const std::string config = folder.write("c.json", R"({"features": ["a,b", "Revenue, net"], "missing": ["-999,9"]})");
   EXPECT_TRUE(
-      all_near(fills(fit(data, "y", {"--features", "a,b,Revenue, net", "--missing", "-999,9"})), {6, 3}, 1e-12));
-  EXPECT_TRUE(all_near(fills(fit("-", "y", {"--config", config}), text), {6, 3}, 1e-12));
-  EXPECT_TRUE(all_near(fills(fit("-", "y", {"--features", "a\\,b,Revenue\\, net", "--missing", "-999\\,9"}), text),
-                       {6, 3}, 1e-12));
+      all_near(ends(fit(data, "y", {"--features", "a,b,Revenue, net", "--missing", "-999,9"})), {9, 2.5}, 1e-12));
+  EXPECT_TRUE(all_near(ends(fit("-", "y", {"--config", config}), text), {9, 2.5}, 1e-12));
+  EXPECT_TRUE(all_near(ends(fit("-", "y", {"--features", "a\\,b,Revenue\\, net", "--missing", "-999\\,9"}), text),
+                       {9, 2.5}, 1e-12));
   EXPECT_TRUE(output_of({"predict", model, data, "--carry", "Revenue, net"}).starts_with("\"Revenue, net\",y_mean"));
   EXPECT_TRUE(fails(2, fit(data, "y", {"--missing", "98,99"}), {"one mark or two"}));
   succeed(fit(plain, "mass", {"--missing", "98,99"}));

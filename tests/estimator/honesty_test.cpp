@@ -111,8 +111,9 @@ TEST_F(Honesty, WildCellsAndMarkersArePointedOutAndDoLittleHarm) {
   std::fill_n(columns[1].values.begin(), 40, -99);
   const Estimator estimator = fitted(Table(columns), {.epochs = 60});
   EXPECT_NEAR(-estimator.score(Table(line(4000))), noise_entropy, 0.08);
+  fitted(Table({{"answer", {1, 2, 3, 4, 5, 99}}, {"y", {1, 2, 3, 4, 5, 6}}}), {.epochs = 1});
   EXPECT_TRUE(contains(heard, {"the target \"y\" has 1 wild value(s), such as -555555", "\"x\" has 1 wild",
-                               "\"z\" is -99 in 40 row(s)", "--missing -99"}));
+                               "\"z\" is -99 in 40 row(s)", "--missing -99", "--missing 99"}));
 }
 
 TEST_F(Honesty, AFeatureThatSpansManyOrdersOfMagnitudeIsHeardThroughout) {
@@ -147,7 +148,7 @@ TEST_F(Honesty, IntervalsHoldForNewGroups) {
          {"y", drawn(10 * count, [&](std::size_t k) { return effect[k / 10] + 0.1 * random.normal(); })}});
   };
   const Table table = patients(80);
-  const Estimator estimator = fitted(table, {.group = "patient"});
+  const Estimator estimator = fitted(table, {.categorical = {"patient"}, .group = "patient"});
   EXPECT_EQ(estimator.options().features, Words{"height"});
   EXPECT_NEAR(coverage(estimator, patients(500)), 0.9, 0.08);
   fitted(table, {.epochs = 1});
