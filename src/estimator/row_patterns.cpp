@@ -141,8 +141,8 @@ std::vector<double> values_of(const ColumnCode& code, const Table& table) {
 
 RowPatterns find_patterns(const Encoder& encoder, const Pass& pass) {
   const std::vector<std::string> features = encoder.feature_names();
-  std::vector<std::string> targets;
-  for (const ColumnCode& code : encoder.targets) targets.push_back(code.name);
+  std::vector<std::string> targets(encoder.targets.size());
+  std::ranges::transform(encoder.targets, targets.begin(), &ColumnCode::name);
   std::vector<std::string> all = features;
   all.insert(all.end(), targets.begin(), targets.end());
   std::vector<DateWatch> dates;

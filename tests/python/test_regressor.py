@@ -46,7 +46,7 @@ X, Y = forked(600)
 
 @pytest.fixture(scope="module")
 def fitted() -> MixtureDensityRegressor:
-    return MixtureDensityRegressor(2, epochs=200).fit(X, Y)
+    return MixtureDensityRegressor(2, epochs=200, ensemble=1).fit(X, Y)
 
 
 def tool(*arguments: object, text: str = "") -> str:
@@ -225,7 +225,7 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_keeps_the_old_model(epochs: in
 
 
 def test_bad_input_is_a_python_error_that_names_it(fitted: MixtureDensityRegressor, tmp_path: Path) -> None:
-    for parameters, phrase in [({"components": -1}, "components is -1"), ({"hidden": "wide"}, "hidden cannot be")]:
+    for parameters, phrase in [({"components": -2}, "components is -2"), ({"hidden": "wide"}, "hidden cannot be")]:
         with pytest.raises(ValueError, match=phrase):
             MixtureDensityRegressor(**parameters).fit(X, Y)
     with pytest.raises(ValueError, match="gamma"):

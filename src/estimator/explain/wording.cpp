@@ -60,7 +60,8 @@ std::string with_range(const Driver& driver, const Aspect& aspect) {
                      rounded(own(high)), place(high));
 }
 
-bool is_needed(const Driver& driver) { return !driver.score || *driver.score > 2 * driver.score_error; }
+/// Among a dozen features, two standard errors would often pass an idle one.
+bool is_needed(const Driver& driver) { return !driver.score || *driver.score > 3 * driver.score_error; }
 
 }  // namespace
 
