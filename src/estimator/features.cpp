@@ -153,6 +153,7 @@ class Reader {
     if (!blueprint_.study.numbers.empty()) read_numbers();
     // An exposure may be all that there is.
     reading_.features.flat = parts_.empty() ? cast(0.0 * slice(input_, 0, 1), float32) : concatenate(parts_);
+    if (!drifts_.empty()) reading_.doubt.drift = sqrt(sum(square(concatenate(drifts_))));
     return reading_;
   }
 
@@ -160,6 +161,9 @@ class Reader {
   void read_category(const ColumnCode& column, int at) {
     const auto count = static_cast<int>(column.labels.size()) + 1;
     const Tensor known = make_layer<KnownCode>(blueprint_.counts.of(at))(cast(select(input_, at), float32), chance_);
+    // The fewer categories were seen, the likelier it is that a new one lies beyond them all.
+    const double novelty = 1.2 * blueprint_.study.category_effects.at(at) / std::sqrt(count);
+    drifts_.push_back(expand_dims(when_training(0.0, novelty * equal(known[1], 0.0)), 0));
     reading_.features.categories.push_back({column.name, known[0], count});
     parts_.push_back(count > most_indicators ? category_effect(count)(known[0], known[1])
                                              : 1.5 * equal(known[0], cast(counting(count), float32)));
@@ -208,7 +212,8 @@ class Reader {
     const Tensor slopes = vector_of(numbers, &Study::Number::slope, float32);
     // What the network has learnt of hidden cells, no held-out row has checked.
     const Tensor reach = square(beyond) / (beyond + margin) + when_training(0.0, 0.1 * may_hide * missing);
-    reading_.doubt = {1.0 + 0.6 * log1p(sum(square(beyond)) / 16.0), sqrt(sum(square(slopes * reach)))};
+    drifts_.push_back(slopes * reach);
+    reading_.doubt.factor = 1.0 + 0.6 * log1p(sum(square(beyond)) / 16.0);
   }
 
   const Blueprint& blueprint_;
@@ -216,6 +221,7 @@ class Reader {
   Tensor chance_;
   Reading reading_;
   std::vector<Tensor> parts_;
+  std::vector<Tensor> drifts_;
 };
 
 }  // namespace

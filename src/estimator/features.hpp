@@ -7,7 +7,7 @@ namespace mixden::detail {
 /// The model's input, as the encoder fills it.
 Tensor encoded_input(const Encoder& encoder);
 
-/// How much wider a row's prediction must be, for how far its features lie beyond their range of training. A network
+/// How much wider a row's prediction must be, for how far its features lie beyond those of training. A network
 /// knows nothing there, and does not show it.
 struct Doubt {
   /// 1 within the range.

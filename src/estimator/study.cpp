@@ -11,34 +11,40 @@ namespace {
 
 using Kind = ColumnCode::Kind;
 
-/// The correlation ratio of a target's rank with a feature cut at its quantiles, less what chance would give. Unlike a
-/// correlation, it sees an effect that rises and falls.
-double dependence(const Study::Number& number, const Examples& sample, int target, const ValueProfile& profile) {
+/// The correlation ratio of a target's rank with the bins that a feature's values fall in, less what chance would give.
+/// Unlike a correlation, it sees an effect that rises and falls.
+double dependence(const Examples& sample, int input, const std::function<double(double)>& bin_of, int target,
+                  const ValueProfile& profile) {
   constexpr std::size_t most_rows = 4096;
-  const std::size_t count = std::clamp<std::size_t>(sample.rows() / 20, 2, 8);
-  std::vector<double> edges;
-  for (std::size_t k = 1; k < count; ++k)
-    edges.push_back(number.profile.quantile(static_cast<double>(k) / static_cast<double>(count)));
-  std::vector<Moments> bins(2 * count);
+  std::map<double, Moments> bins;
   const Rows x(sample.x);
   for (std::size_t row = 0; row < sample.rows(); row += 1 + sample.rows() / most_rows) {
-    const double value = x(row, number.input);
     const double y = sample.observed(row, target);
-    if (value == gap_mark || !std::isfinite(y)) continue;
-    // A value that many rows share gets a bin of its own.
-    const auto [first, end] = std::ranges::equal_range(edges, value);
+    if (x(row, input) == gap_mark || !std::isfinite(y)) continue;
     const auto [low, high] = std::ranges::equal_range(profile.values, y);
-    bins[2 * (first - edges.begin()) + (end - first > 1 ? 1 : 0)].add(
+    bins[bin_of(x(row, input))].add(
         static_cast<double>((low - profile.values.begin()) + (high - profile.values.begin())));
   }
   Moments all;
   long double within = 0;
-  for (const Moments& bin : bins) {
+  for (const auto& [key, bin] : bins) {
     all.add(bin);
     within += bin.squares;
   }
   if (!(all.squares > 0)) return 0;
-  return std::sqrt(std::max(0.0, static_cast<double>(1 - within / all.squares - count / all.weight)));
+  return std::sqrt(std::max(0.0, static_cast<double>(1 - within / all.squares - bins.size() / all.weight)));
+}
+
+/// Cuts a number at its quantiles. A value that many rows share gets a bin of its own.
+std::function<double(double)> binning(const ValueProfile& profile, std::size_t rows) {
+  const std::size_t count = std::clamp<std::size_t>(rows / 20, 2, 8);
+  std::vector<double> edges;
+  for (std::size_t k = 1; k < count; ++k)
+    edges.push_back(profile.quantile(static_cast<double>(k) / static_cast<double>(count)));
+  return [edges](double value) {
+    const auto [first, end] = std::ranges::equal_range(edges, value);
+    return static_cast<double>(first - edges.begin()) + (end - first > 1 ? 0.5 : 0);
+  };
 }
 
 void warn_of(std::vector<std::string>& lines, const std::string& name, const ValueProfile& profile, bool is_target) {
@@ -75,6 +81,7 @@ Student::Student(const Encoder& encoder, const EstimatorOptions& options)
   if (!options.exposure.empty()) exposure_input_ = encoder.input_of(options.exposure);
   int input = 0;
   for (std::size_t k = 0; k < encoder.features.size(); input += encoder.features[k++].width()) {
+    if (encoder.features[k].kind == Kind::category) category_inputs_.push_back(input);
     if (encoder.features[k].kind != Kind::category && input != exposure_input_)
       numbers_.push_back({k, input, ValueSketch(capacity)});
   }
@@ -96,12 +103,18 @@ Study Student::finish(TargetFacts facts, const Examples& sample, double independ
   Study study{{}, std::move(facts), independent_rows};
   if (exposure_input_) study.mean_exposure = static_cast<double>(exposure_.mean);
   for (std::size_t k = 0; k < targets_.size(); ++k) study.facts.targets[k].profile = targets_[k].profile();
+  const auto strongest = [&](int input, const std::function<double(double)>& bin_of) {
+    double most = 0;
+    for (int k = 0; k < sample.targets; ++k)
+      most = std::max(most, dependence(sample, input, bin_of, k, study.facts.targets[k].profile));
+    return most;
+  };
   for (const Number& seen : numbers_) {
     Study::Number& number = study.numbers.emplace_back(Study::Number{seen.feature, seen.input, seen.sketch.profile()});
     number.is_often_missing = rows_ - number.profile.count >= std::max<std::size_t>(20, rows_ / 200);
-    for (int k = 0; k < sample.targets; ++k)
-      number.slope = std::max(number.slope, dependence(number, sample, k, study.facts.targets[k].profile));
+    number.slope = strongest(number.input, binning(number.profile, sample.rows()));
   }
+  for (const int input : category_inputs_) study.category_effects[input] = strongest(input, std::identity());
   return study;
 }
 

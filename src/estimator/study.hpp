@@ -29,6 +29,8 @@ struct Study {
   /// The rows, with copies and groups counted once.
   double independent_rows = 0;
   double mean_exposure = 1;
+  /// By its place in the input: how many of a target's deviations a feature of categories accounts for.
+  std::map<int, double> category_effects{};
 
   /// Of wild values, and of likely marks of missing cells.
   std::vector<std::string> warnings(const Encoder& encoder) const;
@@ -51,6 +53,7 @@ class Student {
   };
 
   std::vector<Number> numbers_;
+  std::vector<int> category_inputs_;
   std::vector<ValueSketch> targets_;
   std::size_t rows_ = 0;
   std::optional<int> exposure_input_;

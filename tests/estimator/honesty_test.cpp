@@ -94,6 +94,18 @@ TEST_F(Honesty, ManyCategoriesEachGetTheirOwnPredictionAndANewOneAllOfThem) {
   EXPECT_NEAR(coverage(estimator, shops(2000, 400)), 0.9, 0.06);
 }
 
+TEST_F(Honesty, ANewCategoryMayLieBeyondTheFewThatWereSeen) {
+  const auto shops = [&](std::size_t count, const char* prefix) {
+    const Numbers effects = normals(count);
+    return Table(
+        {{.name = "shop", .texts = drawn(400, [&](std::size_t k) { return fmt::format("{}{}", prefix, k % count); })},
+         {"y", drawn(400, [&](std::size_t k) { return effects[k % count] + 0.2 * random.normal(); })}});
+  };
+  double mean = 0;
+  for (int k = 0; k < 12; ++k) mean += coverage(fitted(shops(10, "old"), {.epochs = 100}), shops(400, "new")) / 12;
+  EXPECT_NEAR(mean, 0.9, 0.07);
+}
+
 TEST_F(Honesty, ACategoryThatTellsNothingIsNotLearntByHeart) {
   const auto with_tag = [&](std::size_t rows) {
     std::vector<Table::Column> columns = line(rows);
