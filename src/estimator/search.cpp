@@ -52,6 +52,12 @@ class Search {
     } else {
       lengthen(middle);
     }
+    // Dropout blurs the sharp parts of a joint shape, whatever decay suits it.
+    if (fits_.options().targets.size() > 1) {
+      Candidate sharp = best();
+      sharp.dropout = 0;
+      pick({best(), sharp});
+    }
   }
 
   /// A run of a third of the usual length tells the families apart.
