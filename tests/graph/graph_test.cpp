@@ -231,11 +231,15 @@ TEST(Operations, NameWhatDoesNotFit) {
 TEST(SavedGraphs, ComputeTheSameBits) {
   const Values data{0.3, 0.9, 1.7, 0.4, 1.2, 1.9, 0.8, 0.6, 1.1, 1.4, 0.5, 1.6, 0.7, 1.3, 1.8};
   for (const Case& tried : cases()) {
+    Values row;
+    for (const Shape& shape : tried.shapes) {
+      while (std::ssize(row) < size_of(shape)) row.push_back(data[row.size() % data.size()]);
+    }
     std::vector<Tensor> inputs;
     std::vector<Feed> feeds;
     for (const Shape& shape : tried.shapes) {
       inputs.push_back(Input(shape));
-      feeds.push_back({Rows(data.data(), 1, size_of(shape), 0, 1)});
+      feeds.push_back({Rows(row.data(), 1, size_of(shape), 0, 1)});
     }
     const Tensor output = tried.function(inputs);
     GraphWriter writer({});
