@@ -11,12 +11,6 @@
 namespace mixden::detail {
 namespace {
 
-std::vector<std::string> names_of(const std::vector<ColumnCode>& codes) {
-  std::vector<std::string> names(codes.size());
-  std::ranges::transform(codes, names.begin(), &ColumnCode::name);
-  return names;
-}
-
 ColumnCode learn_time(const EstimatorOptions& options, const Pass& pass) {
   ColumnCode code = Encoder::learn({.features = {options.time}}, pass).features[0];
   if (code.kind != ColumnCode::Kind::category) return code;
@@ -58,10 +52,7 @@ RowOrder::RowOrder(const EstimatorOptions& options, const Encoder& encoder, cons
                     printable(patterns.group)));
   }
   // A group keeps its copies together anyway, and so does a time.
-  if (group_.empty() && !time_ && !patterns.copied_rows.empty()) {
-    copied_ = names_of(encoder.features);
-    std::ranges::copy(names_of(encoder.targets), std::back_inserter(copied_));
-  }
+  if (group_.empty() && !time_ && !patterns.copied_rows.empty()) copied_ = patterns.compared_columns;
   if (!is_in_time_ || (group_.empty() && copied_.empty())) return;
   std::size_t first = 0;
   pass([&](const Table& block) {

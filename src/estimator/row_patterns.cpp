@@ -152,6 +152,7 @@ RowPatterns find_patterns(const Encoder& encoder, const Pass& pass) {
     if (code.kind == Kind::category || is_named_like_an_identifier(code.name)) runs.push_back({code.name});
   }
   RowPatterns patterns;
+  patterns.compared_columns = all;
   CopyWatch copies;
   std::size_t rows = 0;
   pass([&](const Table& block) {

@@ -8,7 +8,9 @@ namespace mixden::detail {
 
 /// Signs that the rows of a table are not independent.
 struct RowPatterns {
-  /// Digests of the features and targets of rows that occur more than once; in a large table, of a sample of them. It
+  /// The features, and then the targets.
+  std::vector<std::string> compared_columns;
+  /// Digests of those columns in rows that occur more than once; in a large table, of a sample of them. It
   /// is empty if the columns have so few values that independent rows would agree too.
   std::unordered_set<std::uint64_t> copied_rows;
   /// A date that the rows follow, throughout or series by series; and that date in the second case.
