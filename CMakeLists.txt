@@ -27,6 +27,7 @@ target_link_libraries(mixden PRIVATE $<BUILD_INTERFACE:mixden_internal> $<BUILD_
 set_source_files_properties(src/data/dates.cpp PROPERTIES COMPILE_DEFINITIONS ONLY_C_LOCALE=1)
 target_include_directories(mixden SYSTEM PRIVATE $<TARGET_PROPERTY:date::date,INTERFACE_INCLUDE_DIRECTORIES>)
 mixden_configure(mixden)
+include(cmake/onnx.cmake)
 
 file(GLOB testing_sources CONFIGURE_DEPENDS src/testing/*.cpp)
 add_library(mixden_testing STATIC ${testing_sources})

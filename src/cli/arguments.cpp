@@ -107,8 +107,13 @@ void add_seed(const Section& section, std::uint64_t& seed) {
       ->transform(whole_number(0, UINT64_MAX));
 }
 
+void add_table_output(const Section& section, std::string& path) {
+  section.value("--output", "FILE", path,
+                "Write the table to this file: as Parquet if it ends in .parquet, else as CSV");
+}
+
 void add_data(CLI::App& command, std::string& data, ReadOptions& options) {
-  add_file(command, "DATA", data, "A table as text, gzipped text or HDF5, or - for standard input");
+  add_file(command, "DATA", data, "A table as text, gzipped text, Parquet, Arrow or HDF5, or - for standard input");
   const Section reading(command, "Reading the table, where the file does not show it");
   reading.mark("--separator", "CHAR|tab|space", options.separator, {{"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}},
                "What stands between fields");
@@ -222,6 +227,7 @@ void add_options(CLI::App& command, PredictArguments& arguments) {
   general.flag("--log-prob", arguments.options.log_prob, "Add the log-density of each row's targets");
   general.texts("--carry", "COLS", arguments.reading.verbatim, "Columns of the table to copy to the result");
   general.flag("--json", arguments.json, "Write a JSON object for each row, with its whole distribution");
+  add_table_output(general, arguments.output);
 }
 
 void add_options(CLI::App& command, SampleArguments& arguments) {
@@ -231,6 +237,7 @@ void add_options(CLI::App& command, SampleArguments& arguments) {
       ->transform(whole_number(1))
       ->required();
   add_seed(general, arguments.seed);
+  add_table_output(general, arguments.output);
 }
 
 void add_options(CLI::App& command, EvaluateArguments& arguments) {
@@ -274,6 +281,11 @@ void add_options(CLI::App& command, ImportArguments& arguments) {
   general.texts("--target", "COLS", arguments.targets, "The columns that it predicts, in order (required)")->required();
   general.value("--output", "MODEL", arguments.output, "The file to write (required)")->required();
   command.footer(fmt::format("Layouts: {}", detail::list_names(Layout::preset_names())));
+}
+
+void add_options(CLI::App& command, ExportArguments& arguments) {
+  add_file(command, "MODEL", arguments.model, "A file that mixden saved");
+  Section(command).value("--output", "FILE.onnx", arguments.output, "The file to write (required)")->required();
 }
 
 std::vector<std::string> option_names(const CLI::App& command) {
@@ -436,6 +448,7 @@ Invocation parse_arguments(int argc, char** argv) {
       *app.add_subcommand("query", "Answer questions about distributions: one JSON request a line on standard input")
            ->callback([&] { chosen.run = [](Cluster*) { return query(); }; }));
   add_command<ImportArguments>(app, chosen, "import", "Make a model of a Keras network", &import_model);
+  add_command<ExportArguments>(app, chosen, "export", "Write a model as ONNX", &export_model);
 
   try {
     app.parse(argc, argv);

@@ -44,12 +44,14 @@ struct ModelAndData {
 
 struct PredictArguments : ModelAndData {
   PredictOptions options;
+  std::string output;
   bool json = false;
 };
 
 struct SampleArguments : ModelAndData {
   std::size_t draws = 1;
   std::uint64_t seed = 0;
+  std::string output;
 };
 
 struct EvaluateArguments : ModelAndData {
@@ -79,6 +81,11 @@ struct ImportArguments {
   std::string output;
 };
 
+struct ExportArguments {
+  std::string model;
+  std::string output;
+};
+
 /// `cluster` is null without --distributed.
 int fit(const FitArguments& arguments, Cluster* cluster);
 int cross_validate(const CrossValidateArguments& arguments);
@@ -88,6 +95,7 @@ int evaluate(const EvaluateArguments& arguments);
 int explain(const ExplainArguments& arguments);
 int inspect(const InspectArguments& arguments);
 int import_model(const ImportArguments& arguments);
+int export_model(const ExportArguments& arguments);
 int query();
 
 }  // namespace mixden::cli
