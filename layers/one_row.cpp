@@ -4,6 +4,7 @@
 
 #include "graph/traversal.hpp"
 #include "layers/model.hpp"
+#include "mixden/operations.hpp"
 
 namespace mixden::detail {
 
@@ -42,6 +43,20 @@ void share_out(const Rows& values, std::span<const int> widths, std::span<Feed> 
     for (std::size_t k = 0; k < widths.size(); next += widths[k++] * row.column_stride())
       feeds[k].table = Rows(next, 1, widths[k], 0, row.column_stride());
   });
+}
+
+Tensor joined(std::vector<Tensor> tensors) {
+  for (Tensor& tensor : tensors) tensor = flatten(cast(tensor, float64));
+  return with_rows(concatenate(tensors));
+}
+
+std::vector<Tensor> cut_like(const Tensor& flat, std::vector<Tensor> tensors) {
+  int first = 0;
+  for (Tensor& tensor : tensors) {
+    tensor = cast(reshape(slice(flat, first, first + tensor.size()), tensor.shape()), tensor.dtype());
+    first += tensor.size();
+  }
+  return tensors;
 }
 
 }  // namespace mixden::detail

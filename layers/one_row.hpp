@@ -21,4 +21,9 @@ Rows as_row(const Rows& values, int width, std::string_view name);
 /// Points the first feeds at their parts of one row or column, which holds all inputs in order.
 void share_out(const Rows& values, std::span<const int> widths, std::span<Feed> feeds);
 
+/// One per-row vector in float64 with the elements of all tensors, in order.
+Tensor joined(std::vector<Tensor> tensors);
+/// Undoes `joined`: gives tensors of the shapes and types of these.
+std::vector<Tensor> cut_like(const Tensor& flat, std::vector<Tensor> tensors);
+
 }  // namespace mixden::detail

@@ -22,21 +22,6 @@ int total_size(const std::vector<Tensor>& tensors) {
   return size;
 }
 
-Tensor joined(std::vector<Tensor> tensors) {
-  for (Tensor& tensor : tensors) tensor = flatten(cast(tensor, float64));
-  return with_rows(concatenate(tensors));
-}
-
-/// Undoes `joined`.
-std::vector<Tensor> cut_like(const Tensor& flat, std::vector<Tensor> tensors) {
-  int first = 0;
-  for (Tensor& tensor : tensors) {
-    tensor = cast(reshape(slice(flat, first, first + tensor.size()), tensor.shape()), tensor.dtype());
-    first += tensor.size();
-  }
-  return tensors;
-}
-
 }  // namespace
 
 /// The network maps the inputs and the state to `values`, the per-row tensors that the output is made of. The head is

@@ -62,23 +62,17 @@ class Outline {
   std::optional<RowProgram> parameters_;
 };
 
-/// Draws for one row at a time. An ensemble's members each give an equal share, so that no draw is made and dropped.
+/// Draws for one row at a time.
 class Drawer {
  public:
-  explicit Drawer(const Distribution& deferred) {
-    std::vector<Distribution> members{deferred};
-    if (const auto* mixture = dynamic_cast<const MixtureImpl*>(&deferred.impl())) {
-      const Tensor& logits = mixture->weights().logits();
-      if (is_literal(logits) && logits.size() <= 64 && max(logits).item() == -max(-logits).item())
-        members = mixture->components();
-    }
-    for (const Distribution& member : members) programs_.emplace_back(std::vector{member.sample()});
+  explicit Drawer(const DrawPlan& plan) : count_(plan.count) {
+    for (const Tensor& sample : plan.samples) programs_.emplace_back(std::vector{sample});
   }
 
   std::vector<double> operator()(std::size_t row) const {
     std::vector<double> draws;
     for (std::uint64_t key = 0; const RowProgram& program : programs_) {
-      const std::vector<double> own = program(row, (summary_draws - 1) / programs_.size() + 1, key++)[0];
+      const std::vector<double> own = program(row, count_, key++)[0];
       draws.insert(draws.end(), own.begin(), own.end());
     }
     if (!std::ranges::all_of(draws, [](double x) { return std::isfinite(x); }))
@@ -87,6 +81,7 @@ class Drawer {
   }
 
  private:
+  std::size_t count_;
   std::deque<RowProgram> programs_;
 };
 
@@ -148,7 +143,7 @@ SampleMoments moments_from(const Tensor& packed) {
 DrawSummary summarise(const Distribution& distribution) {
   const Distribution deferred = snapshot(distribution, "an answer from draws");
   const Outline outline(deferred);
-  const Drawer drawer(deferred);
+  const Drawer drawer(draw_plan(deferred));
   const std::size_t rows = distribution.rows();
   const std::size_t size = outline.coordinates.size();
   std::vector<std::vector<double>> first_row(size);
@@ -191,13 +186,25 @@ std::shared_ptr<const DrawSummary> summary_of(const Distribution& distribution) 
   return summary;
 }
 
+}  // namespace
+
+DrawPlan draw_plan(const Distribution& traced) {
+  std::vector<Distribution> members{traced};
+  if (const auto* mixture = dynamic_cast<const MixtureImpl*>(&traced.impl())) {
+    const Tensor& logits = mixture->weights().logits();
+    if (is_literal(logits) && logits.size() <= 64 && max(logits).item() == -max(-logits).item())
+      members = mixture->components();
+  }
+  DrawPlan plan{{}, (summary_draws - 1) / members.size() + 1};
+  for (const Distribution& member : members) plan.samples.push_back(member.sample());
+  return plan;
+}
+
 bool is_dear_to_draw(const Distribution& distribution) {
   const std::string& kind = distribution.kind();
   return kind == "autoregressive" || kind == "coupling" || kind == "bounded" ||
          std::ranges::any_of(distribution.parts(), is_dear_to_draw);
 }
-
-}  // namespace
 
 bool needs_draws(const Distribution& distribution, int coordinate) {
   if (distribution.event_shape().empty()) return false;

@@ -16,6 +16,17 @@ struct DrawSummary {
   SampleMoments moments;
 };
 
+/// How those draws are made: `count` of each sample, whose position is the key of its noise. An ensemble's members each
+/// give an equal share, so that no draw is made and dropped.
+struct DrawPlan {
+  std::vector<Tensor> samples;
+  std::size_t count;
+};
+
+DrawPlan draw_plan(const Distribution& traced);
+/// Whether its moments too come from those draws, and not from the many more of `sample_moments`.
+bool is_dear_to_draw(const Distribution& distribution);
+
 /// Whether the marginal of a coordinate of the flattened event has no closed form.
 bool needs_draws(const Distribution& distribution, int coordinate);
 /// Whether some coordinate needs draws, and they can be made: the distribution is concrete, and has no batch shape.
