@@ -7,6 +7,7 @@ option(MIXDEN_BUILD_TOOL "Build the command-line tool and the benchmarks" ${PROJ
 option(MIXDEN_BUILD_PYTHON "Build the Python module" OFF)
 option(MIXDEN_INSTALL "Add rules to install and package mixden" ${PROJECT_IS_TOP_LEVEL})
 option(MIXDEN_MPI "Build the MPI component, if MPI is found" ON)
+option(MIXDEN_ARROW "Build mixden-arrow, for Parquet and Arrow files, if Apache Arrow is found" ON)
 option(MIXDEN_WERROR "Treat compiler warnings as errors" OFF)
 option(MIXDEN_COVERAGE "Count the lines that run, for scripts/coverage; needs GCC" OFF)
 
@@ -14,7 +15,7 @@ include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp distributions/*.cpp layers/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli|cli/ranks|mpi|testing)/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|cli/ranks|data/mixden_arrow|mpi|testing)/[^/]*$")
 # Always static, since the tool and the tests use what a shared library hides. cmake/libraries.cmake names what users get.
 add_library(mixden STATIC ${library_sources})
 target_include_directories(mixden PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -23,8 +24,11 @@ set_source_files_properties(src/core/release.cpp PROPERTIES COMPILE_DEFINITIONS 
 set_source_files_properties(src/graph/orthogonal.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${EIGEN3_INCLUDE_DIR}")
 target_link_libraries(mixden PRIVATE $<BUILD_INTERFACE:mixden_internal> $<BUILD_INTERFACE:Boost::headers> HDF5::HDF5
                                      Iconv::Iconv PkgConfig::libzip PkgConfig::utf8proc PkgConfig::xxhash ZLIB::ZLIB)
-# The date library is one header, which one file includes.
+# Two files include the date library, and only its time zones are not in a header.
 set_source_files_properties(src/data/dates.cpp PROPERTIES COMPILE_DEFINITIONS ONLY_C_LOCALE=1)
+set_source_files_properties(src/data/arrow_times.cpp PROPERTIES COMPILE_DEFINITIONS
+  "ONLY_C_LOCALE=1;$<TARGET_PROPERTY:date::date-tz,INTERFACE_COMPILE_DEFINITIONS>")
+target_link_libraries(mixden INTERFACE $<LINK_ONLY:date::date-tz>)
 target_include_directories(mixden SYSTEM PRIVATE $<TARGET_PROPERTY:date::date,INTERFACE_INCLUDE_DIRECTORIES>)
 mixden_configure(mixden)
 include(cmake/onnx.cmake)
@@ -66,6 +70,10 @@ if(MIXDEN_BUILD_TOOL OR MIXDEN_BUILD_TESTS)
     mixden_configure(mixden-mpi)
   endif()
   add_subdirectory(benchmarks)
+endif()
+
+if(MIXDEN_ARROW AND (TARGET mixden-cli OR MIXDEN_INSTALL))
+  include(cmake/arrow.cmake)
 endif()
 
 if(MIXDEN_INSTALL)

@@ -13,6 +13,7 @@ set(mixden_SHARED @mixden_shared@)
 if(NOT mixden_SHARED)
   # FindHDF5 fails without C.
   enable_language(C)
+  find_dependency(date)
   find_dependency(fmt)
   find_dependency(HDF5 COMPONENTS C)
   find_dependency(hwy)

@@ -2,6 +2,7 @@
 
 // The whole API, but for mixden/mpi.hpp and mixden/testing/. The namespace `detail`, and the members between \cond
 // and \endcond, are the library's own and may change in any release.
+#include "mixden/arrow.hpp"
 #include "mixden/bounds.hpp"
 #include "mixden/callback.hpp"
 #include "mixden/callbacks.hpp"

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +12,10 @@
 
 // The tables that `mixden predict` and `mixden sample` write. docs/cli.md names their columns.
 namespace mixden {
+
+namespace detail {
+class PredictionFile;
+}
 
 struct PredictOptions {
   std::vector<double> quantiles{0.05, 0.5, 0.95};
@@ -44,6 +50,10 @@ struct Predictions {
     std::vector<std::vector<Interval>> regions{};
     /// Labels of classes, the likeliest first.
     std::vector<std::vector<std::string>> sets{};
+    /// The type that the numbers or texts get in a Parquet file, as Arrow's C interface writes it: "l" for int64, "tdD"
+    /// for a date, "tsu:UTC" for a timestamp. If it is empty, they are float64 or strings. A column without rows
+    /// is one of numbers, unless this says "u" for texts, or "+l" for regions or sets.
+    std::string arrow_format{};
   };
 
   std::size_t rows = 0;
@@ -76,5 +86,30 @@ std::string to_csv(const Predictions& predictions, bool with_header = true);
 
 /// One object a line, with the row's distribution. `write` gets a few lines at a time, since each can be long.
 void write_json_lines(const Predictions& predictions, const std::function<void(std::string_view)>& write);
+
+/// Writes a table to a file, block by block. The path keeps what it held until `finish` has succeeded.
+///
+///     md::PredictionWriter writer("predictions.parquet");
+///     md::prediction_table(estimator, *source, {}, [&](const md::Predictions& block) { writer.write(block); });
+///     writer.finish();
+///
+/// Each function throws FileError if the file cannot be written, or if Parquet is wanted and mixden-arrow is absent.
+class PredictionWriter {
+ public:
+  enum class Form { csv, json_lines, parquet };
+  /// Parquet if the name ends in .parquet, and otherwise CSV.
+  static Form form_of(const std::filesystem::path& path);
+
+  /// Without a form, it is that of the path.
+  explicit PredictionWriter(const std::filesystem::path& path, std::optional<Form> form = {});
+  ~PredictionWriter();
+
+  /// Throws ArgumentError if the columns are not those of the first block. After any error the file is given up.
+  void write(const Predictions& block);
+  void finish();
+
+ private:
+  std::unique_ptr<detail::PredictionFile> file_;
+};
 
 }  // namespace mixden

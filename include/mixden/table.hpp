@@ -59,6 +59,13 @@ class Table {
     /// The row and the spelling of each number or missing cell whose value does not tell how it was spelt, such as 007,
     /// 1.10, $5 and NA, in the order of the rows. They keep such cells apart if the column is one of categories.
     std::vector<std::pair<std::size_t, std::string>> spellings{};
+    /// Whether the cells are categories or classes, whatever they look like.
+    bool is_categorical = false;
+    /// Why the cells could not be read, such as "it holds lists"; they are then all missing. A fit leaves such a column
+    /// out, and to ask for it by name is an error.
+    std::string problem{};
+    /// The type that the cells had in Arrow or Parquet, as Arrow's C interface writes it. A carried column keeps it.
+    std::string arrow_format{};
   };
 
   /// Where rows came from, for error messages, and how they were read.
@@ -89,7 +96,7 @@ class Table {
 
   /// If no name is exactly this, letter case, stray spaces, and spaces for underscores are overlooked. A
   /// column without a name answers to `column1`, `column2` and so on. Throws DataError, with a suggestion, unless there
-  /// is one such column.
+  /// is one such column, and it has no `problem`.
   const Column& column(const std::string& name) const;
   /// True also if several match.
   bool has_column(const std::string& name) const;
@@ -125,9 +132,9 @@ class TableSource {
   virtual std::vector<std::string> notes() const { return {}; }
 };
 
-/// Opens delimited text, gzipped or not, or an HDF5 file; docs/tables.md has the forms. "-" is standard input. A table
-/// without rows gives one empty block. It, or `next`, throws ArgumentError for a wrong option, FileError if the file
-/// cannot be read, and DataError, with the line, for what is malformed.
+/// Opens delimited text, gzipped or not, or a file of Parquet, Arrow or HDF5; docs/tables.md has the forms. "-" is
+/// standard input. A table without rows gives one empty block. It, or `next`, throws ArgumentError for a wrong option,
+/// FileError if the file cannot be read, and DataError, with the line, for what is malformed.
 std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// All of the rows at once. For the notes on how they were read, use `open_table`.

@@ -7,6 +7,7 @@
 
 #include "cli/hdf5_watch.hpp"
 #include "cli/output.hpp"
+#include "cli/table_output.hpp"
 #include "core/json.hpp"
 #include "mixden/cross_validation.hpp"
 #include "mixden/inspect.hpp"
@@ -25,10 +26,6 @@ struct Opened {
   std::unique_ptr<TableSource> source;
 };
 
-TakePredictions csv_printer() {
-  return [is_first = true](const Predictions& block) mutable { print(to_csv(block, std::exchange(is_first, false))); };
-}
-
 /// The notes go to standard error.
 template <class Result>
 void print_scores(Result& result, Evaluation& scores, bool json) {
@@ -46,18 +43,20 @@ int predict(const PredictArguments& arguments) {
   PredictOptions options = arguments.options;
   options.carry = arguments.reading.verbatim;
   as_usage([&] { validate(options); });
+  TableOutput output(arguments.output, {arguments.model, arguments.data}, arguments.json);
   const Opened opened(arguments);
-  const TakePredictions json_printer = [](const Predictions& block) { write_json_lines(block, print); };
-  as_usage([&] {
-    prediction_table(opened.estimator, *opened.source, options, arguments.json ? json_printer : csv_printer(),
-                     print_notice);
-  });
+  const auto write = [&](const Predictions& block) { output.write(block); };
+  as_usage([&] { prediction_table(opened.estimator, *opened.source, options, write, print_notice); });
+  output.finish();
   return 0;
 }
 
 int sample(const SampleArguments& arguments) {
+  TableOutput output(arguments.output, {arguments.model, arguments.data});
   const Opened opened(arguments);
-  sample_table(opened.estimator, *opened.source, arguments.draws, arguments.seed, csv_printer(), print_notice);
+  const auto write = [&](const Predictions& block) { output.write(block); };
+  sample_table(opened.estimator, *opened.source, arguments.draws, arguments.seed, write, print_notice);
+  output.finish();
   return 0;
 }
 

@@ -55,49 +55,6 @@ std::string_view obstacle(const fs::path& target) {
   return "";
 }
 
-/// A new file beside the target. Where the system allows, it has no name until it is whole, so that a process which
-/// is killed leaves nothing behind.
-class Temporary {
- public:
-  Temporary(const fs::path& target, const fs::path& shown)
-      : name_(target.parent_path() / fmt::format(".mixden-{}-{:08x}.tmp", getpid(), std::random_device()())),
-        shown_(shown) {
-    int descriptor = -1;
-#ifdef O_TMPFILE
-    if (access("/proc/self/fd", X_OK) == 0)
-      descriptor = open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-#endif
-    if (descriptor < 0) {
-      descriptor = open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-      if (descriptor < 0) cannot("write", shown);
-      is_named_ = true;
-    }
-    file_ = File(descriptor, shown);
-    if (struct stat old{}; stat(target.c_str(), &old) == 0) copy_rights(old, descriptor);
-  }
-
-  ~Temporary() {
-    if (is_named_) unlink(name_.c_str());
-  }
-
-  const File& file() const { return file_; }
-
-  void move_to(const fs::path& target) {
-    const std::string self = fmt::format("/proc/self/fd/{}", file_.descriptor());
-    if (!is_named_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name_.c_str(), AT_SYMLINK_FOLLOW) != 0)
-      cannot("write", shown_);
-    is_named_ = true;
-    if (rename(name_.c_str(), target.c_str()) != 0) cannot("write", shown_);
-    is_named_ = false;
-  }
-
- private:
-  fs::path name_;
-  fs::path shown_;
-  File file_;
-  bool is_named_ = false;
-};
-
 }  // namespace
 
 File::File(const fs::path& path, int flags) : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)), name_(path) {
@@ -148,18 +105,47 @@ void check_replaceable(const fs::path& path) {
   if (access((target.parent_path() / "").c_str(), W_OK | X_OK) != 0) cannot("write", path);
 }
 
-void replace_file(const fs::path& path, std::string_view content) {
+Replacement::Replacement(const fs::path& path) : shown_(path) {
   check_replaceable(path);
+  target_ = followed(path);
+  name_ = target_.parent_path() / fmt::format(".mixden-{}-{:08x}.tmp", getpid(), std::random_device()());
+  int descriptor = -1;
+#ifdef O_TMPFILE
+  if (access("/proc/self/fd", X_OK) == 0)
+    descriptor = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+#endif
+  if (descriptor < 0) {
+    descriptor = open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0) cannot("write", path);
+    is_named_ = true;
+  }
+  file_ = File(descriptor, path);
+  if (struct stat old{}; stat(target_.c_str(), &old) == 0) copy_rights(old, descriptor);
+}
+
+Replacement::~Replacement() {
+  if (is_named_) unlink(name_.c_str());
+}
+
+void Replacement::finish() {
+  file_.sync();
+  const std::string self = fmt::format("/proc/self/fd/{}", file_.descriptor());
+  if (!is_named_ && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    cannot("write", shown_);
+  is_named_ = true;
+  if (rename(name_.c_str(), target_.c_str()) != 0) cannot("write", shown_);
+  is_named_ = false;
+  // A folder that cannot be read cannot be synced, but the file is in it.
+  if (access(target_.parent_path().c_str(), R_OK) == 0) File(target_.parent_path(), O_RDONLY | O_DIRECTORY).sync();
+}
+
+void replace_file(const fs::path& path, std::string_view content) {
+  Replacement replacement(path);
   // Writing past this limit would end the process with a signal.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && content.size() > limit.rlim_cur)
     cannot("write", path, EFBIG);
-  const fs::path target = followed(path);
-  Temporary temporary(target, path);
-  temporary.file().write(content);
-  temporary.file().sync();
-  temporary.move_to(target);
-  // A folder that cannot be read cannot be synced, but the file is in it.
-  if (access(target.parent_path().c_str(), R_OK) == 0) File(target.parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  replacement.file().write(content);
+  replacement.finish();
 }
 
 void make_folder(const fs::path& path) {

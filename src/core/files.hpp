@@ -32,6 +32,27 @@ class File {
 /// "-" is standard input. It stops once it has `enough` bytes.
 std::string read_all(const std::filesystem::path& path, std::size_t enough = std::string::npos);
 
+/// A new file that takes a path's place once it is whole. Where the system allows, it has no name until then, so that a
+/// process which is killed leaves nothing behind.
+class Replacement {
+ public:
+  explicit Replacement(const std::filesystem::path& path);
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement();
+
+  const File& file() const { return file_; }
+  /// On return the content is on the disk, under the path.
+  void finish();
+
+ private:
+  std::filesystem::path shown_;
+  std::filesystem::path target_;
+  std::filesystem::path name_;
+  File file_;
+  bool is_named_ = false;
+};
+
 /// Whatever happens, the path holds the old content or the new, whole. On return the new one is on the disk.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 

@@ -19,6 +19,7 @@ class WatchedFile {
 
   /// The file, for messages.
   const std::string& name() const { return name_; }
+  int descriptor() const { return file_.descriptor(); }
   /// Adds `count` bytes, or at the end fewer. False if there were none.
   bool read(std::string& bytes, std::size_t count) const;
   /// Throws FileError if the rows that were read may come from two versions of the file.

@@ -42,6 +42,7 @@ void ColumnProfile::Spread::add(double value) {
 }
 
 void ColumnProfile::add(const Table& table, const Table::Column& column) {
+  if (column.is_categorical) return add_categories(column);
   stated_order_ = column.day_first;
   is_order_told_ = table.origin().told.day_first.has_value();
   if (sign_.empty()) sign_ = first_sign(column);
@@ -66,6 +67,15 @@ void ColumnProfile::add(const Table& table, const Table::Column& column) {
     } else {
       add_word(text, table.origin());
     }
+  }
+}
+
+void ColumnProfile::add_categories(const Table::Column& column) {
+  is_declared_ = true;
+  for (std::size_t row = 0; row < column.values.size(); ++row) {
+    if (is_missing(column, row)) continue;
+    ++words_;
+    if (distinct_words_.size() <= max_categories) distinct_words_.insert(digest(label_at(column, row)));
   }
 }
 
@@ -124,6 +134,7 @@ bool ColumnProfile::has_measures() const {
 }
 
 Kind ColumnProfile::kind() const {
+  if (is_declared_) return Kind::category;
   if (has_dates()) return Kind::date;
   if (has_measures()) return Kind::number;
   // Ticket numbers and their like mix the two throughout.

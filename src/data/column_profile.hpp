@@ -39,12 +39,15 @@ class ColumnProfile {
     void add(double value);
   };
 
+  void add_categories(const Table::Column& column);
   void add_number(double value);
   void add_word(std::string_view text, const Table::Origin& origin);
   void add_moments(std::optional<Moment> day_first, std::optional<Moment> month_first);
   bool has_dates() const;
   bool has_measures() const;
 
+  /// Whether the table says that the cells are categories. They all count as words then.
+  bool is_declared_ = false;
   std::size_t numbers_ = 0;
   std::size_t words_ = 0;
   Spread values_;

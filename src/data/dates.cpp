@@ -133,30 +133,54 @@ bool is_within_its_year(const Form& form, date::sys_days day, std::string_view t
   return !counts_on || text.starts_with(date::format(std::string(form.format), day));
 }
 
-/// Most dates are 2024-01-31 or 2024-01-31 18:30:00, and the library's streams take many times as long over one as the
-/// rest of its row does. Absent for any other text.
-std::optional<Moment> plain_moment(std::string_view text) {
-  constexpr std::string_view model = "0000-00-00 00:00:00Z";
-  const auto fits = [](char c, char wanted) {
-    return wanted == '0' ? is_digit(c) : c == wanted || (wanted == ' ' && c == 'T');
+/// Whether a text starts as the model does, in which 0 is any digit, a space may be a T, and a plus a minus.
+bool starts_like(std::string_view text, std::string_view model) {
+  const auto fits = [](char wanted, char c) {
+    return wanted == '0' ? is_digit(c) : c == wanted || (wanted == ' ' && c == 'T') || (wanted == '+' && c == '-');
   };
-  if ((text.size() != 10 && text.size() != 19 && text.size() != 20) ||
-      !std::equal(text.begin(), text.end(), model.begin(), fits))
-    return std::nullopt;
-  const auto pair = [&](std::size_t at) { return at < text.size() ? 10 * (text[at] - '0') + (text[at + 1] - '0') : 0; };
-  const date::year_month_day day = date::year(100 * pair(0) + pair(2)) / pair(5) / pair(8);
-  if (!day.ok() || pair(11) > 23 || pair(14) > 59 || pair(17) > 59) return std::nullopt;
-  const double days =
-      date::sys_days(day).time_since_epoch().count() + (3600 * pair(11) + 60 * pair(14) + pair(17)) / day_seconds;
-  return Moment{days, days, text.ends_with('Z')};
+  return text.size() >= model.size() && std::equal(model.begin(), model.end(), text.begin(), fits);
+}
+
+int two_digits(std::string_view text, std::size_t at) { return 10 * (text[at] - '0') + (text[at + 1] - '0'); }
+
+Moment moment_of(double days, double seconds, std::chrono::minutes zone, bool has_zone) {
+  return {days + seconds / day_seconds, days + (seconds - 60.0 * static_cast<double>(zone.count())) / day_seconds,
+          has_zone};
 }
 
 }  // namespace
 
+std::optional<Moment> iso_moment(std::string_view text) {
+  if (!starts_like(text, "0000-00-00")) return std::nullopt;
+  const date::year_month_day day =
+      date::year(100 * two_digits(text, 0) + two_digits(text, 2)) / two_digits(text, 5) / two_digits(text, 8);
+  if (!day.ok()) return std::nullopt;
+  const double days = date::sys_days(day).time_since_epoch().count();
+  text.remove_prefix(10);
+  if (text.empty()) return Moment{days, days};
+  if (!starts_like(text, " 00:00:00") || two_digits(text, 1) > 23 || text[4] > '5' || text[7] > '5')
+    return std::nullopt;
+  const int minutes = 60 * two_digits(text, 1) + two_digits(text, 4);
+  std::int64_t nanoseconds = two_digits(text, 7);
+  text.remove_prefix(9);
+  const std::size_t digits = text.starts_with('.') ? std::min<std::size_t>(leading_digits(text.substr(1)), 9) : 0;
+  for (std::size_t k = 1; k <= 9; ++k) nanoseconds = 10 * nanoseconds + (k <= digits ? text[k] - '0' : 0);
+  text.remove_prefix(digits > 0 ? digits + 1 : 0);
+  const double seconds = 60.0 * minutes + static_cast<double>(nanoseconds) / 1e9;
+  if (text.empty() || text == "Z") return moment_of(days, seconds, {}, !text.empty());
+  const bool has_colon = text.size() == 6 && starts_like(text, "+00:00");
+  if (!has_colon && !(text.size() == 5 && starts_like(text, "+0000"))) return std::nullopt;
+  const int zone_minutes = two_digits(text, text.size() - 2);
+  if (two_digits(text, 1) > 23 || zone_minutes > 59) return std::nullopt;
+  const std::chrono::minutes zone(60 * two_digits(text, 1) + zone_minutes);
+  return moment_of(days, seconds, text[0] == '-' ? -zone : zone, true);
+}
+
 std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   constexpr std::size_t longest = 48;
   if (text.size() < 4 || text.size() > longest || std::ranges::none_of(text, is_digit)) return std::nullopt;
-  if (const std::optional<Moment> moment = plain_moment(text)) return moment;
+  // Most dates are such, and the library's streams take many times as long over one as the rest of its row does.
+  if (const std::optional<Moment> moment = iso_moment(text)) return moment;
   std::string tidy = tidied(text);
   const bool is_universal = tidy.size() < text.size();
   const std::string shape = shape_of(tidy);
@@ -189,8 +213,7 @@ std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   // A leap second and 24:00 are times.
   if (clock.minutes().count() > 59 || second >= 61 || (clock.hours().count() > 23 && seconds != day_seconds))
     return std::nullopt;
-  return Moment{days + seconds / day_seconds, days + (seconds - 60.0 * static_cast<double>(zone.count())) / day_seconds,
-                has_zone};
+  return moment_of(days, seconds, zone, has_zone);
 }
 
 std::optional<Moment> basic_date(double number) {

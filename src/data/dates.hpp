@@ -20,6 +20,9 @@ struct Moment {
 /// Absent unless such a day exists.
 std::optional<Moment> parse_date(std::string_view text, bool day_first);
 
+/// Quickly reads just the forms that programs write, from 2024-01-31 to 2024-01-31T18:30:00.25+01:00.
+std::optional<Moment> iso_moment(std::string_view text);
+
 /// Of a number such as 20240131, from 1900 to 2099.
 std::optional<Moment> basic_date(double number);
 /// Of a spreadsheet's count of days, if it is finite.

@@ -42,7 +42,15 @@ std::vector<std::string> callable_names(const Table& table) {
   return names;
 }
 
-std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Table& table) {
+/// It finds a column by its name even if that could not be read.
+Table names_alone(const Table& table) {
+  std::vector<Table::Column> columns;
+  for (std::string& name : table.names()) columns.push_back({std::move(name)});
+  return {std::move(columns), {table.source()}};
+}
+
+std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Table& block) {
+  const Table table = names_alone(block);
   const auto index_of = [&](const std::string& name) -> std::size_t {
     return &table.column(name) - table.columns().data();
   };
@@ -80,7 +88,12 @@ std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Ta
       fail<DataError>("\"{}\" is to be categorical, but is not a target or an ordinary feature", printable(name));
     found->is_categorical = true;
   }
-  for (Prospect& each : chosen) each.na = NaWatch(request.not_missing, each.is_categorical);
+  for (Prospect& each : chosen) {
+    each.na = NaWatch(request.not_missing, each.is_categorical);
+    // Asking by name throws for a column with a problem.
+    const bool is_asked_for = each.is_categorical || (each.role != Role::found && each.role != Role::unnamed);
+    each.reason_to_leave_out = (is_asked_for ? block.column(each.name) : block.columns()[each.index]).problem;
+  }
   return chosen;
 }
 
@@ -93,7 +106,7 @@ void judge(std::vector<Prospect>& prospects, std::size_t rows, const std::string
     // pandas and R write their row labels without a name. Only dates among those tell a model something.
     if (each.role == Role::unnamed && !each.is_categorical && each.profile.kind() != Kind::date)
       each.reason_to_leave_out = "it has no name";
-    if (each.role == Role::found && !each.is_categorical)
+    if (each.role == Role::found && !each.is_categorical && each.reason_to_leave_out.empty())
       each.reason_to_leave_out = each.profile.reason_to_leave_out(each.name, rows);
     if (each.role == Role::required || !each.reason_to_leave_out.empty()) continue;
     if (each.profile.present() == 0)

@@ -47,11 +47,14 @@ LabelIndex::Match LabelIndex::find(const Table& table, const Table::Column& colu
   Match match{label_at(column, row, code_.labels), std::nullopt};
   match.index = index_of(match.label);
   const double value = column.values[row];
+  if (match.index || std::isnan(value)) return match;
+  // Arrow's booleans have their numbers too, and find the categories 0 and 1.
+  const bool is_boolean = truth_of(match.label).has_value();
   // A whole number too long for float64 goes by its digits; where spellings were merged, only a positive one did.
-  const bool has_digits = !text_at(column, row).empty() && !(code_.merges_spellings && value < 0);
-  if (match.index || std::isnan(value) || has_digits) return match;
+  const bool has_digits = !is_boolean && !text_at(column, row).empty() && !(code_.merges_spellings && value < 0);
+  if (has_digits) return match;
   const bool is_padded_fraction = value != std::floor(value) && !spelling_at(column, row).empty();
-  if (!is_number(match.label) || (is_padded_fraction && !code_.merges_spellings)) return match;
+  if (!(is_boolean || is_number(match.label)) || (is_padded_fraction && !code_.merges_spellings)) return match;
   const auto [first, end] = indices_of(value);
   if (first == end) return match;
   if (const auto second = std::next(first); second != end) {

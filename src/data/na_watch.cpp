@@ -12,7 +12,7 @@ void NaWatch::add(const Table::Column& column) {
   // Beside these, NA is no answer.
   constexpr std::array<std::string_view, 5> answers{"YES", "OK", "OFF", "DOWN", "OUT"};
   constexpr std::array<std::string_view, 3> regions{"APAC", "EMEA", "LATAM"};
-  has_labels_ |= !column.texts.empty();
+  has_labels_ |= column.is_categorical || !column.texts.empty();
   has_na_ = has_na_ || std::ranges::any_of(column.spellings, [](const auto& spelt) { return spelt.second == "NA"; });
   for (std::size_t row = 0; !has_empty_ && row < column.values.size(); ++row)
     has_empty_ = is_missing(column, row) && spelling_at(column, row).empty();

@@ -29,8 +29,12 @@ std::unique_ptr<TableSource> detail::open_remembering(const std::filesystem::pat
   validate(options);
   options.missing.insert(options.missing.end(), remembered.told.missing.begin(), remembered.told.missing.end());
   if (is_hdf5(path)) return open_hdf5(path, options, remembered);
-  auto source = open_text(path, options, remembered);
-  if (!options.dataset.empty()) fail<DataError>("{} is text, so it has no dataset; that is for HDF5", path.string());
+  const bool is_text = !is_arrow_file(path);
+  auto source = is_text ? open_text(path, options, remembered) : open_arrow_file(path, options, remembered);
+  if (!options.dataset.empty()) {
+    fail<DataError>("{} is {}, so it has no dataset; that is for HDF5", path.string(),
+                    is_text ? "text" : "Parquet or Arrow");
+  }
   return source;
 }
 

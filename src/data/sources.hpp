@@ -25,6 +25,11 @@ bool is_hdf5(const std::filesystem::path& path);
 std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options,
                                        const Remembered& remembered);
 
+/// Parquet, or either form of Arrow's own.
+bool is_arrow_file(const std::filesystem::path& path);
+std::unique_ptr<TableSource> open_arrow_file(const std::filesystem::path& path, ReadOptions options,
+                                             const Remembered& remembered);
+
 /// The name of a column that has none, by its index.
 inline std::string numbered_column(std::size_t index) {
   return std::string("column").append(std::to_string(index + 1));

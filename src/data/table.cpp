@@ -118,6 +118,8 @@ const Table::Column& Table::column(const std::string& name) const {
     fail<DataError>("{} has {} columns named \"{}\"; rename them, or leave them out of the fit with --ignore", source(),
                     found.size(), printable(name));
   }
+  if (!found.empty() && !columns_[found[0]].problem.empty())
+    fail<DataError>("{}: cannot use the column \"{}\": {}", source(), printable(name), columns_[found[0]].problem);
   if (!found.empty()) return columns_[found[0]];
   const bool is_numbered = !columns_.empty() && columns_[0].name == numbered_column(0);
   fail<DataError>("{} has no column \"{}\"{}; its columns are {}{}", source(), printable(name),
@@ -149,7 +151,8 @@ Table Table::select(const std::vector<std::size_t>& rows) const {
   Table part;
   for (const Column& each : columns_) {
     part.columns_.push_back({each.name, selected(each.values, rows), selected(each.texts, rows),
-                             selected(each.verbatim, rows), each.day_first, selected(each.spellings, rows)});
+                             selected(each.verbatim, rows), each.day_first, selected(each.spellings, rows),
+                             each.is_categorical, each.problem, each.arrow_format});
   }
   part.keys_ = keys_;
   part.origin_ = with_positions(origin_, origin_.positions.empty() ? rows : selected(origin_.positions, rows));

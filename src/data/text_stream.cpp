@@ -21,12 +21,16 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::size_t longest_cut = 3;
 
 void refuse_other_formats(std::string_view start, const std::string& name) {
-  constexpr std::array formats{std::pair{"PK\3\4"sv, "a spreadsheet or a ZIP archive; save or extract it as CSV"},
-                               std::pair{"\xD0\xCF\x11\xE0"sv, "an Excel workbook; save it as CSV"},
-                               std::pair{"PAR1\x15"sv, "a Parquet file; save it as CSV or HDF5"},
-                               std::pair{"\x89HDF"sv, "an HDF5 file, which cannot be gzipped or come through a pipe"},
-                               std::pair{"\x28\xB5\x2F\xFD"sv, "compressed with zstd; pipe it through zstdcat"},
-                               std::pair{"\xFD\x37zXZ"sv, "compressed with xz; pipe it through xzcat"}};
+  constexpr std::array formats{
+      std::pair{"PK\3\4"sv, "a spreadsheet or a ZIP archive; save or extract it as CSV"},
+      std::pair{"\xD0\xCF\x11\xE0"sv, "an Excel workbook; save it as CSV"},
+      std::pair{"PAR1\x15"sv, "a Parquet file, which cannot be gzipped or come through a pipe"},
+      std::pair{"ARROW1\0\0"sv, "an Arrow file, which cannot be gzipped or come through a pipe"},
+      std::pair{"\xFF\xFF\xFF\xFF"sv, "an Arrow stream, which cannot be gzipped or come through a pipe"},
+      std::pair{"FEA1\0\0\0\0"sv, "in version 1 of Feather; save it in version 2, or as Parquet"},
+      std::pair{"\x89HDF"sv, "an HDF5 file, which cannot be gzipped or come through a pipe"},
+      std::pair{"\x28\xB5\x2F\xFD"sv, "compressed with zstd; pipe it through zstdcat"},
+      std::pair{"\xFD\x37zXZ"sv, "compressed with xz; pipe it through xzcat"}};
   for (const auto& [signature, what] : formats) {
     if (start.starts_with(signature)) fail<DataError>("{} is {}", name, what);
   }

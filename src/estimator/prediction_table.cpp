@@ -66,11 +66,12 @@ void add_classes(std::vector<Column>& columns, const std::string& target, const 
     for (std::size_t rank = 0; rank < std::min(ranked.size(), order.size()); ++rank)
       ranked[rank][row] = classes[order[rank]];
   }
-  columns.push_back({.name = fmt::format("{}_class", target), .texts = ranked[0]});
+  columns.push_back({.name = fmt::format("{}_class", target), .texts = ranked[0], .arrow_format = "u"});
   for (int k = 0; k < count; ++k)
     columns.push_back(column_of(fmt::format("{}_p_{}", target, classes[k]), Rows(probabilities, count), k));
   for (int rank = 0; rank < modes; ++rank)
-    columns.push_back({.name = fmt::format("{}_mode{}", target, rank + 1), .texts = std::move(ranked[rank])});
+    columns.push_back(
+        {.name = fmt::format("{}_mode{}", target, rank + 1), .texts = std::move(ranked[rank]), .arrow_format = "u"});
 }
 
 /// One for each level of the intervals and regions, if the target has classes.
@@ -83,7 +84,7 @@ void add_sets(std::vector<Column>& columns, const Estimator& estimator, const Ca
   if (marginal.classes() == 0) return;
   const std::vector<std::string> labels = detail::class_labels(estimator.classes(target), marginal.classes());
   for (const double level : levels) {
-    Column column{.name = fmt::format("{}_set{}", estimator.options().targets[target], level)};
+    Column column{.name = fmt::format("{}_set{}", estimator.options().targets[target], level), .arrow_format = "+l"};
     for (const std::vector<int>& set :
          class_sets(marginal, rows, calibration ? calibration->mass(level, target) : level)) {
       std::vector<std::string>& own = column.sets.emplace_back();
@@ -108,6 +109,7 @@ void add_tails(std::vector<Column>& columns, const std::string& target, const Di
 
 /// Indices of classes as their labels.
 Column labelled(Column column, const std::vector<std::string>& classes) {
+  column.arrow_format = 'u';
   for (const double index : std::exchange(column.numbers, {}))
     column.texts.push_back(std::isnan(index) ? "" : classes.at(static_cast<std::size_t>(index)));
   return column;
@@ -137,7 +139,8 @@ std::vector<Column> columns_of(const Estimator& estimator, const Calibration& ca
     for (const double level : options.regions) {
       columns.push_back({.name = fmt::format("{}_region{}", targets[k], level),
                          .regions = calibration ? calibration->region(prediction, x.rows(), level, k)
-                                                : prediction.marginal(k).highest_density_region(level)});
+                                                : prediction.marginal(k).highest_density_region(level),
+                         .arrow_format = "+l"});
     }
   }
   return columns;
@@ -158,7 +161,8 @@ void carry(std::vector<Column>& columns, const Table& block, const std::vector<s
     if (std::ranges::count(columns, name, &Column::name) > 0)
       fail<ArgumentError>("with the carried columns, the result would have \"{}\" twice", detail::printable(name));
     const Table::Column& cells = block.column(name);
-    Column column{.name = name, .texts = cells.verbatim};
+    Column column{
+        .name = name, .texts = cells.verbatim, .arrow_format = cells.arrow_format.empty() ? "u" : cells.arrow_format};
     for (std::size_t row = column.texts.size(); row < block.rows(); ++row)
       column.texts.push_back(detail::label_at(cells, row));
     columns.insert(columns.begin(), std::move(column));

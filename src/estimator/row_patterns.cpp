@@ -8,6 +8,8 @@
 #include "core/hash.hpp"
 #include "data/cells.hpp"
 #include "data/column_names.hpp"
+#include "data/dates.hpp"
+#include "data/label_index.hpp"
 #include "data/limits.hpp"
 
 namespace mixden::detail {
@@ -113,6 +115,15 @@ bool shares_a_measurement(const Table& rows, const std::string& name, const Enco
   });
 }
 
+/// Each program spells booleans and times in its own way, which must not change the rows that are held out.
+std::pair<double, std::string_view> content_at(const Table::Column& column, std::size_t row) {
+  const std::string_view text = text_at(column, row);
+  if (text.empty()) return {column.values[row], text};
+  if (const std::optional<bool> truth = truth_of(text)) return {*truth ? 1 : 0, "true"};
+  if (const std::optional<Moment> moment = iso_moment(text)) return {moment->universal, "time"};
+  return {column.values[row], text};
+}
+
 }  // namespace
 
 Digests digests_of(const Table& table, const std::vector<std::string>& columns) {
@@ -120,10 +131,9 @@ Digests digests_of(const Table& table, const std::vector<std::string>& columns) 
   for (const std::string& name : columns) {
     const Table::Column& column = table.column(name);
     for (std::size_t row = 0; row < table.rows(); ++row) {
+      const auto [value, text] = content_at(column, row);
       // Adding 0 turns −0 into 0.
-      const double value = column.values[row] + 0.0;
-      digests[row] =
-          mix(mix(digests[row], std::isnan(value) ? 1 : std::bit_cast<std::uint64_t>(value)), text_at(column, row));
+      digests[row] = mix(mix(digests[row], std::isnan(value) ? 1 : std::bit_cast<std::uint64_t>(value + 0.0)), text);
     }
   }
   return digests;

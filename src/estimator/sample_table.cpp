@@ -13,15 +13,15 @@ constexpr std::size_t most_draws = 1U << 16U;
 /// `values` has `count` draws for each row from `first_row` on, which are numbered from `first_draw`.
 Predictions table_of(const Estimator& estimator, const Rows& values, std::size_t first_row, std::size_t first_draw,
                      std::size_t count) {
-  Predictions table{values.rows(), {{"row"}, {"draw"}}};
+  Predictions table{values.rows(), {{.name = "row", .arrow_format = "l"}, {.name = "draw", .arrow_format = "l"}}};
   for (std::size_t at = 0; at < values.rows(); ++at) {
     const std::size_t row = first_row + at / count;
     table.columns[0].numbers.push_back(static_cast<double>(row));
     table.columns[1].numbers.push_back(static_cast<double>(first_draw + at % count));
   }
   for (int k = 0; const std::string& target : estimator.options().targets) {
-    Predictions::Column column{target};
     const std::vector<std::string>& classes = estimator.classes(k);
+    Predictions::Column column{.name = target, .arrow_format = classes.empty() ? "" : "u"};
     for (std::size_t at = 0; at < values.rows(); ++at) {
       classes.empty() ? column.numbers.push_back(values(at, k))
                       : column.texts.push_back(classes.at(static_cast<std::size_t>(values(at, k))));

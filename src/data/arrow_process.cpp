@@ -1,0 +1,92 @@
+#include "data/arrow_process.hpp"
+
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <system_error>
+
+#include "core/fail.hpp"
+
+namespace mixden::detail {
+namespace {
+
+constexpr std::string_view program_name = "mixden-arrow";
+
+/// The one that the user names, or the one beside the running program, or a bare name to be looked up in PATH.
+std::string find_program() {
+  if (const char* const named = std::getenv("MIXDEN_ARROW"); named && *named != '\0') return named;
+  std::error_code error;
+  const auto beside = std::filesystem::read_symlink("/proc/self/exe", error).replace_filename(program_name);
+  return !error && std::filesystem::exists(beside, error) ? beside.string() : std::string(program_name);
+}
+
+/// Gives 0 or the number of the error.
+int spawn(pid_t& id, std::array<std::string, 3> words, int file, int socket) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, file, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
+  // In a group of its own it does not get the Ctrl-C that the caller may want to handle. It ends with the socket.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+  const int error = posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+}  // namespace
+
+ArrowProcess::ArrowProcess(std::string task, int descriptor, std::string_view purpose) {
+  std::array ends{-1, -1};
+  int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno;
+  socket_ = File(ends[0], program_name);
+  const File theirs(ends[1], program_name);
+  const std::string program = find_program();
+  if (error == 0) error = spawn(id_, {program, std::move(task), std::string(Message::protocol)}, descriptor, ends[1]);
+  if (error == ENOENT && program == program_name) {
+    fail<FileError>(
+        "{} needs the program {}, which is built only where Apache Arrow is installed. Build mixden in the conda "
+        "environment of its environment.yml, or see \"Parquet and Arrow\" in docs/installing.md",
+        purpose, program_name);
+  }
+  if (error != 0)
+    fail<FileError>("{} needs {}, which cannot run: {}", purpose, program, std::generic_category().message(error));
+}
+
+ArrowProcess::~ArrowProcess() {
+  if (id_ > 0) kill(id_, SIGKILL);
+  wait();
+}
+
+int ArrowProcess::wait() {
+  int status = 0;
+  while (id_ > 0 && waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  return status;
+}
+
+void ArrowProcess::send(const Message& message) {
+  // It stops reading only when it has failed, and then has said why.
+  if (!message.send(socket_.descriptor())) receive();
+}
+
+Message ArrowProcess::receive() {
+  std::optional<Message> message = Message::receive(socket_.descriptor());
+  if (message && message->kind() == Message::Kind::failure) fail<DataError>("{}", message->take_bytes());
+  if (message) return std::move(*message);
+  const int status = wait();
+  if (!WIFSIGNALED(status)) fail<DataError>("{} ended early, with status {}", program_name, WEXITSTATUS(status));
+  if (WTERMSIG(status) == SIGKILL) fail<DataError>("{} was killed, perhaps for lack of memory", program_name);
+  fail<DataError>("Apache Arrow's library crashed with signal {}; the file may be damaged", WTERMSIG(status));
+}
+
+}  // namespace mixden::detail

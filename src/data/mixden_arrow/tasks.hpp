@@ -1,0 +1,20 @@
+#pragma once
+
+#include <arrow/status.h>
+#include <unistd.h>
+
+#include <string_view>
+
+// The program is given the open file and a socket to the library, and never opens a path itself.
+namespace mixden::detail {
+
+inline constexpr int file_descriptor = STDIN_FILENO;
+inline constexpr int socket_descriptor = STDOUT_FILENO;
+
+/// Sends the schema and the batches. The task is read-parquet, or for Arrow's own forms read-file or read-stream.
+arrow::Status read_file(std::string_view task);
+
+/// Receives blocks of predictions until their end.
+arrow::Status write_parquet();
+
+}  // namespace mixden::detail
