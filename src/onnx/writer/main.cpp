@@ -17,7 +17,7 @@ int main() try {
     throw std::runtime_error("the model cannot be stored; ONNX's files hold at most 2 GB");
   onnx::checker::check_model(model);
   // With types checked, and every contradiction an error. It adds to the model, and so comes after the writing.
-  onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), {true, 1});
+  onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), onnx::ShapeInferenceOptions(true, 1));
   std::cerr << "written";
   return 0;
 } catch (const std::exception& error) {
