@@ -2,20 +2,12 @@
 #include <functional>
 
 #include "bindings.hpp"
-#include "core/fail.hpp"
 #include "mixden/operations.hpp"
 
 namespace mixden::python {
 namespace {
 
 using namespace py::literals;
-
-/// Rows come first.
-Array to_array(const Tensor& tensor) {
-  std::vector<py::ssize_t> shape{static_cast<py::ssize_t>(tensor.rows())};
-  shape.insert(shape.end(), tensor.shape().begin(), tensor.shape().end());
-  return Array(shape, tensor.values().data());
-}
 
 /// A number serves every row. An array has one value of the given shape for each row.
 Tensor to_tensor(const Array& array, std::size_t rows, const Shape& shape) {
@@ -67,13 +59,8 @@ py::tuple modes(const Distribution& self, int count) {
   return py::make_tuple(to_array(found.locations), to_array(found.log_prob));
 }
 
-auto highest_density_region(const Distribution& self, double level) {
-  std::vector<std::vector<std::pair<double, double>>> rows;
-  for (const std::vector<Interval>& region : interruptibly([&] { return self.highest_density_region(level); })) {
-    auto& intervals = rows.emplace_back();
-    for (const auto& [low, high] : region) intervals.emplace_back(low, high);
-  }
-  return rows;
+py::list highest_density_region(const Distribution& self, double level) {
+  return to_list(interruptibly([&] { return self.highest_density_region(level); }));
 }
 
 py::array sample(const Distribution& self, std::size_t draws, std::uint64_t seed) {

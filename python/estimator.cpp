@@ -1,41 +1,42 @@
 #include "mixden/estimator.hpp"
 
-#include <pybind11/stl/filesystem.h>
-
 #include "bindings.hpp"
-#include "core/fail.hpp"
-#include "core/text.hpp"
 #include "mixden/callbacks.hpp"
+#include "mixden/checkpoint.hpp"
+#include "mixden/conformal.hpp"
+#include "mixden/cross_validation.hpp"
 #include "mixden/explanation.hpp"
 #include "mixden/fit.hpp"
+#include "mixden/inspect.hpp"
+#include "mixden/report.hpp"
 
+// A fitted estimator never changes: training and calibrating give a new one. So other Python threads may use it
+// meanwhile, and an interruption leaves it as it was.
 namespace mixden::python {
 namespace {
 
 using namespace py::literals;
+using Numbers = std::vector<double>;
 
-/// Each column is an array of numbers, or a list of texts.
-void add_columns(std::vector<Table::Column>& table, const std::vector<std::string>& names, const py::list& columns) {
-  if (columns.size() != names.size())
-    detail::fail<ShapeError>("{} column(s) were given for {}", columns.size(), detail::list_names(names));
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    if (py::isinstance<py::list>(columns[k])) {
-      table.push_back({.name = names[k], .texts = columns[k].cast<std::vector<std::string>>()});
-    } else {
-      const auto numbers = columns[k].cast<Array>();
-      table.push_back({names[k], {numbers.data(), numbers.data() + numbers.size()}});
-    }
-  }
+/// The calls that take a source tell their notes, and work in blocks.
+class WholeTable final : public TableSource {
+ public:
+  explicit WholeTable(const py::dict& columns) : table_(to_table(columns)) {}
+
+  std::optional<Table> next() override { return std::exchange(table_, std::nullopt); }
+
+ private:
+  std::optional<Table> table_;
+};
+
+/// As the tool prints a result with --json, and without.
+template <class Result>
+std::pair<std::string, std::string> written(const Result& result) {
+  return {to_json(result), to_string(result)};
 }
 
-/// The names of X's columns, and the columns. Besides the features, they may hold weights and censoring.
-using NamedColumns = std::pair<std::vector<std::string>, py::list>;
-
-Table table_of(const Estimator& estimator, const NamedColumns& x, const std::optional<py::list>& y = {}) {
-  std::vector<Table::Column> columns;
-  add_columns(columns, x.first, x.second);
-  if (y) add_columns(columns, estimator.options().targets, *y);
-  return Table(std::move(columns));
+void tell_notes(const Evaluation& scores, const Notify& notify) {
+  for (const std::string& note : scores.notes) notify({Notice::Kind::note, note});
 }
 
 Estimator create(const py::dict& given) {
@@ -45,12 +46,7 @@ Estimator create(const py::dict& given) {
     const auto name = item.first.cast<std::string>();
     const auto option = std::ranges::find(known, name, &OptionDescription::name);
     if (option == known.end()) detail::fail<ArgumentError>("there is no option \"{}\"", name);
-    const auto set = [&]<class T>(T EstimatorOptions::* field) { options.*field = item.second.cast<T>(); };
-    try {
-      std::visit(set, option->field);
-    } catch (const py::cast_error&) {
-      detail::fail<ArgumentError>("{} cannot be {}", name, py::repr(item.second).cast<std::string>());
-    }
+    std::visit([&](auto field) { set_option(options.*field, name, item.second); }, option->field);
   }
   return Estimator(options);
 }
@@ -62,61 +58,217 @@ py::dict as_dict(const EstimatorOptions& options) {
   return values;
 }
 
-/// It trains a copy. So other Python threads may use the original meanwhile, and an interruption leaves it as it was.
-std::unique_ptr<Estimator> trained(const Estimator& self, const NamedColumns& x, const py::list& y,
-                                   std::optional<int> more_epochs, int threads,
-                                   const std::optional<std::filesystem::path>& log_dir) {
-  const Table table = table_of(self, x, y);
+py::dict chosen(const Estimator& self) {
+  const Candidate settings = self.chosen();
+  return py::dict("family"_a = settings.family, "components"_a = settings.components, "joint"_a = settings.joint,
+                  "dropout"_a = settings.dropout, "decay"_a = settings.decay, "epochs"_a = settings.epochs,
+                  "widening"_a = settings.widening);
+}
+
+auto trained(const Estimator& self, const py::dict& columns, const std::optional<py::dict>& validation_columns,
+             std::optional<int> more_epochs, const Run& settings) {
+  const Table table = to_table(columns);
+  const Table validation = validation_columns ? to_table(*validation_columns) : Table();
+  const auto train = [&, validates = validation_columns.has_value()](const Notify& notify) {
+    EstimatorRun run = settings.start(notify);
+    if (validates) run.validation = &validation;
+    Estimator copy = self;
+    more_epochs ? copy.partial_fit(table, *more_epochs, run) : copy.fit(table, run);
+    return copy;
+  };
+  return listening(train, settings.verbose);
+}
+
+/// A new model that has taken no step. It knows the classes of both tables, as it would those of validation rows.
+Estimator untrained(const Estimator& self, const py::dict& columns, const py::dict& class_columns, int epochs) {
+  struct FinishAtOnce final : Callback {
+    void on_begin(Training& training) override { training.finish(); }
+  };
+  const Table table = to_table(columns);
+  const Table classes = to_table(class_columns);
   return interruptibly([&] {
-    auto copy = std::make_unique<Estimator>(self);
-    EstimatorRun run{.threads = threads};
-    if (log_dir) run.callbacks.emplace_back(TensorBoard(*log_dir));
-    more_epochs ? copy->partial_fit(table, *more_epochs, run) : copy->fit(table, run);
+    Estimator copy = self;
+    copy.partial_fit(table, epochs, {.callbacks = {FinishAtOnce()}, .validation = &classes});
     return copy;
   });
 }
 
-/// With what the user should know of the rows.
-std::pair<Distribution, std::vector<std::string>> predict(const Estimator& self, const NamedColumns& x) {
-  const Table table = table_of(self, x);
-  return interruptibly([&] { return std::pair(self.predict(table), self.notes(table)); });
+auto cross_validated(const Estimator& self, const py::dict& columns, int folds, const Numbers& levels,
+                     const Run& settings) {
+  const Table table = to_table(columns);
+  const auto validate = [&](const Notify& notify) {
+    const CrossValidation result =
+        cross_validate(self.options(), table, {folds, {levels}, settings.verbose, settings.threads, notify});
+    tell_notes(result.scores, notify);
+    return written(result);
+  };
+  return listening(validate, settings.verbose);
 }
 
-double score(const Estimator& self, const NamedColumns& x, const py::list& y) {
-  const Table table = table_of(self, x, y);
+Estimator calibrated(const Estimator& self, const py::dict& columns) {
+  const Table table = to_table(columns);
+  return interruptibly([&] {
+    Estimator copy = self;
+    copy.calibrate(table);
+    return copy;
+  });
+}
+
+/// For the calls that tell nothing themselves.
+template <class Query>
+auto with_notes(const Estimator& self, const py::dict& columns, Query query) {
+  const Table table = to_table(columns);
+  return interruptibly([&] { return std::pair(std::invoke(query, self, table), self.notes(table)); });
+}
+
+auto predicted(const Estimator& self, const py::dict& columns) {
+  return with_notes(self, columns, &Estimator::predict);
+}
+
+auto interval(const Estimator& self, const py::dict& columns, double level) {
+  const auto query = [=](const Estimator& estimator, const Table& table) {
+    return estimator.conformal_interval(table, level);
+  };
+  const auto [bounds, notes] = with_notes(self, columns, query);
+  return std::pair(py::make_tuple(to_array(bounds.low), to_array(bounds.high)), notes);
+}
+
+auto region(const Estimator& self, const py::dict& columns, double level, int target) {
+  const auto query = [=](const Estimator& estimator, const Table& table) {
+    return estimator.conformal_region(table, level, target);
+  };
+  const auto [regions, notes] = with_notes(self, columns, query);
+  return std::pair(to_list(regions), notes);
+}
+
+double scored(const Estimator& self, const py::dict& columns) {
+  const Table table = to_table(columns);
   return interruptibly([&] { return self.score(table); });
 }
 
-/// As JSON, with what the user should know of the rows.
-std::pair<std::string, std::vector<std::string>> explained(const Estimator& self, const NamedColumns& x,
-                                                           const std::optional<py::list>& y,
-                                                           std::optional<std::size_t> row, const std::string& target,
-                                                           double quantile, std::uint64_t seed) {
-  const Table table = table_of(self, x, y);
-  const ExplainOptions options{target, quantile, seed};
-  return interruptibly([&] {
-    return std::pair(row ? to_json(explain_row(self, table, *row, options)) : to_json(explain(self, table, options)),
-                     self.notes(table));
+Array log_prob(const Estimator& self, const py::dict& columns) {
+  const Table table = to_table(columns);
+  return to_array(interruptibly([&] { return self.log_prob(table); }));
+}
+
+template <class Tabulate>
+std::pair<py::dict, Texts> tabulated(const py::dict& columns, Tabulate tabulate) {
+  WholeTable source(columns);
+  const auto [blocks, notes] = listening([&](const Notify& notify) {
+    std::vector<Predictions> taken;
+    const TakePredictions take = [&](const Predictions& block) { taken.push_back({block.rows, block.columns}); };
+    tabulate(source, take, notify);
+    return taken;
   });
+  return {to_dict(blocks), notes};
+}
+
+auto predictions(const Estimator& self, const py::dict& columns, const py::dict& given) {
+  PredictOptions options;
+  const auto set = [&](auto& field, const char* name) {
+    if (given.contains(name)) set_option(field, name, given[name]);
+  };
+  set(options.quantiles, "quantiles");
+  set(options.modes, "modes");
+  set(options.intervals, "intervals");
+  set(options.regions, "regions");
+  set(options.uncertainty, "uncertainty");
+  set(options.log_prob, "log_prob");
+  set(options.above, "above");
+  set(options.shortfall, "shortfall");
+  return tabulated(columns, [&](TableSource& source, const TakePredictions& take, const Notify& notify) {
+    prediction_table(self, source, options, take, notify);
+  });
+}
+
+auto samples(const Estimator& self, const py::dict& columns, std::size_t draws, std::uint64_t seed) {
+  return tabulated(columns, [&](TableSource& source, const TakePredictions& take, const Notify& notify) {
+    sample_table(self, source, draws, seed, take, notify);
+  });
+}
+
+auto evaluated(const Estimator& self, const py::dict& columns, const Numbers& levels, std::uint64_t seed) {
+  WholeTable source(columns);
+  return listening([&](const Notify& notify) {
+    const Evaluation scores = self.evaluate(source, {levels, seed}, notify);
+    tell_notes(scores, notify);
+    return written(scores);
+  });
+}
+
+auto reported(const Estimator& self, const py::dict& columns, const Numbers& levels, std::uint64_t seed,
+              const std::string& title) {
+  WholeTable source(columns);
+  return listening([&](const Notify& notify) {
+    const auto [scores, html] = report(self, source, {title, {levels, seed}, notify});
+    tell_notes(scores, notify);
+    return std::pair(written(scores), html);
+  });
+}
+
+auto explained(const Estimator& self, const py::dict& columns, std::optional<std::size_t> row,
+               const std::string& target, double quantile, std::uint64_t seed) {
+  WholeTable source(columns);
+  return listening([&](const Notify& notify) {
+    const ExplainOptions options{target, quantile, seed, notify};
+    return row ? written(explain_row(self, source, *row, options)) : written(explain(self, source, options));
+  });
+}
+
+Estimator with_sides(const Estimator& self, const std::string& weight, const std::string& group,
+                     const Texts& right_censored, const Texts& left_censored, const Texts& upper_bound) {
+  return with_side_columns(self, {weight, group, right_censored, left_censored, upper_bound});
 }
 
 }  // namespace
 
+EstimatorRun Run::start(const Notify& notify) const {
+  EstimatorRun run{.progress = verbose, .threads = threads, .notify = notify};
+  if (log_dir) run.callbacks.emplace_back(TensorBoard(*log_dir));
+  if (!checkpoint) return run;
+  // This throws for a file of another kind, which must not be replaced.
+  std::error_code absent;
+  if (!std::filesystem::is_empty(*checkpoint, absent) && !absent && holds_unfinished_run(*checkpoint))
+    run.resume_from = *checkpoint;
+  run.callbacks.emplace_back(Checkpoint(*checkpoint));
+  return run;
+}
+
 void bind_estimator(py::module_& module) {
   module.def("default_options", [] { return as_dict({}); });
+
+  py::class_<Run>(module, "Run")
+      .def(py::init<int, bool, std::optional<Path>, std::optional<Path>>(), "threads"_a, "verbose"_a, "log_dir"_a,
+           "checkpoint"_a);
 
   const py::call_guard<py::gil_scoped_release> without_gil;
   py::class_<Estimator>(module, "Estimator")
       .def(py::init(&create), "options"_a)
       .def_static("load", &Estimator::load, "path"_a, without_gil)
       .def("save", &Estimator::save, "path"_a, without_gil)
-      .def("trained", trained, "x"_a, "y"_a, "more_epochs"_a, "threads"_a, "log_dir"_a)
-      .def("predict", predict, "x"_a)
-      .def("score", score, "x"_a, "y"_a)
-      .def("explain", explained, "x"_a, "y"_a, "row"_a, "target"_a, "quantile"_a, "seed"_a)
+      .def("trained", trained, "table"_a, "validation"_a, "more_epochs"_a, "run"_a)
+      .def("untrained", untrained, "table"_a, "classes"_a, "epochs"_a)
+      .def("cross_validate", cross_validated, "table"_a, "folds"_a, "levels"_a, "run"_a)
+      .def("calibrated", calibrated, "table"_a)
+      .def("with_side_columns", with_sides, "weight"_a, "group"_a, "right_censored"_a, "left_censored"_a,
+           "upper_bound"_a, without_gil)
+      .def("predict", predicted, "table"_a)
+      .def("prediction_table", predictions, "table"_a, "options"_a)
+      .def("sample_table", samples, "table"_a, "draws"_a, "seed"_a)
+      .def("conformal_interval", interval, "table"_a, "level"_a)
+      .def("conformal_region", region, "table"_a, "level"_a, "target"_a)
+      .def("score", scored, "table"_a)
+      .def("log_prob", log_prob, "table"_a)
+      .def("evaluate", evaluated, "table"_a, "levels"_a, "seed"_a)
+      .def("report", reported, "table"_a, "levels"_a, "seed"_a, "title"_a)
+      .def("explain", explained, "table"_a, "row"_a, "target"_a, "quantile"_a, "seed"_a)
       .def("options", [](const Estimator& self) { return as_dict(self.options()); })
+      .def("chosen", chosen)
+      .def("classes", &Estimator::classes, "target"_a)
+      .def("describe_columns", &Estimator::describe_columns)
+      .def("summary", [](const Estimator& self) { return summary(self); })
+      .def("is_calibrated", [](const Estimator& self) { return is_calibrated(self.model()); })
       .def("has_known_order", &Estimator::has_known_order)
-      .def("warnings", &Estimator::warnings)
       .def("history", [](const Estimator& self) { return history_of(self.model()).series; });
 }
 

@@ -21,6 +21,8 @@ void translate(std::exception_ptr error) {
 PYBIND11_MODULE(_core, module) {
   module.attr("__version__") = MIXDEN_VERSION;
   pybind11::register_local_exception_translator(translate);
+  mixden::python::bind_columns(module);
   mixden::python::bind_distribution(module);
   mixden::python::bind_estimator(module);
+  mixden::python::bind_files(module);
 }

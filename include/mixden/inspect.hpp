@@ -2,9 +2,13 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
-// What a file that mixden saved holds. Each throws FileError for any other file, or a damaged one.
+// For front ends, such as the tool and the Python package. What takes a path throws FileError for a file that mixden
+// did not save, or a damaged one.
 namespace mixden {
+
+class Estimator;
 
 /// As `mixden inspect` prints it, with every text that the file holds.
 std::string describe_file(const std::filesystem::path& path);
@@ -13,5 +17,19 @@ std::string describe_file_as_json(const std::filesystem::path& path);
 
 /// Whether it was saved during a run that has not ended, so that replacing it would lose work.
 bool holds_unfinished_run(const std::filesystem::path& path);
+
+/// The options of these names, which say how a row counts and are no part of the network.
+struct SideColumns {
+  std::string weight{};
+  std::string group{};
+  std::vector<std::string> right_censored{};
+  std::vector<std::string> left_censored{};
+  std::vector<std::string> upper_bound{};
+};
+
+/// A fitted estimator as `Estimator::load` would give it, but with these columns in place of its own. So one that was
+/// fitted without weights can be scored, or trained on, with them. Throws ArgumentError if they do not suit the
+/// targets.
+Estimator with_side_columns(const Estimator& estimator, const SideColumns& columns);
 
 }  // namespace mixden

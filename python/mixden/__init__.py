@@ -1,6 +1,20 @@
-"""Mixture density networks, as a scikit-learn estimator."""
+"""Mixture density networks, as scikit-learn estimators."""
 
+from ._classifier import MixtureDensityClassifier
+from ._commands import import_keras, inspect, load, query
 from ._core import Distribution, __version__
-from ._regressor import MixtureDensityRegressor, load
+from ._regressor import MixtureDensityRegressor
+from ._results import Report, Result
 
-__all__ = ["Distribution", "MixtureDensityRegressor", "__version__", "load"]
+__all__ = [
+    "Distribution",
+    "MixtureDensityClassifier",
+    "MixtureDensityRegressor",
+    "Report",
+    "Result",
+    "__version__",
+    "import_keras",
+    "inspect",
+    "load",
+    "query",
+]

@@ -1,68 +1,31 @@
-"""The Python package. MIXDEN_TOOL is the path of the command-line tool."""
+"""The regressor, its parameters and its distributions."""
 
-import copy
-import io
 import json
-import os
-import pickle
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from common import QUICK, TINY, X, Y, forked
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from sklearn.base import RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_regressors_train, parametrize_with_checks
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import mixden
 from mixden import MixtureDensityRegressor
-
-QUICK: dict[str, Any] = {"hidden": (16,), "epochs": 60, "threads": 1}
-
-
-def forked(rows: int) -> tuple[Any, Any]:
-    """y = x ± 2, with noise of 0.1."""
-    generator = np.random.default_rng(0)
-    x = generator.uniform(-1, 1, (rows, 1))
-    return x, x[:, 0] + generator.choice([-2, 2], rows) + generator.normal(0, 0.1, rows)
-
-
-X, Y = forked(600)
 
 
 @pytest.fixture(scope="module")
 def fitted() -> MixtureDensityRegressor:
     return MixtureDensityRegressor(2, epochs=200, ensemble=1).fit(X, Y)
-
-
-def tool(*arguments: object, text: str = "") -> str:
-    return subprocess.check_output([os.environ["MIXDEN_TOOL"], *map(str, arguments)], input=text, text=True)
-
-
-class ScoredByR2(MixtureDensityRegressor):
-    score = RegressorMixin.score
-
-
-# The checks' targets are a few whole numbers.
-@pytest.mark.filterwarnings("ignore:.*reached the scale floor")
-@parametrize_with_checks([MixtureDensityRegressor(2, **QUICK)])
-def test_scikit_learns_checks(estimator: Any, check: Any) -> None:
-    # This one takes score() for R², and ours is a log-likelihood.
-    check(ScoredByR2(**estimator.get_params()) if check.func is check_regressors_train else estimator)
 
 
 def test_queries_agree_with_scipy_and_find_both_branches(fitted: MixtureDensityRegressor) -> None:
@@ -98,22 +61,13 @@ def test_queries_agree_with_scipy_and_find_both_branches(fitted: MixtureDensityR
 
 def test_one_target_given_another() -> None:
     y = np.column_stack([Y, -Y + np.random.default_rng(1).normal(0, 0.1, len(Y))])
-    prediction = MixtureDensityRegressor(2, epochs=200).fit(X, y).predict_distribution([[0.0]] * 3)
+    prediction = (
+        MixtureDensityRegressor(2, epochs=200, ensemble=1, joint="mixture").fit(X, y).predict_distribution([[0.0]] * 3)
+    )
     assert prediction.sample(4).shape == (3, 4, 2)
     assert prediction.covariance().shape == (3, 2, 2)
     assert_array_equal(prediction.marginal(1).quantile(0.25), prediction.quantile(0.25)[:, 1])
     assert_allclose(prediction.conditional([0], [2, -2, 2]).mean(), [[-2], [2], [-2]], atol=0.2)
-
-
-def test_a_frame_may_hold_texts_gaps_and_constants() -> None:
-    side = np.where(Y > 0, "up", "down")
-    frame = pd.DataFrame({"x": np.where(np.arange(len(X)) % 10, X[:, 0], np.nan), "side": side, "one": 1.0})
-    frame.loc[1, "side"] = None
-    regressor = MixtureDensityRegressor(1, **QUICK).fit(frame, Y)
-    new = pd.DataFrame({"x": [0.5, 0.5], "side": ["up", "down"], "one": 1.0})
-    assert_allclose(regressor.predict(new), [2.5, -1.5], atol=0.3)
-    with pytest.warns(UserWarning, match="sideways"):
-        regressor.predict(new.assign(side="sideways"))
 
 
 def test_a_search_over_a_pipeline_on_two_processes_prefers_a_mixture() -> None:
@@ -139,70 +93,61 @@ def test_partial_fit_goes_on_from_where_it_was() -> None:
     assert regressor.score(X, Y) > first + 0.5
 
 
-def through_joblib(regressor: Any) -> Any:
-    joblib.dump(regressor, file := io.BytesIO())
-    file.seek(0)
-    return joblib.load(file)
-
-
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each)), through_joblib])
-def test_a_copy_predicts_trains_and_logs_on(duplicate: Callable[[Any], Any], tmp_path: Path) -> None:
-    original = MixtureDensityRegressor(2, hidden=(8,), log_dir=tmp_path).partial_fit(X, Y, epochs=3)
-    before = original.predict(X)
-    twin = duplicate(original)
-    assert_array_equal(twin.predict(X), before)
-    twin.partial_fit(X, Y, epochs=2)
-    logged = [event.value for event in EventAccumulator(str(tmp_path)).Reload().Scalars("loss")]
-    assert len(logged) == 5
-    assert_allclose(logged, twin.history_["loss"], rtol=1e-6)
-    assert_array_equal(original.predict(X), before)
-    assert_array_equal(original.partial_fit(X, Y, epochs=2).predict(X), twin.predict(X))
-
-
-def test_a_model_whose_features_the_tool_sorted_goes_by_names(tmp_path: Path) -> None:
-    table = pd.DataFrame({"wide": X[:, 0], "tall": 100 * Y, "y": Y})
-    table.to_csv(data := tmp_path / "data.csv", index=False)
-    command = [os.environ["MIXDEN_TOOL"], "fit", data, "--target", "y", "--epochs", "2", "--output", tmp_path / "m.h5"]
-    subprocess.run(command, check=True)
-    loaded = mixden.load(tmp_path / "m.h5")
-    assert_array_equal(loaded.predict(table[["wide", "tall"]]), loaded.predict(table[["tall", "wide"]]))
-    with pytest.raises(ValueError, match="by name"):
-        loaded.predict(table[["wide", "tall"]].to_numpy())
-
-
-def test_any_option_of_the_estimator_goes_by_name() -> None:
+@pytest.mark.parametrize("given", [{"missing": -999}, {"options": {"missing": ["-999"]}}])
+def test_an_option_is_a_parameter_or_goes_by_name(given):
     frame = pd.DataFrame({"x": np.where(Y > np.median(Y), -999, X[:, 0])})
-    regressor = MixtureDensityRegressor(epochs=1, options={"missing": ["-999"]}).fit(frame, Y)
-    with pytest.warns(UserWarning, match="missing in 2"):
+    regressor = MixtureDensityRegressor(**TINY, **given).fit(frame, Y)
+    with pytest.warns(UserWarning, match="missing in 2") as caught:
         marked, absent = regressor.predict(pd.DataFrame({"x": [-999, np.nan]}))
     assert marked == absent
-    for options, message in [({"mising": []}, "no option"), ({"epochs": 2}, "cannot hold"), ({"weight": 1}, "be 1")]:
-        with pytest.raises(ValueError, match=message):
-            MixtureDensityRegressor(options=options).fit(X, Y)
+    assert caught[0].filename == __file__
 
 
-def test_columns_of_censoring_and_ignored_ones_are_no_features() -> None:
-    frame = pd.DataFrame({"x": X[:, 0], "top": Y + 0.1, "copy": Y})
-    regressor = MixtureDensityRegressor(epochs=1, options={"upper_bound": ["top"], "ignore": ["copy"]}).fit(frame, Y)
-    assert_array_equal(regressor.predict(frame), regressor.predict(frame.assign(top=0.0, copy=0.0)))
+@pytest.mark.parametrize("bounds", [(-3.5, 3.5), {"y": (-3.5, 3.5)}, ["y=-3.5:3.5"]])
+def test_nothing_is_predicted_beyond_the_bounds(bounds):
+    prediction = MixtureDensityRegressor(1, **TINY, bounds=bounds).fit(X, Y).predict_distribution(X[:1])
+    assert_allclose(prediction.quantile([0, 1]), [[-3.5, 3.5]])
 
 
-def test_python_and_the_tool_fit_and_predict_the_same_bits(tmp_path: Path) -> None:
-    table = pd.DataFrame({"width": X[:, 0], "height": Y})
-    table.to_csv(data := tmp_path / "data.csv", index=False)
-    regressor = MixtureDensityRegressor(2, hidden=[8], epochs=5, random_state=7).fit(table[["width"]], table["height"])
-    regressor.save(tmp_path / "python.h5")
-    options = "--target height --components 2 --hidden 8 --epochs 5 --seed 7 --quiet"
-    tool("fit", data, *options.split(), "--output", tmp_path / "tool.h5")
-    ours = regressor.predict_distribution(table[["width"]])
-    for name in ("python.h5", "tool.h5"):
-        printed = tool("predict", tmp_path / name, data, "--quantiles", "0.9")
-        theirs = pd.read_csv(io.StringIO(printed), float_precision="round_trip")
-        assert_array_equal(theirs["height_mean"], ours.mean())
-        assert_array_equal(theirs["height_q0.9"], ours.quantile(0.9))
-        loaded = mixden.load(tmp_path / name)
-        assert loaded.get_params() == regressor.get_params()
-        assert_array_equal(loaded.predict(table[["width"]]), ours.mean())
+def test_an_exposure_scales_the_mean_and_ignored_columns_do_nothing():
+    frame = pd.DataFrame({"x": X[:, 0], "years": 1 + np.abs(Y), "notes": [[row] for row in range(len(X))]})
+    counts = np.random.default_rng(0).poisson(frame["years"])
+    regressor = MixtureDensityRegressor(**TINY, family="poisson", exposure="years", ignore="notes").fit(frame, counts)
+    doubled = frame[["x", "years"]].assign(years=2 * frame["years"])
+    assert_allclose(regressor.predict(doubled), 2 * regressor.predict(frame), rtol=1e-5)
+
+
+def test_a_missing_target_is_marginalised_out_and_a_row_without_any_is_left_out():
+    y = pd.DataFrame({"a": Y, "b": pd.array(-Y, dtype="Float64")})
+    y.loc[:99, "b"] = pd.NA
+    y.loc[:9, "a"] = np.nan
+    with pytest.warns(UserWarning, match="left out 10 of 600 rows"):
+        regressor = MixtureDensityRegressor(2, **TINY).fit(X, y)
+    of_a = regressor.predict_distribution(X[10:100]).marginal(0).log_prob(Y[10:100])
+    assert_allclose(regressor.log_prob(X[10:100], y[["b", "a"]][10:100]), of_a, rtol=1e-4)
+
+
+def test_one_of_several_targets_may_hold_classes():
+    y = pd.DataFrame({"size": Y, "side": np.where(X[:, 0] > 0, "right", "left")})
+    regressor = MixtureDensityRegressor(2, **QUICK).fit(X, y)
+    assert regressor.predict_table([[-0.8], [0.8]])["side_class"] == ["left", "right"]
+    assert_array_equal(np.isnan(regressor.predict([[0.0]])), [[False, True]])
+
+
+def test_conformal_sets_cover_although_the_model_is_poor():
+    x, y = forked(3000)
+    poor = MixtureDensityRegressor(1, **TINY).fit(X, Y / 3)
+    with pytest.raises(ValueError, match="not calibrated"):
+        poor.conformal_interval(x)
+    assert np.mean(poor.predict_distribution(x).cdf(y) > 0.95) > 0.3
+    low, high = poor.calibrate(x[:1500], y[:1500]).conformal_interval(x[1500:], 0.8)
+    assert np.mean((low <= y[1500:]) & (y[1500:] <= high)) == pytest.approx(0.8, abs=0.04)
+
+    good = MixtureDensityRegressor(2, **QUICK, conformal=0.4).fit(X, Y)
+    regions = good.conformal_region(x[:500], 0.8)
+    is_inside = [any(a <= value <= b for a, b in region) for region, value in zip(regions, y[:500], strict=True)]
+    assert np.mean(is_inside) == pytest.approx(0.8, abs=0.08)
+    assert {len(region) for region in regions} == {2}
 
 
 @pytest.mark.parametrize("epochs", [None, 10**6], ids=["in trial fits", "in the last fit"])
@@ -225,9 +170,20 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_keeps_the_old_model(epochs: in
 
 
 def test_bad_input_is_a_python_error_that_names_it(fitted: MixtureDensityRegressor, tmp_path: Path) -> None:
-    for parameters, phrase in [({"components": -2}, "components is -2"), ({"hidden": "wide"}, "hidden cannot be")]:
+    for parameters, phrase in [
+        ({"components": -2}, "components is -2"),
+        ({"hidden": "wide"}, "hidden cannot be"),
+        ({"bounds": (0, 1, 2)}, "bounds cannot be"),
+        ({"ignore": "x7"}, "x7"),
+        ({"ignore": "x0"}, "no column of X is left"),
+        ({"options": {"mising": []}}, "no option"),
+        ({"options": {"weight": 1}}, "weight cannot be 1"),
+        ({"options": {"epochs": 2}, "epochs": 3}, "cannot hold"),
+    ]:
         with pytest.raises(ValueError, match=phrase):
             MixtureDensityRegressor(**parameters).fit(X, Y)
+    with pytest.raises(ValueError, match='"up"; use MixtureDensityClassifier'):
+        MixtureDensityRegressor().fit(X, ["up"] * len(X))
     with pytest.raises(ValueError, match="gamma"):
         MixtureDensityRegressor(family="gamma").fit(X, Y)
     with pytest.raises(ValueError, match=r"shape \(3,\), but 2 row"):
@@ -241,8 +197,10 @@ def test_bad_input_is_a_python_error_that_names_it(fitted: MixtureDensityRegress
 
 
 def test_the_stubs_match_the_module(tmp_path: Path) -> None:
-    (tmp_path / "mypy.ini").write_text("[mypy]\nignore_missing_imports = True\n")
+    (tmp_path / "mypy.ini").write_text(
+        "[mypy]\nignore_missing_imports = True\n[mypy-sklearn.*,scipy.*,pytest.*]\nfollow_imports = skip\n"
+    )
     # pybind11's own metaclass, and its constructor that only raises, are no part of the interface.
-    (tmp_path / "allowed").write_text("mixden._core.[A-Za-z]+\nmixden._core.Distribution.__init__\n")
+    (tmp_path / "allowed").write_text("mixden._core.[A-Z][a-z]+\nmixden._core.(Column|Distribution).__init__\n")
     options = ["--mypy-config-file", "mypy.ini", "--allowlist", "allowed"]
     subprocess.run([sys.executable, "-m", "mypy.stubtest", "mixden._core", *options], cwd=tmp_path, check=True)
