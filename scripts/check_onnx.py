@@ -24,6 +24,14 @@ import pandas as pd
 
 TOLERANCE = 1e-4
 ROWS = 2000
+EXAMPLES = Path(__file__).parent.parent / "examples"
+POSES = EXAMPLES / "data/robot_arm.csv"
+# What an example takes after its folder.
+ARGUMENTS: dict[str, list[str | Path]] = {
+    "control_loop": [POSES],
+    "write_report": [POSES],
+    "parametric_embedding": ["5"],
+}
 
 
 def run(*command: str | Path) -> str:
@@ -82,11 +90,11 @@ def check_tables(build: Path, data: Path, folder: Path) -> bool:
 
 def check_examples(build: Path, folder: Path) -> bool:
     models = folder / "examples"
-    for source in sorted((Path(__file__).parent.parent / "examples").glob("*.cpp")):
+    for source in sorted(EXAMPLES.glob("*.cpp")):
         if not (own := models / source.stem).exists():
             unfinished = own.with_suffix(".unfinished")
             unfinished.mkdir(parents=True, exist_ok=True)
-            run(build / "examples" / source.stem, unfinished)
+            run(build / "examples" / source.stem, unfinished, *ARGUMENTS.get(source.stem, []))
             unfinished.rename(own)
     test: list[str | Path] = [build / "tests/onnx_test", "--gtest_filter=SavedModels.*"]
     return subprocess.run(test, env=os.environ | {"MIXDEN_ONNX_MODELS": str(models)}, check=False).returncode == 0

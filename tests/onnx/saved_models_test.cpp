@@ -8,6 +8,7 @@
 #include "estimator/options.hpp"
 #include "estimator/schema.hpp"
 #include "graph/operations/input.hpp"
+#include "layers/model.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/stepper.hpp"
 #include "onnx/runtime.hpp"
@@ -86,21 +87,29 @@ class SavedModels : public Runtime {
     }
   }
 
-  /// Whether it exports.
-  bool check(const std::filesystem::path& path) {
-    SCOPED_TRACE(path);
-    const Model model = load(path);
-    const std::string reason = refusal(model, {});
-    const bool exports = reason.empty() || refusal(model, {.moments = false}).empty();
-    std::cout << path.filename().string() << (exports ? " exports" : " is refused")
-              << (exports && !reason.empty() ? " without moments" : "") << (reason.empty() ? "" : ": ") << reason
-              << '\n';
-    if (detail::attached_options(model)) {
-      check_estimator(Estimator::load(path));
-    } else if (exports) {
-      check_model(model, {.moments = reason.empty()});
+  /// Gives how many export: the model, or else the functions that a module exposed.
+  int check(const Model& model, const std::string& name) {
+    SCOPED_TRACE(name);
+    if (!model.body().signature) {
+      int count = 0;
+      for (const auto& [path, child] : model.body().children)
+        count += child.kind() == "function" ? check(model.part(path), fmt::format("{} {}", name, path)) : 0;
+      return count;
     }
-    return exports;
+    const std::string reason = refusal(model, {});
+    std::cout << name << ": " << (reason.empty() ? "exports" : reason) << '\n';
+    if (!reason.empty() && !refusal(model, {.moments = false}).empty()) return 0;
+    check_model(model, {.moments = reason.empty()});
+    return 1;
+  }
+
+  int check(const std::filesystem::path& path) {
+    const Model model = load(path);
+    if (!detail::attached_options(model)) return check(model, path.filename());
+    SCOPED_TRACE(path);
+    check_estimator(Estimator::load(path));
+    std::cout << path.filename().string() << ": exports\n";
+    return 1;
   }
 
  private:
@@ -110,13 +119,13 @@ class SavedModels : public Runtime {
 TEST_F(SavedModels, AnswerAlikeIfTheyExport) {
   const char* root = std::getenv("MIXDEN_ONNX_MODELS");
   if (!root) {
-    for (const std::string name : {"ensemble", "estimator", "families", "layers", "sequences"})
-      EXPECT_TRUE(check(source_file("tests/frozen/format_1/" + name + ".h5")));
+    for (const std::string name : {"ensemble", "estimator", "families", "layers", "module", "sequences"})
+      EXPECT_EQ(check(source_file("tests/frozen/format_1/" + name + ".h5")), 1);
     return;
   }
   int count = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root))
-    count += entry.path().extension() == ".h5" && check(entry.path()) ? 1 : 0;
+    count += entry.path().extension() == ".h5" ? check(entry.path()) : 0;
   EXPECT_GT(count, 0);
 }
 
