@@ -51,6 +51,7 @@ struct TruncatedNormalFamily {
   }
 
   // Most of the normal usually lies inside, and then rejection is quicker than the quantile.
+  // src/onnx/draws.cpp repeats these steps in plain operations.
   T draw(Generator& generator) const {
     for (int attempt = 0; attempt < 3; ++attempt) {
       if (const T x = loc + scale * generator.normal(); low <= x && x <= high) return x;

@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/files.hpp"
 #include "estimator/options.hpp"
+#include "estimator/saved_fields.hpp"
 #include "graph/operations/input.hpp"
 #include "graph/recurrence.hpp"
 #include "graph/traversal.hpp"
@@ -21,6 +22,8 @@ namespace {
 class Export {
  public:
   Export(const Model& model, const OnnxOptions& options) : options_(options) {
+    if (attached_json(model, ".forecaster", "the design"))
+      fail<ArgumentError>("cannot export a forecaster, since its network reads histories that only mixden prepares");
     if (attached_options(model)) {
       add_estimator(model, Schema::of(model));
     } else {

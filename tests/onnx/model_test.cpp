@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "estimator/saved_fields.hpp"
 #include "graph/node.hpp"
 #include "mixden/mixden.hpp"
 #include "onnx/runtime.hpp"
@@ -127,6 +128,9 @@ TEST(OnnxRefusal, NamesWhatAModelNeedsAndLeavesTheOldFile) {
   EXPECT_TRUE(refuses(Truncated(Tweedie(exp(x), 1.0, 1.5), 0.0, 5.0), "tweedie"));
   EXPECT_TRUE(refuses({{"input", x}}, "named \"input\""));
   EXPECT_TRUE(refuses({{"\xff", x}}, "UTF-8"));
+  Model forecaster = small_model();
+  detail::attach_json(forecaster, ".forecaster", detail::Json::object());
+  EXPECT_TRUE(throws<ArgumentError>([&] { export_onnx(forecaster, path); }, {"cannot export a forecaster"}));
   EXPECT_EQ(read_file(path), "old");
 }
 
