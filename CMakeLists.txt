@@ -21,13 +21,14 @@ add_library(mixden STATIC ${library_sources})
 target_include_directories(mixden PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(mixden PUBLIC cxx_std_20)
 set_source_files_properties(src/core/release.cpp PROPERTIES COMPILE_DEFINITIONS MIXDEN_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(src/graph/orthogonal.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${EIGEN3_INCLUDE_DIR}")
+set_source_files_properties(src/graph/orthogonal.cpp PROPERTIES COMPILE_OPTIONS
+  "-isystem;$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(mixden PRIVATE $<BUILD_INTERFACE:mixden_internal> $<BUILD_INTERFACE:Boost::headers> HDF5::HDF5
                                      Iconv::Iconv PkgConfig::libzip PkgConfig::utf8proc PkgConfig::xxhash ZLIB::ZLIB)
 # Two files include the date library, and only its time zones are not in a header.
 set_source_files_properties(src/data/dates.cpp PROPERTIES COMPILE_DEFINITIONS ONLY_C_LOCALE=1)
 set_source_files_properties(src/data/arrow_times.cpp PROPERTIES COMPILE_DEFINITIONS
-  "ONLY_C_LOCALE=1;$<TARGET_PROPERTY:date::date-tz,INTERFACE_COMPILE_DEFINITIONS>")
+  "$<TARGET_PROPERTY:date::date-tz,INTERFACE_COMPILE_DEFINITIONS>")
 target_link_libraries(mixden INTERFACE $<LINK_ONLY:date::date-tz>)
 target_include_directories(mixden SYSTEM PRIVATE $<TARGET_PROPERTY:date::date,INTERFACE_INCLUDE_DIRECTORIES>)
 mixden_configure(mixden)

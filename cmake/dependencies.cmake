@@ -1,7 +1,17 @@
-find_package(Boost 1.74 REQUIRED)
+# The compiler of a conda environment goes with that environment's libraries, and CMake would prefer the system's.
+string(FIND "${CMAKE_CXX_COMPILER}" "$ENV{CONDA_PREFIX}/" conda_position)
+if(NOT "$ENV{CONDA_PREFIX}" STREQUAL "" AND conda_position EQUAL 0)
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(date REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # Without it, its fmt/core.h lacks fmt::format.
+  set_property(TARGET fmt::fmt APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)

@@ -11,6 +11,10 @@ function(mixden_configure target)
   # Without contraction, only the fused multiply-adds that a kernel asks for exist, so every path rounds alike.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
                                            -fno-semantic-interposition $<$<BOOL:${MIXDEN_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # It takes every member of a JSON object for a reference into the temporary string that named it.
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference)
+  endif()
   if(MIXDEN_COVERAGE)
     # Counters in the SIMD kernels would make training many times slower.
     target_compile_options(${target} PRIVATE --coverage -fprofile-update=single

@@ -111,7 +111,8 @@ class ArrowSource final : public TableSource {
     const auto is_among = [](const std::vector<std::string>& names, const Field& field) {
       return std::ranges::count(names, field.cells.heading.name) > 0;
     };
-    std::ranges::stable_partition(fields_, [&](const Field& field) { return is_among(pandas.index, field); });
+    std::ranges::sort(fields_, {},
+                      [&](const Field& field) { return std::pair(!is_among(pandas.index, field), field.child); });
     for (Field& field : fields_) {
       field.cells.heading.is_categorical |= is_among(pandas.categorical, field);
       if (field.cells.heading.name.starts_with("__index_level_")) field.cells.heading.name.clear();

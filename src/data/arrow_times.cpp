@@ -4,9 +4,9 @@
 
 #include <cmath>
 #include <optional>
-#include <sstream>
 
 #include "core/fail.hpp"
+#include "data/dates.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -51,12 +51,9 @@ void add_clock(std::string& text, std::int64_t seconds, std::int64_t nanoseconds
 std::optional<int> fixed_offset(const std::string& zone) {
   if (zone == "UTC" || zone == "Z") return 0;
   if (!zone.starts_with('+') && !zone.starts_with('-')) return std::nullopt;
-  std::istringstream in(zone);
-  std::chrono::minutes offset{};
-  date::fields<std::chrono::seconds> unused;
-  date::from_stream(in, zone.size() == 6 ? "%Ez" : "%z", unused, static_cast<std::string*>(nullptr), &offset);
-  if (in.fail() || std::chrono::abs(offset) >= date::days(1)) return std::nullopt;
-  return static_cast<int>(offset.count());
+  const std::optional<Moment> midnight = parse_date("00:00" + zone, true);
+  if (!midnight) return std::nullopt;
+  return static_cast<int>(std::lround((midnight->local - midnight->universal) * day_seconds / 60));
 }
 
 }  // namespace

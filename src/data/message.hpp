@@ -31,6 +31,8 @@ class Message {
   explicit Message(Kind kind);
   Kind kind() const { return kind_; }
 
+  /// Keeps the memory, for another message of the kind.
+  void clear() { content_.clear(); }
   void put_number(std::int64_t number);
   void put_bytes(std::string_view bytes);
   /// Both throw std::out_of_range past the end. The bytes live as long as the message.

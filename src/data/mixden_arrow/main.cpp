@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
   setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
   const arrow::Status status = run(argv[1], argv[2]);
   Message last(status.ok() ? Message::Kind::end : Message::Kind::failure);
-  last.put_bytes(status.message());
+  // The detail is the system's reason, such as a full disk.
+  last.put_bytes(status.detail() ? status.message() + ": " + status.detail()->ToString() : status.message());
   return last.send(socket_descriptor) && status.ok() ? 0 : 1;
 }

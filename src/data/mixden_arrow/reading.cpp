@@ -22,19 +22,19 @@ namespace mixden::detail {
 namespace {
 
 using arrow::Status;
+using Type = std::shared_ptr<arrow::DataType>;
 using Input = std::shared_ptr<arrow::io::RandomAccessFile>;
 
 /// The type whose buffers an array has.
-const arrow::DataType& stored(const arrow::DataType& type) {
-  if (type.id() != arrow::Type::EXTENSION) return type;
-  return *static_cast<const arrow::ExtensionType&>(type).storage_type();
+Type stored(const Type& type) {
+  return type->id() == arrow::Type::EXTENSION ? static_cast<const arrow::ExtensionType&>(*type).storage_type() : type;
 }
 
 /// The library has no use for nested values or bytes, which may be whole images.
-bool is_wanted(const arrow::DataType& declared) {
-  const arrow::DataType& type = stored(declared);
-  const arrow::Type::type id = type.id();
-  if (id == arrow::Type::DICTIONARY) return is_wanted(*static_cast<const arrow::DictionaryType&>(type).value_type());
+bool is_wanted(const Type& declared) {
+  const Type type = stored(declared);
+  const arrow::Type::type id = type->id();
+  if (id == arrow::Type::DICTIONARY) return is_wanted(static_cast<const arrow::DictionaryType&>(*type).value_type());
   return !arrow::is_nested(id) && !arrow::is_binary(id) && id != arrow::Type::BINARY_VIEW &&
          id != arrow::Type::FIXED_SIZE_BINARY;
 }
@@ -71,7 +71,7 @@ void put_numbers(Message& message, std::initializer_list<std::int64_t> numbers) 
 
 /// Of an array without children. In the C interface, viewed strings have a last buffer with the sizes of the others.
 void put(Message& message, const arrow::ArrayData& array) {
-  const bool has_views = stored(*array.type).id() == arrow::Type::STRING_VIEW;
+  const bool has_views = stored(array.type)->id() == arrow::Type::STRING_VIEW;
   put_numbers(message,
               {array.length, array.GetNullCount(), array.offset, std::ssize(array.buffers) + (has_views ? 1 : 0)});
   std::vector<std::int64_t> sizes;
@@ -100,13 +100,14 @@ Status send_table(const arrow::Schema& schema, std::int64_t rows, arrow::RecordB
   ARROW_RETURN_NOT_OK(send(heading));
 
   std::int64_t sent = 0;
+  Message message(Message::Kind::batch);
   for (arrow::Result<std::shared_ptr<arrow::RecordBatch>> next : batches) {
     ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<arrow::RecordBatch> batch, std::move(next));
     ARROW_RETURN_NOT_OK(batch->Validate());
-    Message message(Message::Kind::batch);
+    message.clear();
     put_numbers(message, {batch->num_rows(), 0, 0, 0, schema.num_fields()});
     for (int k = 0; const std::shared_ptr<arrow::Field>& field : schema.fields()) {
-      if (!is_wanted(*field->type())) {
+      if (!is_wanted(field->type())) {
         put_numbers(message, {0, 0, 0, 0, 0, 0});
         k += batch->num_columns() == schema.num_fields() ? 1 : 0;
         continue;
@@ -152,7 +153,7 @@ Status read_parquet(const Input& input) {
   ARROW_RETURN_NOT_OK(reader->GetSchema(&schema));
   std::vector<int> columns;
   for (const parquet::arrow::SchemaField& each : reader->manifest().schema_fields) {
-    if (is_wanted(*each.field->type())) columns.push_back(each.column_index);
+    if (is_wanted(each.field->type())) columns.push_back(each.column_index);
   }
   std::vector<int> groups(reader->num_row_groups());
   std::iota(groups.begin(), groups.end(), 0);
@@ -194,7 +195,7 @@ Status read_file(std::string_view task) {
   const Status status = is_parquet            ? read_parquet(input)
                         : task == "read-file" ? read_ipc_file(input)
                                               : read_ipc_stream(input);
-  if (status.ok()) return status;
+  if (status.ok()) return Status::OK();
   return status.WithMessage("it cannot be read as ", is_parquet ? "Parquet" : "Arrow",
                             status.IsNotImplemented() ? "" : ", and may be damaged or cut short", ": ",
                             status.message());
