@@ -1,7 +1,7 @@
-// Forecasts four weeks of hourly bicycle rentals, with intervals, from a table with named columns.
+// Forecasts the next two weeks' sales of several shops, with intervals, and checks the method on the past.
 //
-// Usage: demand_forecast FOLDER [TABLE]
-// Without a table it simulates one. A real one is hour.csv of the UCI Bike Sharing data (Fanaee-T and Gama, 2013).
+// Usage: demand_forecast FOLDER
+#include <chrono>
 #include <cmath>
 #include <iostream>
 #include <mixden/mixden.hpp>
@@ -9,59 +9,52 @@
 
 namespace md = mixden;
 
-constexpr int hours_a_week = 7 * 24;
-
-/// Rush hours on working days, a hump at midday on others, and more of both when it is warm.
-md::Table simulate(int weeks) {
+/// Each shop has a size of its own. Saturdays sell twice as much as other days, and a promotion adds half. The table ends in two weeks whose promotions are planned and whose units are not yet known.
+md::Table simulate(int shops, int weeks) {
+  using namespace std::chrono;
   md::Generator random{1};
-  md::Table::Column instant{"instant"}, hr{"hr"}, workingday{"workingday"}, temp{"temp"}, cnt{"cnt"};
-  for (int t = 0; t < weeks * hours_a_week; ++t) {
-    const int hour = t % 24;
-    const bool working = t / 24 % 7 < 5;
-    const double warmth = random.uniform();
-    const auto peak = [hour](double at, double width) { return std::exp(-0.5 * std::pow((hour - at) / width, 2)); };
-    const double mean = (0.5 + warmth) * (20 + (working ? 300 * (peak(8, 1) + peak(17, 1.5)) : 200 * peak(13, 3)));
-    const double rate = std::gamma_distribution<double>(20, mean / 20)(random);
-    instant.values.push_back(t);
-    hr.values.push_back(hour);
-    workingday.values.push_back(working ? 1 : 0);
-    temp.values.push_back(warmth);
-    cnt.values.push_back(std::poisson_distribution<int>(rate)(random));
+  md::Table::Column shop{"shop"}, day{"day"}, promotion{"promotion"}, units{"units"};
+  for (int k = 1; k <= shops; ++k) {
+    for (int t = 0; t < 7 * (weeks + 2); ++t) {
+      const sys_days today = sys_days(2024y / January / 1) + days(t);
+      const year_month_day date(today);
+      const bool promotes = random.uniform() < 0.15;
+      const double mean = 10.0 * k * (weekday(today) == Saturday ? 2 : 1) * (promotes ? 1.5 : 1);
+      shop.values.push_back(k);
+      // Such as 20240131. Text, such as 2024-01-31, serves as well.
+      day.values.push_back(10'000 * int(date.year()) + 100 * unsigned(date.month()) + unsigned(date.day()));
+      promotion.values.push_back(promotes ? 1 : 0);
+      units.values.push_back(t < 7 * weeks ? static_cast<double>(std::poisson_distribution<int>(mean)(random)) : NAN);
+    }
   }
-  return md::Table({instant, hr, workingday, temp, cnt});
-}
-
-double coverage(const md::Bounds& bounds, const md::Tensor& actual) {
-  return md::Scaling::of((bounds.low <= actual) * (actual <= bounds.high)).mean[0];
+  return md::Table({shop, day, promotion, units});
 }
 
 int main(int argc, char** argv) try {
-  const std::filesystem::path file = std::filesystem::path(argc > 1 ? argv[1] : ".") / "demand.h5";
-  const md::Table all = argc > 2 ? md::read_table(argv[2]) : simulate(30);
-  const std::size_t ahead = std::min<std::size_t>(4 * hours_a_week, all.rows() / 2);
-  const md::Table past = all.subrows(0, all.rows() - ahead);
-  const md::Table future = all.subrows(past.rows(), ahead);
+  const std::filesystem::path folder = argc > 1 ? argv[1] : ".";
+  const md::Table sales = simulate(30, 40);
 
-  md::Estimator estimator({.targets = {"cnt"},
-                           .features = {"instant", "hr", "workingday", "temp"},
-                           .categorical = {"hr"},
-                           .family = "negative_binomial",
-                           .components = 2,
-                           .epochs = 30,
-                           .validate_on_tail = true,
-                           .conformal = 0.1});
-  estimator.fit(past);
-  estimator.save(file);
+  const md::ForecasterOptions options{.target = "units",
+                                      .time = "day",
+                                      .series = "shop",
+                                      .horizon = 14,
+                                      .known = {"promotion"},
+                                      .ensemble = 1,
+                                      .epochs = 15};
+  md::Forecaster forecaster(options);
+  forecaster.fit(sales);
+  forecaster.save(folder / "demand.h5");
 
-  const md::Estimator loaded = md::Estimator::load(file);
-  const md::Distribution forecast = loaded.predict(future);
-  const md::Bounds central = forecast.interval(0.9);
-  const md::Bounds conformal = loaded.conformal_interval(future, 0.9);
+  const md::Forecaster loaded = md::Forecaster::load(folder / "demand.h5");
+  const md::Predictions days = loaded.forecast(sales, {.quantiles = {0.1, 0.9}});
+  const md::Predictions totals = loaded.forecast(sales, {.quantiles = {0.95}, .total = true});
+  std::cout << "first_low " << days.column("units_q0.1").numbers[0] << "\nfirst_high "
+            << days.column("units_q0.9").numbers[0] << "\nstock " << totals.column("units_q0.95").numbers[0] << "\n";
 
-  const md::Tensor actual = future.numbers({"cnt"});
-  std::cout << "first_low " << central.low.at(0) << "\nfirst_high " << central.high.at(0) << "\ncoverage "
-            << coverage(central, actual) << "\nconformal_coverage " << coverage(conformal, actual) << "\n\n";
-  std::cout << loaded.evaluate(future) << "\n";
+  const md::Backtest past = md::backtest(options, sales);
+  past.save_report(folder / "demand.html");
+  std::cout << "coverage " << past.overall.model.coverage << "\nloss " << past.overall.model.wql << "\nnaive_loss "
+            << past.overall.naive.wql << "\n";
 } catch (const md::Error& error) {
   std::cerr << error.what() << "\n";
   return 1;

@@ -3,6 +3,7 @@
 // The whole API, but for mixden/mpi.hpp and mixden/testing/. The namespace `detail`, and the members between \cond
 // and \endcond, are the library's own and may change in any release.
 #include "mixden/arrow.hpp"
+#include "mixden/backtest.hpp"
 #include "mixden/bounds.hpp"
 #include "mixden/callback.hpp"
 #include "mixden/callbacks.hpp"
@@ -24,6 +25,7 @@
 #include "mixden/explanation.hpp"
 #include "mixden/families.hpp"
 #include "mixden/fit.hpp"
+#include "mixden/forecaster.hpp"
 #include "mixden/heads.hpp"
 #include "mixden/inspect.hpp"
 #include "mixden/joint_layers.hpp"

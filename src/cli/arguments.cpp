@@ -175,18 +175,29 @@ std::string families_footer() {
   return text;
 }
 
-void add_training_options(CLI::App& command, TrainingArguments& arguments) {
+void add_training_options(CLI::App& command, TrainingArguments& arguments, bool only_forecasts = false) {
   EstimatorOptions& options = arguments.estimator;
   const Section general(command);
   general.value("--config", "FILE.json", arguments.config, "An object of these options; the command line wins");
   general.flag("--quiet", arguments.quiet, "Print only notes, warnings and errors");
   for (const OptionDescription& option : describe_options()) {
-    if (option.group.empty()) continue;
+    if (option.group.empty() || (only_forecasts && !serves_forecasts(option))) continue;
     const Section section(command, std::string(option.group));
     std::visit([&](auto field) { add_option(section, option, options.*field); }, option.field);
   }
   add_data(command, arguments.data, arguments.reading);
-  command.footer(families_footer());
+  if (!only_forecasts) command.footer(families_footer());
+}
+
+CLI::Option* add_series_options(CLI::App& command, SeriesArguments& arguments) {
+  const Section section(command, "Forecasting series");
+  CLI::Option* horizon = section.value("--horizon", "N", arguments.horizon, "Forecast so many steps of --time ahead")
+                             ->transform(whole_number(1));
+  section.value("--series", "COL", arguments.series, "The column that tells the series apart, if there are several");
+  section.value("--season", "N", arguments.season, "The steps in a season, or 1 for none; by default from the times")
+      ->transform(whole_number(1));
+  section.texts("--known", "COLS", arguments.known, "Columns that are known ahead; of others only the past is used");
+  return horizon;
 }
 
 void add_options(CLI::App& command, FitArguments& arguments) {
@@ -200,6 +211,38 @@ void add_options(CLI::App& command, FitArguments& arguments) {
   Section(command, "Training")
       .value("--validation", "FILE", arguments.validation, "A table to validate on, in place of --validation-split")
       ->excludes("--validation-split");
+  CLI::Option* horizon = add_series_options(command, arguments.series);
+  horizon->excludes("--validation", "--distributed");
+  for (const OptionDescription& option : describe_options()) {
+    if (!option.group.empty() && !serves_forecasts(option)) horizon->excludes(flag_of(option));
+  }
+}
+
+void add_options(CLI::App& command, BacktestArguments& arguments) {
+  const Section general(command);
+  general
+      .value("--windows", "N", arguments.windows,
+             "How many horizons at the end to forecast (default 3, if there is room)")
+      ->transform(whole_number(1));
+  general.value("--report", "FILE.html", arguments.report, "Also write a page with fan charts");
+  general.value("--output", "FILE", arguments.output, "Also write the forecasts, as Parquet or CSV");
+  general.flag("--json", arguments.json, "Write one JSON object");
+  add_training_options(command, arguments, true);
+  add_series_options(command, arguments.series);
+}
+
+void add_options(CLI::App& command, ForecastArguments& arguments) {
+  add_model_and_data(command, arguments);
+  const Section general(command);
+  ForecastOptions& options = arguments.options;
+  general.list("--quantiles", "LEVELS", options.quantiles, "Their probabilities (default 0.05,0.5,0.95)");
+  general.value("--paths", "N", options.paths, "Write so many draws of each series' whole future instead")
+      ->transform(whole_number(1))
+      ->excludes("--quantiles");
+  general.flag("--total", options.total, "For each series' sum over the horizon, in place of each step");
+  general.value("--horizon", "N", options.horizon, "Fewer steps than the model's")->transform(whole_number(1));
+  add_seed(general, options.seed);
+  add_table_output(general, arguments.output);
 }
 
 void add_options(CLI::App& command, CrossValidateArguments& arguments) {
@@ -286,6 +329,7 @@ void add_options(CLI::App& command, ImportArguments& arguments) {
 void add_options(CLI::App& command, ExportArguments& arguments) {
   add_file(command, "MODEL", arguments.model, "A file that mixden saved");
   Section(command).value("--output", "FILE.onnx", arguments.output, "The file to write (required)")->required();
+  Section(command).flag("--no-moments", arguments.no_moments, "Write only the distribution's parameters");
 }
 
 std::vector<std::string> option_names(const CLI::App& command) {
@@ -352,7 +396,8 @@ std::optional<Table> first_rows(const std::string& path, ReadOptions options, co
   }
 }
 
-void cut_lists(TrainingArguments& arguments) {
+template <std::derived_from<TrainingArguments> Arguments>
+void cut_lists(Arguments& arguments) {
   ListCutter cutter([&] { return first_rows(arguments.data, arguments.reading, open_table); });
   for (const OptionDescription& option : describe_options()) {
     const auto* field = std::get_if<std::vector<std::string> EstimatorOptions::*>(&option.field);
@@ -360,6 +405,7 @@ void cut_lists(TrainingArguments& arguments) {
     std::vector<std::string>& items = arguments.estimator.**field;
     option.texts == OptionDescription::Texts::marks ? cutter.cut_marks(items, '.') : cutter.cut_names(items);
   }
+  if constexpr (requires { arguments.series; }) cutter.cut_names(arguments.series.known);
   cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
 }
 
@@ -372,6 +418,12 @@ void cut_lists(ModelAndData& arguments) {
   });
   cutter.cut_names(arguments.reading.verbatim);
   cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
+}
+
+void cut_lists(ForecastArguments& arguments) {
+  ListCutter([&] {
+    return first_rows(arguments.data, arguments.reading, open_table);
+  }).cut_marks(arguments.reading.missing, arguments.reading.decimal);
 }
 
 void cut_lists(ImportArguments& arguments) {
@@ -433,7 +485,8 @@ Invocation parse_arguments(int argc, char** argv) {
         .value("--threads", "N", chosen.threads, "By default all cores; results do not depend on it")
         ->transform(whole_number(0, 1024));
   };
-  add_threads(add_command<FitArguments>(app, chosen, "fit", "Train a model on a table", &fit));
+  add_threads(
+      add_command<FitArguments>(app, chosen, "fit", "Train a model on a table, or with --horizon on series", &fit));
   add_threads(add_command<PredictArguments>(app, chosen, "predict",
                                             "Write each row's mean, deviation and quantiles as CSV", &predict));
   add_threads(add_command<SampleArguments>(app, chosen, "sample", "Write draws for each row as CSV", &sample));
@@ -443,6 +496,10 @@ Invocation parse_arguments(int argc, char** argv) {
                                             "Show which features drive the centre, the spread and the tail", &explain));
   add_threads(add_command<CrossValidateArguments>(
       app, chosen, "cross-validate", "Score what fit would do, on rows that it does not see", &cross_validate));
+  add_threads(
+      add_command<ForecastArguments>(app, chosen, "forecast", "Write the next steps of each series as CSV", &forecast));
+  add_threads(add_command<BacktestArguments>(app, chosen, "backtest",
+                                             "Score forecasts of the last steps of each series", &backtest));
   add_command<InspectArguments>(app, chosen, "inspect", "Show what a model file holds", &inspect);
   add_threads(
       *app.add_subcommand("query", "Answer questions about distributions: one JSON request a line on standard input")

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/usage.hpp"
+#include "mixden/backtest.hpp"
 #include "mixden/explanation.hpp"
 #include "mixden/keras.hpp"
 #include "mixden/predictions.hpp"
@@ -22,7 +23,18 @@ struct TrainingArguments {
   bool quiet = false;
 };
 
+/// What makes a fit that of a forecaster.
+struct SeriesArguments {
+  std::string series;
+  int horizon = 0;
+  int season = 0;
+  std::vector<std::string> known;
+
+  bool is_given() const { return horizon != 0 || season != 0 || !series.empty() || !known.empty(); }
+};
+
 struct FitArguments : TrainingArguments {
+  SeriesArguments series;
   std::string output;
   std::string checkpoint;
   bool resume = false;
@@ -33,6 +45,14 @@ struct FitArguments : TrainingArguments {
 
 struct CrossValidateArguments : TrainingArguments {
   int folds = 5;
+  bool json = false;
+};
+
+struct BacktestArguments : TrainingArguments {
+  SeriesArguments series;
+  int windows = 0;
+  std::string report;
+  std::string output;
   bool json = false;
 };
 
@@ -51,6 +71,11 @@ struct PredictArguments : ModelAndData {
 struct SampleArguments : ModelAndData {
   std::size_t draws = 1;
   std::uint64_t seed = 0;
+  std::string output;
+};
+
+struct ForecastArguments : ModelAndData {
+  ForecastOptions options;
   std::string output;
 };
 
@@ -84,13 +109,26 @@ struct ImportArguments {
 struct ExportArguments {
   std::string model;
   std::string output;
+  bool no_moments = false;
 };
+
+/// Whether a forecaster has this option of an estimator too.
+bool serves_forecasts(const OptionDescription& option);
+/// Throws UsageError if they are incomplete.
+ForecasterOptions forecaster_options(const TrainingArguments& arguments, const SeriesArguments& series);
+
+/// The whole table. The reader's notes go to standard error.
+Table read_and_tell(TableSource& source);
+/// For --quiet: what was left out or guessed, and the warnings, are too important to keep quiet about.
+void print_unless_chatter(const Notice& notice);
 
 /// `cluster` is null without --distributed.
 int fit(const FitArguments& arguments, Cluster* cluster);
 int cross_validate(const CrossValidateArguments& arguments);
 int predict(const PredictArguments& arguments);
 int sample(const SampleArguments& arguments);
+int forecast(const ForecastArguments& arguments);
+int backtest(const BacktestArguments& arguments);
 int evaluate(const EvaluateArguments& arguments);
 int explain(const ExplainArguments& arguments);
 int inspect(const InspectArguments& arguments);

@@ -23,7 +23,8 @@ int export_model(const ExportArguments& arguments) {
     detail::fail<FileError>("will not replace {}: it is not an ONNX file. Delete it, or name another file",
                             arguments.output);
   }
-  export_onnx(watched(arguments.model, [&] { return load(arguments.model); }), arguments.output);
+  export_onnx(watched(arguments.model, [&] { return load(arguments.model); }), arguments.output,
+              {.moments = !arguments.no_moments});
   return 0;
 }
 

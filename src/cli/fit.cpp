@@ -40,17 +40,24 @@ void check_paths(const FitArguments& arguments) {
   check_expendable(arguments.checkpoint, arguments.resume);
 }
 
-/// What was left out or guessed, and the warnings, are too important to keep quiet about.
+}  // namespace
+
+Table read_and_tell(TableSource& source) {
+  Table table = read_table(source);
+  tell_notes(source.notes());
+  return table;
+}
+
 void print_unless_chatter(const Notice& notice) {
   if (notice.kind == Notice::Kind::note || notice.kind == Notice::Kind::warning) print_notice(notice);
 }
-
-}  // namespace
 
 int fit(const FitArguments& arguments, Cluster* cluster) {
   const bool leads = !cluster || cluster->rank() == 0;
   const bool talks = leads && !arguments.quiet;
   Estimator estimator(arguments.estimator);
+  std::optional<Forecaster> forecaster;
+  if (arguments.series.is_given()) forecaster.emplace(forecaster_options(arguments, arguments.series));
   if (leads) check_paths(arguments);
   const bool saves_always = !arguments.checkpoint.empty();
   const fs::path checkpoint = saves_always ? fs::path(arguments.checkpoint) : interruption_file(arguments.output);
@@ -70,14 +77,14 @@ int fit(const FitArguments& arguments, Cluster* cluster) {
   if (!arguments.log_dir.empty()) run.callbacks.emplace_back(TensorBoard(arguments.log_dir));
   run.callbacks.emplace_back(guard);
   if (arguments.resume && holds_anything(checkpoint)) run.resume_from = checkpoint;
-  estimator.fit(*source, run);
+  forecaster ? forecaster->fit(read_and_tell(*source), run) : estimator.fit(*source, run);
   if (!leads) return 0;
   const fs::path saved = save_somewhere(arguments.output, "model", [&](const fs::path& path) {
     // Something else may have been put there during the fit.
     check_expendable(path);
-    estimator.save(path);
+    forecaster ? forecaster->save(path) : estimator.save(path);
   });
-  if (talks) tell(fmt::format("{}Saved the model to {}.", summary(estimator), saved.string()));
+  if (talks) tell(fmt::format("{}Saved the model to {}.", forecaster ? "" : summary(estimator), saved.string()));
   return saved == arguments.output ? 0 : bad_input;
 }
 

@@ -40,23 +40,6 @@ std::optional<bool> order_of(const ColumnCode& code, const Table& table, const C
   return code.is_order_shown && table.origin().separator != 0 ? std::nullopt : code.day_first;
 }
 
-Moment moment_at(const ColumnCode& code, const Table& table, const Column& column, std::size_t row) {
-  const double number = column.values[row];
-  if (const std::optional<Moment> moment = code.takes_serials ? serial_date(number) : basic_date(number))
-    return *moment;
-  const std::optional<bool> day_first = order_of(code, table, column);
-  const std::string_view text = text_at(column, row);
-  const std::optional<Moment> moment = parse_date(text, day_first.value_or(true));
-  if (moment && (day_first || !may_depend_on_order(text))) return *moment;
-  const std::optional<Moment> other = parse_date(text, !day_first.value_or(true));
-  if (!day_first && (moment || other) && (!moment || !other || moment == other)) return moment ? *moment : *other;
-  const std::string cause =
-      moment  ? "is ambiguous; settle it with --day-first or --month-first, which a model remembers from its fit"
-      : other ? fmt::format("is not a date with the {} first", *day_first ? "day" : "month")
-              : "is not a date, in a column of dates such as 2024-01-31";
-  reject_cell(table, column, row, fmt::format("\"{}\" {}", printable(label_at(column, row)), cause));
-}
-
 void encode_categories(const ColumnCode& code, const Table& table, double* to, std::size_t stride, Oddities& oddities) {
   const Column& column = table.column(code.name);
   const LabelIndex labels(code);
@@ -80,6 +63,22 @@ std::string_view cycle_name(double period) {
 int ColumnCode::width() const {
   if (kind == Kind::category) return is_one_hot ? static_cast<int>(shares.size()) : 1;
   return static_cast<int>(1 + 2 * periods.size() + (has_indicator ? 1 : 0));
+}
+
+Moment ColumnCode::moment_at(const Table& table, const Column& column, std::size_t row) const {
+  const double number = column.values[row];
+  if (const std::optional<Moment> moment = takes_serials ? serial_date(number) : basic_date(number)) return *moment;
+  const std::optional<bool> order = order_of(*this, table, column);
+  const std::string_view text = text_at(column, row);
+  const std::optional<Moment> moment = parse_date(text, order.value_or(true));
+  if (moment && (order || !may_depend_on_order(text))) return *moment;
+  const std::optional<Moment> other = parse_date(text, !order.value_or(true));
+  if (!order && (moment || other) && (!moment || !other || moment == other)) return moment ? *moment : *other;
+  const std::string cause =
+      moment  ? "is ambiguous; settle it with --day-first or --month-first, which a model remembers from its fit"
+      : other ? fmt::format("is not a date with the {} first", *order ? "day" : "month")
+              : "is not a date, in a column of dates such as 2024-01-31";
+  reject_cell(table, column, row, fmt::format("\"{}\" {}", printable(label_at(column, row)), cause));
 }
 
 void ColumnCode::write_gap(double* to) const {
@@ -127,7 +126,7 @@ void ColumnCode::encode_feature(const Table& table, double* to, std::size_t stri
     }
     if (kind == Kind::number) {
       write_number(number_at(*this, table, column, row), to);
-    } else if (const Moment moment = moment_at(*this, table, column, row); lacks_clock_for(moment)) {
+    } else if (const Moment moment = moment_at(table, column, row); lacks_clock_for(moment)) {
       reject_cell(table, column, row, fmt::format("\"{}\" {}", printable(label_at(column, row)), no_clock_cause));
     } else {
       write_moment(moment, to);

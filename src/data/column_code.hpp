@@ -76,6 +76,9 @@ struct ColumnCode {
   void write_moment(const Moment& given, double* to) const;
   void write_category(std::optional<std::size_t> index, double* to) const;
 
+  /// A cell of a date, by its own clock. Throws DataError if it is none.
+  Moment moment_at(const Table& table, const Table::Column& column, std::size_t row) const;
+
   /// Writes `width()` numbers for each row, with rows `stride` apart. Throws DataError for a cell of the wrong kind.
   void encode_feature(const Table& table, double* to, std::size_t stride, Oddities& oddities) const;
   /// Writes the number or the index of the class, and NaN for a missing cell.

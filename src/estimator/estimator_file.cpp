@@ -4,6 +4,7 @@
 
 #include "checkpoint/archive_file.hpp"
 #include "estimator/options.hpp"
+#include "estimator/saved_fields.hpp"
 #include "layers/model_archive.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/checkpoint.hpp"
@@ -92,6 +93,8 @@ Estimator Estimator::load(const std::filesystem::path& path) {
   try {
     const Model model = unpack_model(archive, "model");
     const std::optional<EstimatorOptions> options = attached_options(model);
+    if (attached_json(model, forecaster_entry, "the design"))
+      fail<DataError>("its model is a forecaster; use mixden forecast, or Forecaster::load");
     if (!options)
       fail<DataError>("its model was not fitted to a table, so it has no column names; open it with mixden::load");
     Estimator estimator(*options, read_callbacks(archive));

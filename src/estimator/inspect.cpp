@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "estimator/choices.hpp"
 #include "estimator/options.hpp"
+#include "estimator/saved_fields.hpp"
 #include "estimator/schema.hpp"
 #include "graph/node.hpp"
 #include "layers/ensemble.hpp"
@@ -30,6 +31,11 @@ void describe_root(const Model& model, Json& json, std::string& text) {
     const Schema schema = Schema::of(model);
     json["columns"] = schema.encoder().to_json();
     for (const std::string& line : schema.encoder().describe()) text += fmt::format("  {}\n", line);
+  }
+  if (const std::optional<Json> design = attached_json(model, forecaster_entry, "the forecaster's design")) {
+    json["forecaster"] = *design;
+    const auto field = [&](const std::string& key) { return dump_json(member(*design, key, "the forecaster")); };
+    text += fmt::format("Forecasts {} for {} step(s) of {}\n", field("target"), field("horizon"), field("time"));
   }
   if (const auto choices = attached_choices(model)) {
     const Candidate& chosen = choices->chosen;

@@ -8,6 +8,9 @@
 // What an estimator keeps in its model, as JSON.
 namespace mixden::detail {
 
+/// The entry that makes a model a forecaster.
+inline constexpr std::string_view forecaster_entry = ".forecaster";
+
 void attach_json(Model& model, std::string_view entry, const Json& json);
 /// Absent if the model has no such entry. `what` names it in errors.
 std::optional<Json> attached_json(const Model& model, std::string_view entry, std::string_view what);

@@ -22,7 +22,7 @@ namespace {
 class Export {
  public:
   Export(const Model& model, const OnnxOptions& options) : options_(options) {
-    if (attached_json(model, ".forecaster", "the design"))
+    if (attached_json(model, forecaster_entry, "the design"))
       fail<ArgumentError>("cannot export a forecaster, since its network reads histories that only mixden prepares");
     if (attached_options(model)) {
       add_estimator(model, Schema::of(model));

@@ -82,4 +82,11 @@ bool HeldRows::select_validation(std::size_t block, Selection& selection) {
   return true;
 }
 
+void MadeRows::select_training(std::int64_t epoch, std::size_t first, std::size_t count, Selection& selection) {
+  feeds_ = make_(epoch, first, count);
+  selection.clear();
+  selection.feeds = feeds_;
+  for (std::size_t row = 0; row < count; ++row) selection.add(row, row, first + row);
+}
+
 }  // namespace mixden::detail

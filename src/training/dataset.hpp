@@ -84,4 +84,21 @@ class HeldRows final : public Dataset {
   Permutation shuffle_;
 };
 
+/// Rows that are made for each batch. All of them train, and none is there to visit.
+class MadeRows final : public Dataset {
+ public:
+  using Make = std::function<std::vector<Feed>(std::int64_t epoch, std::size_t first, std::size_t count)>;
+
+  MadeRows(std::size_t rows, const FitOptions& options, Make make)
+      : Dataset({0, rows, rows}, options), make_(std::move(make)) {}
+
+  void select_training(std::int64_t epoch, std::size_t first, std::size_t count, Selection& selection) override;
+  bool select_validation(std::size_t /*block*/, Selection& /*selection*/) override { return false; }
+  void visit(const Visit& /*visit*/) override {}
+
+ private:
+  Make make_;
+  std::vector<Feed> feeds_;
+};
+
 }  // namespace mixden::detail

@@ -174,6 +174,10 @@ History fit(Model& model, const Feeds& x, const Feeds& y, const FitOptions& opti
   return solve(model, options, [&] { return Problem(model, {x, y, options.sample_weights}, nullptr, options); });
 }
 
+History detail::fit_drawn(Model& model, const DrawnRows& rows, const FitOptions& options) {
+  return solve(model, options, [&] { return Problem(model, rows, options); });
+}
+
 History fit(Model& model, RowSource& source, const FitOptions& options) {
   return solve(model, options, [&] {
     require(options.shuffle_bytes > 0, "shuffle_bytes", options.shuffle_bytes, "positive");

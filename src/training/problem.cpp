@@ -118,6 +118,16 @@ Problem::Problem(const Model& model, const RowBlock& first, RowSource* source, c
   settle_units(model, options.loss);
 }
 
+Problem::Problem(const Model& model, const DrawnRows& rows, const FitOptions& options)
+    : Problem(model, rows.draw(0, 0, std::min<std::size_t>(rows.per_epoch, 1024)), nullptr, options) {
+  // Those first rows stand for all in the run's identity.
+  data_ = std::make_unique<MadeRows>(rows.per_epoch, options,
+                                     [&](std::int64_t epoch, std::size_t first, std::size_t count) {
+                                       named_training_ = {};
+                                       return take(rows.draw(epoch, first, count), named_training_, "");
+                                     });
+}
+
 void Problem::settle_units(const Model& model, const Loss& loss) {
   const Outputs& outputs = model.outputs();
   std::size_t feed = inputs_.size();

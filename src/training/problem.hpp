@@ -7,6 +7,7 @@
 #include "layers/model.hpp"
 #include "mixden/fit.hpp"
 #include "training/dataset.hpp"
+#include "training/drawn_rows.hpp"
 #include "training/gradient_program.hpp"
 #include "training/position.hpp"
 
@@ -17,6 +18,8 @@ class Problem {
  public:
   /// If there is a source, `first` is its first block.
   Problem(const Model& model, const RowBlock& first, RowSource* source, const FitOptions& options);
+  /// The rows must outlive it.
+  Problem(const Model& model, const DrawnRows& rows, const FitOptions& options);
 
   /// The names in the history of the loss and of its terms, where it has several.
   const std::vector<std::string>& series() const { return series_; }

@@ -120,22 +120,17 @@ TEST(Tutorial, EachBlockOfCodeIsAnExcerptOfAnExample) {
   }
 }
 
-TEST_F(Examples, TheDemandForecastCoversTheFutureAndKnowsTheRushHour) {
+TEST_F(Examples, TheDemandForecastCoversAndUsesThePromotions) {
   const auto printed = run_example("demand_forecast");
-  // Over 672 hours, chance moves a coverage by about 0.012, and a conformal one by 0.018.
-  EXPECT_NEAR(printed.at("coverage"), 0.9, 0.05);
-  EXPECT_NEAR(printed.at("conformal_coverage"), 0.9, 0.07);
-
-  // By the simulation's formula, the means at 8 o'clock on a working day and on a free one.
-  const Table hours(
-      {{"instant", {2024.0, 2144.0}}, {"hr", {8.0, 8.0}}, {"workingday", {1.0, 0.0}}, {"temp", {0.5, 0.5}}});
-  const std::array means{320.0, 20 + 200 * std::exp(-25.0 / 18)};
-  const Distribution forecast = Estimator::load(folder / "demand.h5").predict(hours);
-  for (std::size_t row = 0; row < means.size(); ++row) {
-    const double mean = means[row];
-    EXPECT_NEAR(forecast.mean().at(row) / mean, 1, 0.2);
-    EXPECT_NEAR(forecast.stddev().at(row) / std::sqrt(mean + mean * mean / 20), 1, 0.4);
-  }
+  // Of 1260 values, so with an error of 0.011. An interval of counts includes its ends, and covers a little more.
+  EXPECT_NEAR(printed.at("coverage"), 0.82, 0.05);
+  EXPECT_LT(printed.at("loss"), 0.5 * printed.at("naive_loss"));
+  // The first shop sells 10 on a Monday, or 15 with a promotion; and in two weeks 160, or at most 240.
+  EXPECT_LT(printed.at("first_low"), 15);
+  EXPECT_GT(printed.at("first_high"), 10);
+  EXPECT_GT(printed.at("stock"), 160 + 1.645 * std::sqrt(160));
+  EXPECT_LT(printed.at("stock"), 260);
+  EXPECT_TRUE(contains(read_file(folder / "demand.html"), {"Backtest of units"}));
 }
 
 TEST_F(Examples, TheClaimsReportKnowsHowOftenAndWhyPoliciesClaim) {
@@ -145,16 +140,6 @@ TEST_F(Examples, TheClaimsReportKnowsHowOftenAndWhyPoliciesClaim) {
   EXPECT_EQ(printed.at("beats_baseline"), 1);
   EXPECT_LT(printed.at("colour"), std::min(printed.at("age"), printed.at("value")) / 4);
   EXPECT_TRUE(contains(read_file(folder / "claims.html"), {"Motor claims", "Totals by tenth", "What drives amount"}));
-}
-
-TEST_F(Examples, TheDemandForecastReadsAFile) {
-  std::ostringstream table;
-  table << "instant,hr,workingday,temp,cnt\n";
-  for (int t = 0; t < 960; ++t)
-    table << t << ',' << t % 24 << ',' << t / 24 % 2 << ',' << t % 5 << ',' << 1000 + t % 7 << '\n';
-  const auto printed = run_example("demand_forecast", folder.write("hours.csv", table.str()));
-  EXPECT_LT(printed.at("first_low"), 1000);
-  EXPECT_GT(printed.at("first_high"), 1006);
 }
 
 TEST_F(Examples, TheControlLoopsModeReachesTheGoalAndItsMeanMisses) {

@@ -129,7 +129,7 @@ TEST(OnnxRefusal, NamesWhatAModelNeedsAndLeavesTheOldFile) {
   EXPECT_TRUE(refuses({{"input", x}}, "named \"input\""));
   EXPECT_TRUE(refuses({{"\xff", x}}, "UTF-8"));
   Model forecaster = small_model();
-  detail::attach_json(forecaster, ".forecaster", detail::Json::object());
+  detail::attach_json(forecaster, detail::forecaster_entry, detail::Json::object());
   EXPECT_TRUE(throws<ArgumentError>([&] { export_onnx(forecaster, path); }, {"cannot export a forecaster"}));
   EXPECT_EQ(read_file(path), "old");
 }

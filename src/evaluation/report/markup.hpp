@@ -6,6 +6,9 @@
 // The pieces of a report's page, as HTML. They take plain text, but for a `content`.
 namespace mixden::detail {
 
+/// Up to the first heading. The page needs no other file, and may run no script.
+std::string page_start(std::string_view title);
+
 /// The class is "text", "hint" or "warning".
 std::string paragraph(std::string_view text, std::string_view css_class = "text");
 std::string table(const TextTable& lines);

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "data/encoder.hpp"
+#include "forecast/dependence.hpp"
+#include "forecast/time_grid.hpp"
+#include "mixden/forecaster.hpp"
+
+namespace mixden::detail {
+
+/// How a column other than the target reaches a forecast.
+struct Covariate {
+  enum class Role { constant, known, past };
+
+  Role role = Role::past;
+  /// Of numbers.
+  double centre = 0;
+  double scale = 1;
+};
+
+/// All that a forecaster learns besides its weights. It travels inside the model, so every checkpoint is whole.
+struct ForecastDesign {
+  ForecasterOptions options;
+  ColumnCode time{};
+  TimeGrid grid{};
+  /// Its features are the covariates.
+  Encoder encoder{};
+  std::vector<Covariate> covariates{};
+  /// In steps. The first is 1, and the second 0, if there is none.
+  int season = 1;
+  int long_season = 0;
+  /// The lengths in days of the calendar's cycles that the training rows went round twice.
+  std::vector<double> cycles{};
+  /// What all training values were.
+  bool is_whole = false;
+  bool is_non_negative = false;
+  /// The median over the series of their mean absolute value.
+  double typical_size = 1;
+  /// Of the training series, so that a run resumes only on the same.
+  std::string digest{};
+
+  /// What held-out windows showed. The first stretches each forecast's normal scores.
+  double widening = 1;
+  Dependence dependence{};
+
+  void attach_to(Model& model) const;
+  /// Absent for a model that no forecaster built. Throws DataError if it is damaged.
+  static std::optional<ForecastDesign> of(const Model& model);
+  Json to_json() const;
+
+  std::vector<std::string> describe() const;
+};
+
+}  // namespace mixden::detail
