@@ -2,6 +2,7 @@
 
 #include <date/tz.h>
 
+#include <chrono>
 #include <cmath>
 #include <optional>
 
@@ -56,6 +57,21 @@ std::optional<int> fixed_offset(const std::string& zone) {
   return static_cast<int>(std::lround((midnight->local - midnight->universal) * day_seconds / 60));
 }
 
+/// The offset that holds at an instant, and from when until when. Throws std::runtime_error if it cannot be known.
+auto rule_at(const std::string& zone, std::int64_t seconds) {
+  const auto instant = [](std::int64_t count) { return date::sys_seconds(std::chrono::seconds(count)); };
+#if __cpp_lib_chrono >= 201907L
+  return std::chrono::locate_zone(zone)->get_info(instant(seconds));
+#else
+  // The date library reads only the changes that a zone's file lists. Some systems' files end with a formula for the
+  // recent ones instead, and their summer time would never end.
+  constexpr std::int64_t start_of_2024 = 1'704'067'200;
+  if (date::locate_zone("Europe/Paris")->get_info(instant(start_of_2024)).offset != std::chrono::hours(1))
+    throw std::runtime_error("its files are too slim");
+  return date::locate_zone(zone)->get_info(instant(seconds));
+#endif
+}
+
 }  // namespace
 
 std::int64_t ticks_per_second(char unit) {
@@ -75,14 +91,14 @@ TimeWriter::TimeWriter(std::string_view format)
   try {
     offset_at(0);
   } catch (const std::runtime_error&) {
-    fail<DataError>("its time zone, \"{}\", is not in this system's tzdata; install that, or convert it to UTC",
+    fail<DataError>("its time zone, \"{}\", cannot be read from this system's tzdata; convert it to UTC",
                     printable(zone_));
   }
 }
 
 int TimeWriter::offset_at(std::int64_t seconds) {
   if (seconds >= offset_from_ && seconds < offset_until_) return offset_;
-  const date::sys_info rule = date::locate_zone(zone_)->get_info(date::sys_seconds(std::chrono::seconds(seconds)));
+  const auto rule = rule_at(zone_, seconds);
   offset_from_ = rule.begin.time_since_epoch().count();
   offset_until_ = rule.end.time_since_epoch().count();
   // The local mean times of the 19th century had seconds too, for which ISO 8601 has no place.
