@@ -162,8 +162,8 @@ class TableFiles : public ::testing::Test {
 };
 
 TEST_F(TableFiles, HoldWhatStandardOutputWould) {
-  for (const Words& command :
-       {Words{"predict", model, data}, Words{"predict", model, data, "--json"}, Words{"sample", model, data, "--draws", "2"}}) {
+  for (const Words& command : {Words{"predict", model, data}, Words{"predict", model, data, "--json"},
+                               Words{"sample", model, data, "--draws", "2"}}) {
     EXPECT_EQ(output_of(command + Words{"--output", output}), "");
     EXPECT_EQ(read_file(output), output_of(command + Words{"--output", "-"}));
   }
