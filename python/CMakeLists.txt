@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
                 OUTPUT_VARIABLE pybind11_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(pybind11 2.12 CONFIG REQUIRED HINTS ${pybind11_folder})
 
-pybind11_add_module(_core NO_EXTRAS columns.cpp distribution.cpp estimator.cpp files.cpp module.cpp)
+pybind11_add_module(_core NO_EXTRAS columns.cpp distribution.cpp estimator.cpp files.cpp forecaster.cpp module.cpp)
 target_link_libraries(_core PRIVATE mixden mixden_internal)
 target_compile_definitions(_core PRIVATE MIXDEN_VERSION="${PROJECT_VERSION}")
 # The work is done in the library.

@@ -26,6 +26,7 @@ void bind_columns(py::module_& module);
 void bind_distribution(py::module_& module);
 void bind_estimator(py::module_& module);
 void bind_files(py::module_& module);
+void bind_forecaster(py::module_& module);
 
 /// Rows come first.
 Array to_array(const Tensor& tensor);
@@ -47,9 +48,17 @@ struct Run {
   EstimatorRun start(const Notify& notify) const;
 };
 
-/// Throws ArgumentError, which names the option, for a value of the wrong type.
+/// As the tool prints a result with --json, and without.
+template <class Result>
+std::pair<std::string, std::string> written(const Result& result) {
+  return {to_json(result), to_string(result)};
+}
+
+/// If `given` has the name. Throws ArgumentError, which names it, for a value of the wrong type.
 template <class T>
-void set_option(T& field, const std::string& name, const py::handle& value) {
+void set_option(T& field, const char* name, const py::dict& given) {
+  if (!given.contains(name)) return;
+  const py::object value = given[name];
   try {
     field = value.cast<T>();
   } catch (const py::cast_error&) {

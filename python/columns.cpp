@@ -3,6 +3,7 @@
 
 #include "bindings.hpp"
 #include "mixden/arrow.hpp"
+#include "mixden/inspect.hpp"
 
 namespace mixden::python {
 namespace {
@@ -123,6 +124,7 @@ void bind_columns(py::module_& module) {
       .def_readonly("name", &Column::name)
       .def_readonly("problem", &Column::problem)
       .def("numbers", [](const Column& self) { return Array(std::ssize(self.values), self.values.data()); })
+      .def("labels", labels_of)
       .def("first_word", first_word)
       .def("__len__", [](const Column& self) { return self.values.size(); });
 }

@@ -29,12 +29,6 @@ class WholeTable final : public TableSource {
   std::optional<Table> table_;
 };
 
-/// As the tool prints a result with --json, and without.
-template <class Result>
-std::pair<std::string, std::string> written(const Result& result) {
-  return {to_json(result), to_string(result)};
-}
-
 void tell_notes(const Evaluation& scores, const Notify& notify) {
   for (const std::string& note : scores.notes) notify({Notice::Kind::note, note});
 }
@@ -46,7 +40,7 @@ Estimator create(const py::dict& given) {
     const auto name = item.first.cast<std::string>();
     const auto option = std::ranges::find(known, name, &OptionDescription::name);
     if (option == known.end()) detail::fail<ArgumentError>("there is no option \"{}\"", name);
-    std::visit([&](auto field) { set_option(options.*field, name, item.second); }, option->field);
+    std::visit([&](auto field) { set_option(options.*field, name.c_str(), given); }, option->field);
   }
   return Estimator(options);
 }
@@ -165,17 +159,14 @@ std::pair<py::dict, Texts> tabulated(const py::dict& columns, Tabulate tabulate)
 
 auto predictions(const Estimator& self, const py::dict& columns, const py::dict& given) {
   PredictOptions options;
-  const auto set = [&](auto& field, const char* name) {
-    if (given.contains(name)) set_option(field, name, given[name]);
-  };
-  set(options.quantiles, "quantiles");
-  set(options.modes, "modes");
-  set(options.intervals, "intervals");
-  set(options.regions, "regions");
-  set(options.uncertainty, "uncertainty");
-  set(options.log_prob, "log_prob");
-  set(options.above, "above");
-  set(options.shortfall, "shortfall");
+  set_option(options.quantiles, "quantiles", given);
+  set_option(options.modes, "modes", given);
+  set_option(options.intervals, "intervals", given);
+  set_option(options.regions, "regions", given);
+  set_option(options.uncertainty, "uncertainty", given);
+  set_option(options.log_prob, "log_prob", given);
+  set_option(options.above, "above", given);
+  set_option(options.shortfall, "shortfall", given);
   return tabulated(columns, [&](TableSource& source, const TakePredictions& take, const Notify& notify) {
     prediction_table(self, source, options, take, notify);
   });

@@ -24,5 +24,6 @@ PYBIND11_MODULE(_core, module) {
   mixden::python::bind_columns(module);
   mixden::python::bind_distribution(module);
   mixden::python::bind_estimator(module);
+  mixden::python::bind_forecaster(module);
   mixden::python::bind_files(module);
 }

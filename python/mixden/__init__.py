@@ -3,12 +3,15 @@
 from ._classifier import MixtureDensityClassifier
 from ._commands import import_keras, inspect, load, query
 from ._core import Distribution, __version__
+from ._forecaster import Backtest, MixtureDensityForecaster
 from ._regressor import MixtureDensityRegressor
 from ._results import Report, Result
 
 __all__ = [
+    "Backtest",
     "Distribution",
     "MixtureDensityClassifier",
+    "MixtureDensityForecaster",
     "MixtureDensityRegressor",
     "Report",
     "Result",

@@ -7,17 +7,20 @@ from typing import Any
 
 from . import _core
 from ._classifier import MixtureDensityClassifier
+from ._forecaster import MixtureDensityForecaster
 from ._options import as_list
 from ._regressor import MixtureDensityRegressor
 from ._results import Result, with_numbers
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Opens a file from `save` or from the tool, ready to predict and to train on.
+    """Opens a file from `save`, the tool or C++, ready to predict and to train on.
 
-    It gives a classifier for one target of classes, and a regressor for any other table's model.
+    It gives a forecaster for a model of series, a classifier for one target of classes, and otherwise a regressor.
     """
-    estimator = _core.Estimator.load(path)
+    estimator = _core.load(path)
+    if isinstance(estimator, _core.Forecaster):
+        return MixtureDensityForecaster._of(estimator)
     has_classes = len(estimator.options()["targets"]) == 1 and estimator.classes(0)
     return (MixtureDensityClassifier if has_classes else MixtureDensityRegressor)._of(estimator)
 

@@ -13,7 +13,7 @@ from ._sides import is_placeholder
 # How C++ spells components="auto".
 _AUTO_COMPONENTS = 0
 _DEFAULTS = _core.default_options()
-_LISTS_OF_NAMES = ("features", "ignore", "categorical", "not_missing")
+_LISTS_OF_NAMES = ("features", "ignore", "categorical", "not_missing", "known")
 _ONE_FOR_EACH_TARGET = ("right_censored", "left_censored", "upper_bound")
 
 
@@ -45,7 +45,7 @@ def _end(value: float | None) -> str:
     return "" if value is None or np.isinf(value) else repr(float(value))
 
 
-def _translated(name: str, value: Any, targets: list[str]) -> Any:
+def translated(name: str, value: Any, targets: list[str]) -> Any:
     """What fits none of these forms goes on as it is, and the library refuses it by name."""
     if name == "components" and value == _AUTO_COMPONENTS:
         raise ValueError('components cannot be 0; "auto" compares several numbers')
@@ -71,7 +71,7 @@ def options_of(parameters: Mapping[str, Any], targets: list[str]) -> dict[str, A
     further = {name: value for name, value in (parameters["options"] or {}).items() if value is not None}
     if twice := sorted(further.keys() & {*named, "targets", "seed"}):
         raise ValueError(f"options cannot hold {twice}, which the parameters and the data give")
-    options = {name: _translated(name, value, targets) for name, value in (named | further).items()}
+    options = {name: translated(name, value, targets) for name, value in (named | further).items()}
     return options | {"targets": targets, "seed": seed_of(parameters["random_state"]) or 0}
 
 

@@ -113,3 +113,12 @@ def test_what_release_1_pickled_or_saved_predicts_as_it_did():
         assert old.log_prob(x, y) == pytest.approx([expected], abs=1e-4)
         assert clone(old).components == 2
     assert mixden.MixtureDensityRegressor.__module__ == "mixden._regressor"
+
+
+def test_a_model_that_a_program_built_opens_as_a_regressor_if_it_predicts_a_distribution():
+    x = np.reshape([((k + 1) * 53 % 127 - 63) / 64 for k in range(4)], (2, 2))
+    expected = json.loads((FROZEN / "expected.json").read_text())["models"]["ensemble.h5"]["conformal_high"]
+    assert_allclose(mixden.load(FROZEN / "ensemble.h5").conformal_interval(x, 0.8)[1].ravel(), expected, atol=1e-4)
+    for name in ("module.h5", "sequences.h5", "weights.h5"):
+        with pytest.raises(OSError, match=name):
+            mixden.load(FROZEN / name)

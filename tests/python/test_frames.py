@@ -90,7 +90,11 @@ def test_a_stream_is_read_once_and_the_index_that_pandas_left_is_no_feature():
 def test_pandas_needs_no_pyarrow():
     program = """
 import sys
-sys.modules["pyarrow"] = None
+class NoArrow:
+    def find_spec(name, path, target=None):
+        if name == "pyarrow":
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, NoArrow)
 import mixden, common, every_type
 frame, y, _ = every_type.every_type()
 print(mixden.MixtureDensityRegressor(2, **common.TINY).fit(frame, y).predict(frame).tolist())
