@@ -41,7 +41,7 @@ void train(Model& model, const WindowDraws& draws, const ForecasterOptions& opti
   const Schedule rate =
       schedules::warm_up(steps / 20, schedules::cosine(options.learning_rate, steps - steps / 20, 0.01));
   // Series share their shocks, so a table holds far fewer lessons than values, and the decay is strong.
-  const double decay = 16 / (options.learning_rate / 2 * std::max(1000.0, static_cast<double>(steps)));
+  const double decay = 16 / (options.learning_rate / 2 * std::max(4000.0, static_cast<double>(steps)));
   plan.epochs = options.epochs;
   plan.batch_size = options.batch_size;
   plan.loss = losses::with_censored_targets();

@@ -10,7 +10,9 @@
 namespace mixden::detail {
 namespace {
 
-constexpr int components = 3;
+constexpr int components = 4;
+/// Under strong decay the weights stay small, and could not turn a wide component off without this factor.
+constexpr double loudness = 4;
 
 Model one_network(const ForecastDesign& design, const std::vector<int>& hidden, std::uint64_t seed) {
   const std::vector<int> counts = Window::code_counts(design);
@@ -27,14 +29,14 @@ Model one_network(const ForecastDesign& design, const std::vector<int>& hidden, 
   };
   const auto distribution = [](const Tensor& forecasts, const Tensor& blend, const Tensor& raw) -> Distribution {
     constexpr double widest = 7;
-    const Tensor logarithm = slice(raw, components, 2 * components) + Tensor{-1.5, -0.5, 0.5};
+    const Tensor logarithm = slice(raw, components, 2 * components) + Tensor{-1.2, -0.4, 0.4, 1.6};
     const Tensor scale = exp(widest * tanh(logarithm / widest));
     const Tensor loc = expand_dims(sum(forecasts * blend), 0) + scale * slice(raw, 2 * components, 3 * components);
-    return MixtureSameFamily(Categorical::from_logits(slice(raw, 0, components)), Logistic(loc, scale));
+    return MixtureSameFamily(Categorical::from_logits(slice(raw, 0, components) + Tensor{0, 0, -1, -3}), Normal(loc, scale));
   };
   return {input,
           DistributionLayer(distribution)(simple, outputs(Window::simple_forecasts, "blend"),
-                                          outputs(3 * components, "mixture")),
+                                          loudness * outputs(3 * components, "mixture")),
           ModelOptions{.seed = seed}};
 }
 
