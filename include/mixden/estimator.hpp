@@ -42,6 +42,8 @@ struct Candidate {
   int epochs = 0;
   /// As the option of that name.
   std::string joint = "mixture";
+  /// Whether the head also reads the numbers among the features, past the hidden layers.
+  bool shortcut = false;
 };
 
 /// What belongs to one call of `fit`, and is not saved.

@@ -22,6 +22,7 @@ void for_each_field(Settings& candidate, const Visit& visit) {
   visit("nll_error", candidate.nll_error);
   visit("epochs", candidate.epochs);
   visit.keyword("joint", candidate.joint);
+  visit("shortcut", candidate.shortcut);
 }
 
 Json write_candidate(const Candidate& candidate) {
@@ -39,8 +40,8 @@ Candidate read_candidate(const Json& json) {
 }  // namespace
 
 bool is_same(const Candidate& a, const Candidate& b) {
-  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic, a.epochs, a.joint) ==
-         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic, b.epochs, b.joint);
+  return std::tie(a.family, a.components, a.dropout, a.decay, a.periodic, a.epochs, a.joint, a.shortcut) ==
+         std::tie(b.family, b.components, b.dropout, b.decay, b.periodic, b.epochs, b.joint, b.shortcut);
 }
 
 void attach_choices(Model& model, const Choices& choices) {

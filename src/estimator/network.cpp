@@ -9,6 +9,7 @@
 #include "estimator/output.hpp"
 #include "estimator/widening.hpp"
 #include "mixden/ensemble.hpp"
+#include "mixden/operations.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -20,9 +21,11 @@ Model build_network(const Blueprint& blueprint, std::uint64_t seed) {
   const Tensor input = encoded_input(blueprint.encoder);
   const auto [features, doubt] = read_features(blueprint, input);
   const Trunk trunk = options.trunk ? options.trunk : dense_trunk;
-  const Tensor x = trunk(features, {options.hidden, settings.dropout});
+  Tensor x = trunk(features, {options.hidden, settings.dropout});
   if (!x.defined() || x.shape().size() != 1)
     fail<ShapeError>("the trunk must give a vector for each row, but gave {}", x.defined() ? to_string(x) : "nothing");
+  // The factor lets the shortcut's weights stay small, so that decay takes the hidden layers away first.
+  if (settings.shortcut) x = concatenate({x, 3.0 * features.numbers});
   return {input, output_layer(blueprint, input, doubt, widening)(x),
           ModelOptions{.seed = seed, .parameters = {{std::string(widening_name), widening}}}};
 }

@@ -109,6 +109,24 @@ Head with_masses(const Head& base, const Outcome& outcome) {
   return {first + base.width, build, start};
 }
 
+/// Bounds cut each component and keep its weight. With these weights they cut the mixture as a whole, nearly, so a
+/// component fades by itself as it leaves the box, which a network could learn only from the few rows near the edge.
+Distribution weighted_by_share_within(const std::vector<Interval>& bounds, const Scaling& units,
+                                      const Distribution& mixture) {
+  const auto standardised = [&](double Interval::* end) {
+    std::vector<double> ends(bounds.size());
+    for (std::size_t k = 0; k < ends.size(); ++k) ends[k] = (bounds[k].*end - units.mean[k]) / units.stddev[k];
+    return Tensor::shared({static_cast<int>(ends.size())}, ends);
+  };
+  const Distribution& components = mixture.parts()[1];
+  // A logistic curve is near enough to the normal cdf, and its gradient stays bounded far outside.
+  const Tensor centre = components.mean();
+  const Tensor width = components.stddev() / 1.7;
+  const Tensor lost = softplus(maximum(standardised(&Interval::low) - centre, -1e6) / width) +
+                      softplus(maximum(centre - standardised(&Interval::high), -1e6) / width);
+  return MixtureSameFamily(Categorical::from_logits(mixture.parts()[0].parameter("logits") - sum(lost)), components);
+}
+
 class Builder {
  public:
   Builder(const Blueprint& blueprint, const Tensor& input, Doubt doubt)
@@ -145,9 +163,12 @@ class Builder {
       return Autoregressive(each, {.target = scaling_of(outcomes_), .name = "head"});
     }
     if (const std::optional<Head> joint = joint_head()) {
-      const Head head = heads::mixture(components, widened(*joint, outcomes_));
-      if (std::ranges::any_of(outcomes_, is_bounded, &Outcome::bounds))
+      Head head = heads::mixture(components, widened(*joint, outcomes_));
+      if (std::ranges::any_of(outcomes_, is_bounded, &Outcome::bounds)) {
+        if (!blueprint_.options.head && outcomes_.size() > 1 && outcomes_[0].choice.name == usual_family)
+          head = changed(head, std::bind_front(weighted_by_share_within, all_bounds(), scaling_of(outcomes_)));
         return DistributionLayer(heads::bounded(head, all_bounds(), scaling_of(outcomes_)), dense);
+      }
       return head.scaling == TargetScaling::none ? DistributionLayer(head, dense)
                                                  : DistributionLayer(head, scaling_of(outcomes_), dense);
     }

@@ -52,12 +52,22 @@ class Search {
     } else {
       lengthen(middle);
     }
-    // Dropout blurs the sharp parts of a joint shape, whatever decay suits it.
-    if (fits_.options().targets.size() > 1) {
-      Candidate sharp = best();
-      sharp.dropout = 0;
-      pick({best(), sharp});
+  }
+
+  /// Several targets start without dropout, and a noisy table may want some.
+  void refine_several(bool may_take_shortcut) {
+    Candidate other = best();
+    best().decay < 1 ? other.decay = 2 : other.dropout = best().dropout > 0 ? 0 : 0.02;
+    pick({best(), other});
+    if (!may_take_shortcut) return;
+    // Where the targets follow features closely, as parameters follow their readings, hidden layers only add error.
+    std::vector candidates{best()};
+    for (const int divisor : {10, 3}) {
+      Candidate& each = candidates.emplace_back(with(divisor, 4));
+      each.joint = mixture_joint;
+      each.shortcut = true;
     }
+    pick(candidates);
   }
 
   /// A run of a third of the usual length tells the families apart.
@@ -110,9 +120,10 @@ class Search {
 
  private:
   /// With a run of the full length over `divisor`.
-  Candidate with(int divisor, double decay, double dropout = 0.01) const {
+  Candidate with(int divisor, double decay, std::optional<double> dropout = {}) const {
     Candidate candidate = best_.settings;
-    candidate.dropout = dropout;
+    // Dropout blurs the sharp parts of a joint shape.
+    candidate.dropout = dropout.value_or(fits_.options().targets.size() > 1 ? 0 : 0.01);
     candidate.decay = decay;
     candidate.epochs = (start_.epochs + divisor - 1) / divisor;
     return candidate;
@@ -244,6 +255,8 @@ Decision search(const TrainingTable& table, const EstimatorRun& run) {
   const std::vector<std::string> joints = joints_for(options, search.best().family, table.study().facts);
   if (tunes && joints.size() > 1) search.choose_joint(joints);
   if (tunes) search.regularise();
+  if (tunes && options.targets.size() > 1)
+    search.refine_several(joints[0] == mixture_joint && !options.trunk && !table.study().numbers.empty());
   if (search.best().joint != flow_joint && compares_components) search.choose_fewest_components();
   if (search.best().joint != flow_joint && tunes && components_for(options, start.family) == enough_components &&
       !is_on_a_grid(table.study().facts))

@@ -116,7 +116,7 @@ Backtest backtest(const ForecasterOptions& forecaster, const Table& table, const
     if (names[k] == forecaster.time || names[k] == forecaster.series || names[k] == forecaster.target)
       names[k].insert(0, "backtest_");
   }
-  ForecastTable forecasts(forecaster, times, names);
+  ForecastTable forecasts(forecaster, table, times, names);
   const Model model =
       fit_forecaster(forecaster, table.select(past),
                      {.progress = options.progress, .threads = options.threads, .notify = options.notify});

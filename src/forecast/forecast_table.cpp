@@ -73,11 +73,14 @@ std::vector<std::string> notes_on(const ForecastDesign& design, const std::vecto
 
 }  // namespace
 
-ForecastTable::ForecastTable(const ForecasterOptions& options, const TimeColumn& times,
+ForecastTable::ForecastTable(const ForecasterOptions& options, const Table& table, const TimeColumn& times,
                              const std::vector<std::string>& names)
     : times_(times), has_series_(!options.series.empty()) {
-  if (has_series_) blank_.columns.push_back({options.series});
-  blank_.columns.push_back({options.time});
+  if (has_series_) {
+    const std::string& format = table.column(options.series).arrow_format;
+    blank_.columns.push_back({.name = options.series, .arrow_format = format.empty() ? "u" : format});
+  }
+  blank_.columns.push_back({.name = options.time, .arrow_format = times.arrow_format()});
   for (const std::string& name : names) {
     if (std::ranges::count(blank_.columns, name, &Predictions::Column::name) > 0)
       fail<DataError>("the result would have two columns named \"{}\"", printable(name));

@@ -8,7 +8,8 @@ namespace mixden::detail {
 class ForecastTable {
  public:
   /// `names` are those of the columns of numbers that follow. Throws DataError if the series or the time has one too.
-  ForecastTable(const ForecasterOptions& options, const TimeColumn& times, const std::vector<std::string>& names);
+  ForecastTable(const ForecasterOptions& options, const Table& table, const TimeColumn& times,
+                const std::vector<std::string>& names);
 
   void add(const Series& series, int step, const std::vector<double>& numbers);
   /// The rows since the last call.

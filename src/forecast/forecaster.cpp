@@ -54,6 +54,7 @@ Predictions Forecaster::forecast(const Table& table, const ForecastOptions& opti
     all.columns.resize(block.columns.size());
     for (auto column = all.columns.begin(); const Predictions::Column& more : block.columns) {
       column->name = more.name;
+      column->arrow_format = more.arrow_format;
       column->numbers.insert(column->numbers.end(), more.numbers.begin(), more.numbers.end());
       column->texts.insert(column->texts.end(), more.texts.begin(), more.texts.end());
       ++column;

@@ -87,6 +87,11 @@ std::optional<double> TimeColumn::number(const Moment& time) const {
   return std::nullopt;
 }
 
+std::string TimeColumn::arrow_format() const {
+  if (form_ == Form::clock) return times_[0].has_zone ? "tsu:UTC" : "tsu:";
+  return form_ == Form::day || form_ == Form::month ? "tdD" : "l";
+}
+
 std::string TimeColumn::text(const Moment& time) const {
   if (const std::optional<double> value = number(time)) return fmt::format("{:.0f}", *value);
   constexpr std::int64_t day_milliseconds = 86'400'000;

@@ -19,6 +19,8 @@ class TimeColumn {
   std::string text(const Moment& time) const;
   /// A number if the column has numbers, and else text.
   std::optional<double> number(const Moment& time) const;
+  /// The type of such times in Arrow and Parquet.
+  std::string arrow_format() const;
 
  private:
   enum class Form { number, month_number, day_number, month, day, clock };

@@ -1,6 +1,7 @@
 #include "onnx/graph.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 
