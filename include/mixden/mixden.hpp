@@ -38,6 +38,7 @@
 #include "mixden/module.hpp"
 #include "mixden/notice.hpp"
 #include "mixden/objective.hpp"
+#include "mixden/onnx.hpp"
 #include "mixden/operations.hpp"
 #include "mixden/optimizers.hpp"
 #include "mixden/outputs.hpp"

@@ -132,7 +132,7 @@ void forecast_table(const ForecastDesign& design, const Model& model, const Tabl
 
   const std::string& target = design.options.target;
   ForecastTable result(
-      design.options, times,
+      design.options, table, times,
       options.paths > 0 ? std::vector<std::string>{"path", target} : summary_names(target, options.quantiles));
   look_ahead(design, model, windows, horizon, [&](const std::vector<Outlook>& outlooks) {
     for (const Outlook& outlook : outlooks) {

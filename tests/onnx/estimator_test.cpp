@@ -207,7 +207,7 @@ TEST(OnnxRefusal, NamesTheDrawThatAFileCannotRepeat) {
       fitted({.targets = {"change", "visits"}, .family = "normal,poisson", .joint = "autoregressive"});
   const Folder folder;
   EXPECT_TRUE(
-      throws<ArgumentError>([&] { export_onnx(estimator, folder / "model.onnx"); }, {"poisson", "without moments"}));
+      throws<ArgumentError>([&] { export_onnx(estimator, folder / "model.onnx"); }, {"poisson", "--no-moments"}));
   EXPECT_NO_THROW(export_onnx(estimator, folder / "model.onnx", {.moments = false}));
 }
 
