@@ -230,8 +230,10 @@ int members_for(const TrainingTable& table, const Candidate& settings, double wo
   const EstimatorOptions sized = sized_for(table.options(), table.rows());
   const double each = work_of({sized, table.schema().encoder(), table.study(), settings, table.counts()}, table.rows());
   const double pairs = std::round((work_allowed(table.options(), table.rows()) - work_done) / each / 2);
-  return 2 * static_cast<int>(is_tuned(sized, table.rows()) ? std::clamp(pairs, each < 0.5 ? 3.0 : 2.0, 4.0)
-                                                            : std::clamp(pairs, 1.0, 2.0));
+  if (!is_tuned(sized, table.rows())) return 2 * static_cast<int>(std::clamp(pairs, 1.0, 2.0));
+  // Networks differ most on a joint shape, so an ensemble gains most there.
+  const double fewest = sized.targets.size() > 1 && each < 8 ? 4 : each < 0.5 ? 3 : 2;
+  return 2 * static_cast<int>(std::clamp(pairs, fewest, 4.0));
 }
 
 }  // namespace

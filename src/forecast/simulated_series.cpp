@@ -14,13 +14,13 @@ double between(Generator& random, double least, double most) {
 bool happens(Generator& random, double probability) { return random.uniform() < probability; }
 
 /// A few harmonics, each weaker than the last, with a standard deviation of about `size`.
-std::vector<double> season_shape(Generator& random, int period, double size) {
-  std::vector<double> shape(period);
+std::vector<double> season_shape(Generator& random, int period, int length, double size) {
+  std::vector<double> shape(std::min(period, length));
   const double fading = between(random, 0.4, 2.5);
   for (int harmonic = 1; harmonic <= std::min(period / 2, 12); ++harmonic) {
     const double height = size * random.normal() * std::pow(harmonic, -fading);
     const double shift = random.uniform();
-    for (int k = 0; k < period; ++k)
+    for (int k = 0; k < std::ssize(shape); ++k)
       shape[k] += height * std::cos(2 * std::numbers::pi * (shift + static_cast<double>(harmonic) * k / period));
   }
   return shape;
@@ -38,8 +38,8 @@ std::vector<double> structure(const ForecastDesign& design, Generator& random, i
   const double change = happens(random, 0.5) ? between(random, 0.02, 0.6) : 0;
   const auto size = [&](double often) { return happens(random, often) ? between(random, 0.3, 15) * (1 + wander) : 0; };
   const double swing = size(0.8);
-  std::vector<double> season = season_shape(random, design.season, swing);
-  const std::vector<double> long_season = season_shape(random, std::clamp(design.long_season, 1, length), size(0.5));
+  std::vector<double> season = season_shape(random, design.season, length, swing);
+  const std::vector<double> long_season = season_shape(random, std::max(design.long_season, 1), length, size(0.5));
   std::vector<double> values(length);
   double level = 0, slope = 0, noise = 0;
   for (int step = 0; step < length; ++step) {
