@@ -99,7 +99,7 @@ Ranks rank_values(const ForecastDesign& design, const Model& model, const std::v
 }
 
 /// The stretch of the normal scale at which central intervals hold what they claim.
-double widening_for(const Ranks& held_out) {
+double widening_for(const Ranks& held_out, std::size_t series) {
   const auto shortfall = [&](double factor) {
     double sum = 0;
     for (const double level : {0.7, 0.8, 0.9}) {
@@ -119,7 +119,9 @@ double widening_for(const Ranks& held_out) {
   }
   // A few windows are mostly chance, and more doubt is needed to narrow an interval than to widen it.
   const double doubt = range.low < 1 ? 30 : 5;
-  return std::pow(range.low, held_out.independent / (held_out.independent + doubt));
+  // Series share their good and bad times, so many of them do not make up for a short period.
+  const double periods = held_out.independent / static_cast<double>(series);
+  return std::pow(range.low, 1 / (1 + doubt / held_out.independent + 1 / periods));
 }
 
 }  // namespace
@@ -146,7 +148,7 @@ void calibrate(ForecastDesign& design, const Model& trial, const std::vector<Str
 
   Ranks held_out = rank_values(design, trial, later, 2000);
   const auto is_scored = [](const Interval& rank) { return !std::isnan(rank.low); };
-  if (std::ranges::any_of(held_out.ranks, is_scored)) design.widening = widening_for(held_out);
+  if (std::ranges::any_of(held_out.ranks, is_scored)) design.widening = widening_for(held_out, later.size());
   std::vector<ScoredWindow> windows = std::move(held_out.windows);
   const auto add = [&](const std::vector<Span>& spans, double most_weight) {
     Ranks more = rank_values(design, trial, spans, 1000);
@@ -157,7 +159,8 @@ void calibrate(ForecastDesign& design, const Model& trial, const std::vector<Str
       windows.push_back(std::move(window));
     }
   };
-  if (held_out.independent < 200) add(earlier, 200 - held_out.independent);
+  // One shock that all series share would otherwise pass for the way that steps always hang together.
+  add(earlier, std::max(200.0, held_out.independent));
   if (held_out.independent < 20) add(others, 3);
   design.dependence = Dependence::learn(std::move(windows), scored_steps(design.options.horizon), design.season);
 }

@@ -7,8 +7,8 @@ namespace mixden::detail {
 /// The part of each series that a trial fit trains on: all but a horizon or a tenth, and at least two thirds.
 std::vector<Stretch> without_ends(const std::vector<Series>& all, int horizon);
 
-/// Sets the design's widening and dependence from a trial model's forecasts of what followed the stretches. Where those
-/// are few, earlier and simulated windows help with the dependence.
+/// Sets the design's widening and dependence from a trial model's forecasts of what followed the stretches. Earlier
+/// windows also count towards the dependence, and simulated ones if there are few.
 void calibrate(ForecastDesign& design, const Model& trial, const std::vector<Stretch>& trained,
                const std::vector<Series>& simulated);
 

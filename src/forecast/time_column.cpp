@@ -33,7 +33,8 @@ ColumnCode learn_time_code(const Table& table, const std::string& name) {
     return std::ranges::all_of(column.values, [&](double value) { return read(value).has_value(); });
   };
   if (profile.kind() == Kind::date) return profile.code(name);
-  if (profile.kind() == Kind::category || all_are(basic_date) || all_are(month_at))
+  const bool has_words = profile.kind() == Kind::category && profile.has_words();
+  if (has_words || all_are(basic_date) || all_are(month_at))
     return {.name = name, .kind = Kind::date, .fill = gap_mark, .clock = ZoneClock{}};
   if (are_week_numbers(column.values)) {
     fail<DataError>("{}: the times in \"{}\" look like a year and a week; write each as a date, or as 2024-W05",

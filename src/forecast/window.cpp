@@ -10,6 +10,9 @@ using Role = Covariate::Role;
 
 constexpr int recent_steps = 12;
 constexpr int covariate_lags = 8;
+/// Older seasons reach the network only in means. It could otherwise tell the year from how many there are, and would
+/// carry the last year's growth on.
+constexpr int told_apart = 3;
 
 /// It skips gaps, and is NaN if there were only those.
 struct Mean {
@@ -164,7 +167,7 @@ void Window::summarise() {
   for (const Mean& level : levels) levels_.push_back(simple(level.get()));
   levels_.push_back(simple(measure(means_[1])));
   levels_.push_back(simple(measure(mean_of(means_))));
-  for (int k = 2; k < blocks; ++k) summary_.push_back(tame(measure(means_[k])));
+  summary_.push_back(tame(measure(mean_of(std::span(means_).subspan(told_apart - 1)))));
 
   // Changes over a step, a season and a long season, in the latest block and in the whole context.
   std::array<std::array<Mean, 2>, 3> changes;
@@ -201,14 +204,15 @@ void Window::summarise() {
     for (const Mean& change : spans) summary_.push_back(log_ratio(change.get() / scale_));
   }
   const double known_blocks = static_cast<double>(end_ - first_) / block_;
-  summary_.insert(summary_.end(), {log_ratio(roughness.get()), tame(persistence_), tame(echo.sum / power.sum),
-                                   tame(measure(range.low) / 2), tame(measure(range.high) / 2),
-                                   tame(2 * zeros[0].get()), tame(2 * zeros[1].get()), tame(std::log1p(quiet) / 2),
-                                   tame(2 - 2 * seen.get()), tame(2 / (0.5 + std::min<double>(known_blocks, blocks))),
-                                   tame(3.0 / (1 + end_ - first_)), tame(std::log(scale_ / design_->typical_size) / 2),
-                                   tame(std::asinh(centre_ / scale_) / 2), tame(support_.is_whole ? 1 / scale_ : 0),
-                                   // Counts vary at least as a Poisson's do.
-                                   tame(support_.is_whole ? std::sqrt(std::abs(centre_)) / scale_ : 0)});
+  summary_.insert(
+      summary_.end(),
+      {log_ratio(roughness.get()), tame(persistence_), tame(echo.sum / power.sum), tame(measure(range.low) / 2),
+       tame(measure(range.high) / 2), tame(2 * zeros[0].get()), tame(2 * zeros[1].get()), tame(std::log1p(quiet) / 2),
+       tame(2 - 2 * seen.get()), tame(2 / (0.5 + std::min<double>(known_blocks, told_apart))),
+       tame(3.0 / (1 + std::min(end_ - first_, 2 * recent_steps))), tame(std::log(scale_ / design_->typical_size) / 2),
+       tame(std::asinh(centre_ / scale_) / 2), tame(support_.is_whole ? 1 / scale_ : 0),
+       // Counts vary at least as a Poisson's do.
+       tame(support_.is_whole ? std::sqrt(std::abs(centre_)) / scale_ : 0)});
 }
 
 void Window::summarise_covariates() {
@@ -262,11 +266,10 @@ void Window::write_seasons(int step, std::vector<float>& to, std::size_t next) c
 
   const double usual = mean_of(all);
   Mean scatter;
-  for (const double swing : own) {
-    to.push_back(tame(swing));
-    scatter.add(std::abs(swing - usual));
-  }
-  to.insert(to.end(), {log_ratio(scatter.get()), tame(1 / (0.5 + scatter.weights)), is_known(repeated)});
+  for (const double swing : own) scatter.add(std::abs(swing - usual));
+  for (const double swing : all.first(told_apart)) to.push_back(tame(swing));
+  to.insert(to.end(), {log_ratio(scatter.get()), tame(1 / (0.5 + std::min<double>(scatter.weights, told_apart))),
+                       is_known(repeated)});
   const auto known = std::ranges::remove_if(own, [](double swing) { return std::isnan(swing); }).begin() - own.begin();
   std::partial_sort(own.begin(), own.begin() + known, own.begin() + known);
   to[next++] = known > 0 ? simple((own[(known - 1) / 2] + own[known / 2]) / 2) : 0;
