@@ -18,6 +18,7 @@
 namespace mixden {
 
 class Cluster;
+struct SideColumns;
 
 namespace detail {
 class Schema;
@@ -147,6 +148,8 @@ class Estimator {
   void restore(const std::filesystem::path& path);
 
  private:
+  friend Estimator with_side_columns(const Estimator& estimator, const SideColumns& columns);
+
   const detail::Schema& schema() const;
   void adopt(const Model& model);
   void warn(std::vector<std::string> warnings, const EstimatorRun& run);
