@@ -36,7 +36,7 @@ struct SideColumns {
   std::vector<std::string> upper_bound{};
 };
 
-/// A fitted estimator as `Estimator::load` would give it, but with these columns in place of its own. So one that was
+/// A copy of a fitted estimator, with these columns in place of its own. So one that was
 /// fitted without weights can be scored, or trained on, with them. Throws ArgumentError if they do not suit the
 /// targets.
 Estimator with_side_columns(const Estimator& estimator, const SideColumns& columns);

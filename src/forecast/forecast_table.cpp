@@ -120,15 +120,17 @@ void forecast_table(const ForecastDesign& design, const Model& model, const Tabl
   if (table.rows() == 0) fail<DataError>("{} has no rows", table.source());
   const TimeColumn times(table, design.time);
   Tally tally;
-  const std::vector<Series> all =
-      read_series(design, table, times, SeriesRows::of(table, design.options.series, times), tally);
+  const SeriesRows order = SeriesRows::of(table, design.options.series, times);
+  const Notices notices(options.notify, false);
+  notices.tell(Notice::Kind::warning, order.warnings());
+  const std::vector<Series> all = read_series(design, table, times, order, tally);
   const std::vector<int> origins = origins_of(design, all, horizon);
   std::vector<Window> windows;
   for (std::size_t k = 0; k < all.size(); ++k) {
     windows.emplace_back(design, all[k], Support::of(design, all[k], origins[k]), 0, origins[k]);
     check_future(design, table, times, windows[k], horizon);
   }
-  Notices(options.notify, false).tell(Notice::Kind::note, notes_on(design, windows, tally, horizon));
+  notices.tell(Notice::Kind::note, notes_on(design, windows, tally, horizon));
 
   const std::string& target = design.options.target;
   ForecastTable result(

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "data/cells.hpp"
 
 namespace mixden::detail {
@@ -107,6 +108,17 @@ SeriesRows SeriesRows::of(const Table& table, const std::string& series, const T
     order.rows.push_back(std::move(rows));
   }
   return order;
+}
+
+std::vector<std::string> SeriesRows::warnings() const {
+  std::map<std::string, const std::string*> seen;
+  for (const std::string& name : names) {
+    if (const auto [other, is_new] = seen.emplace(name_key(name), &name); !is_new) {
+      return {fmt::format("\"{}\" and \"{}\" count as two series, though they are spelt almost alike",
+                          printable(*other->second), printable(name))};
+    }
+  }
+  return {};
 }
 
 std::vector<Series> read_series(const ForecastDesign& design, const Table& table, const TimeColumn& times,

@@ -13,6 +13,8 @@ struct SeriesRows {
 
   /// Throws DataError for a row without a series, and for a time that a series has twice.
   static SeriesRows of(const Table& table, const std::string& series, const TimeColumn& times);
+  /// Of names that differ only in letter case or spaces, and so may be meant as one.
+  std::vector<std::string> warnings() const;
 };
 
 /// Every list has an item for each step from the first row to a horizon past the last.

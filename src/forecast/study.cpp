@@ -167,6 +167,7 @@ StudiedSeries study_series(const ForecasterOptions& options, const Table& table,
   if (notices.wants_progress()) notices.tell(Notice::Kind::info, design.describe());
   notices.tell(Notice::Kind::note, design.encoder.describe_left_out());
   notices.tell(Notice::Kind::warning, design.encoder.notes());
+  notices.tell(Notice::Kind::warning, order.warnings());
   std::size_t steps = 0;
   for (const Series& each : series) steps += each.rows_end;
   if (steps > table.rows()) {

@@ -65,7 +65,8 @@ TEST(Forecaster, CountsStayWholeAndNeverNegative) {
   const Forecaster forecaster = fitted(options_for(6, 8), table);
   const auto is_count = [](double value) { return value >= 0 && value == std::floor(value); };
   const Predictions steps = forecaster.forecast(table, {{0.001, 0.5, 0.999}});
-  const Predictions totals = forecaster.forecast(table.subrows(0, 600), {.quantiles = {0.001, 0.5, 0.999}, .total = true});
+  const Predictions totals =
+      forecaster.forecast(table.subrows(0, 600), {.quantiles = {0.001, 0.5, 0.999}, .total = true});
   for (const char* name : {"y_q0.001", "y_q0.5", "y_q0.999"}) {
     EXPECT_TRUE(std::ranges::all_of(steps.column(name).numbers, is_count));
     EXPECT_TRUE(std::ranges::all_of(totals.column(name).numbers, is_count));
@@ -98,7 +99,8 @@ TEST(Forecaster, UsesAKnownColumnAheadAndOthersOnlyInThePast) {
   }
   // Without the offers it would be 7.6 more, and without the lead 4.5.
   EXPECT_LT(mean_of(errors), 1.5);
-  EXPECT_TRUE(throws<DataError>([&] { forecaster.forecast(table.subrows(0, 103)); }, {"\"0\"", "no row for 103", "offer"}));
+  EXPECT_TRUE(
+      throws<DataError>([&] { forecaster.forecast(table.subrows(0, 103)); }, {"\"0\"", "no row for 103", "offer"}));
   EXPECT_EQ(forecaster.forecast(table.subrows(0, 103), {.horizon = 3}).rows, 3);
 }
 
@@ -143,7 +145,7 @@ TEST(Forecaster, TakesGapsAndShortConstantAndEmptySeries) {
   Generator random{5};
   const Forecaster forecaster =
       fitted(options_for(3, 8), panel(100, 60, [&](int id, int) { return (10 + id) * (1 + 0.1 * random.normal()); }));
-  std::string text = "id,t,y\none,39,500.5\nempty,39,\nNA,38,3.5\nNA,39,3.25\n";
+  std::string text = "id,t,y\none,39,500.5\nOne,39,1\nempty,39,\nNA,38,3.5\nNA,39,3.25\n";
   for (int t = 0; t < 40; ++t) {
     text += fmt::format("constant,{0},7.5\nzero,{0},0\n", t);
     if (t % 4 != 1) text += fmt::format("gaps,{},{}\n", t, t > 37 || t == 10 ? "" : std::to_string(100.5 + t % 3));
@@ -164,7 +166,7 @@ TEST(Forecaster, TakesGapsAndShortConstantAndEmptySeries) {
   // The series of the fit had levels from 10 to 110.
   EXPECT_LT(at("empty", "y_q0.1"), 45);
   EXPECT_GT(at("empty", "y_q0.9"), 80);
-  EXPECT_TRUE(contains(notes, {"\"empty\"", "no value yet"}));
+  EXPECT_TRUE(contains(notes, {"\"empty\"", "no value yet", "\"One\" and \"one\" count as two series"}));
 }
 
 TEST(Forecaster, TheOrderOfRowsAndTheThreadsChangeNothing) {
@@ -197,7 +199,8 @@ TEST(Forecaster, SavesLoadsAndResumesToTheSameBits) {
   const std::string expected = to_csv(whole.forecast(table, {.total = true}));
   EXPECT_EQ(to_csv(Forecaster::load(folder / "whole.h5").forecast(table, {.total = true})), expected);
 
-  const EstimatorRun resume{.callbacks = {SaveAt(folder / "unused.h5")}, .resume_from = folder / "run.h5", .threads = 1};
+  const EstimatorRun resume{
+      .callbacks = {SaveAt(folder / "unused.h5")}, .resume_from = folder / "run.h5", .threads = 1};
   Forecaster resumed(options);
   resumed.fit(table, resume);
   resumed.save(folder / "resumed.h5");
@@ -226,7 +229,8 @@ TEST(Forecaster, RefusesWhatCannotServe) {
   EXPECT_TRUE(throws<DataError>([] { fitted(quick(1), table_of("id,t,y\na,1,1\na,2,many\n")); }, {"line 3", "many"}));
   EXPECT_TRUE(throws<DataError>([] { fitted(quick(1), table_of("id,t,y\na,1,1\n,2,2\n")); }, {"line 3", "no series"}));
   EXPECT_TRUE(throws<ArgumentError>([&] { Forecaster(quick(2)).forecast(table); }, {"not been fitted"}));
-  EXPECT_TRUE(throws<ArgumentError>([&] { fitted(quick(2), table).forecast(table, {.horizon = 3}); }, {"at most the 2"}));
+  EXPECT_TRUE(
+      throws<ArgumentError>([&] { fitted(quick(2), table).forecast(table, {.horizon = 3}); }, {"at most the 2"}));
 }
 
 }  // namespace
