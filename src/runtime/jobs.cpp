@@ -5,10 +5,12 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
+#include <cmath>
 #include <exception>
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "runtime/cpu_quota.hpp"
 #include "runtime/interruption.hpp"
 
 namespace mixden::detail {
@@ -18,7 +20,8 @@ int thread_count(int limit) {
   // An arena larger than the process allows would print a warning.
   const auto allowed =
       static_cast<int>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
-  return limit == 0 ? allowed : std::min(limit, allowed);
+  static const double quota = std::ceil(cpu_quota());
+  return static_cast<int>(std::min<double>(limit == 0 ? quota : limit, allowed));
 }
 
 void run_jobs(std::size_t count, int threads, const std::function<void(std::size_t)>& job) {
