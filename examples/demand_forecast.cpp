@@ -9,7 +9,8 @@
 
 namespace md = mixden;
 
-/// Each shop has a size of its own. Saturdays sell twice as much as other days, and a promotion adds half. The table ends in two weeks whose promotions are planned and whose units are not yet known.
+/// Each shop has a size of its own. Saturdays sell twice as much as other days, and a promotion adds half. The table
+/// ends in two weeks whose promotions are planned and whose units are not yet known.
 md::Table simulate(int shops, int weeks) {
   using namespace std::chrono;
   md::Generator random{1};

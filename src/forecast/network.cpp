@@ -32,7 +32,8 @@ Model one_network(const ForecastDesign& design, const std::vector<int>& hidden, 
     const Tensor logarithm = slice(raw, components, 2 * components) + Tensor{-1.2, -0.4, 0.4, 1.6};
     const Tensor scale = exp(widest * tanh(logarithm / widest));
     const Tensor loc = expand_dims(sum(forecasts * blend), 0) + scale * slice(raw, 2 * components, 3 * components);
-    return MixtureSameFamily(Categorical::from_logits(slice(raw, 0, components) + Tensor{0, 0, -1, -3}), Normal(loc, scale));
+    return MixtureSameFamily(Categorical::from_logits(slice(raw, 0, components) + Tensor{0, 0, -1, -3}),
+                             Normal(loc, scale));
   };
   return {input,
           DistributionLayer(distribution)(simple, outputs(Window::simple_forecasts, "blend"),

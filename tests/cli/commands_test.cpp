@@ -138,8 +138,8 @@ TEST_F(Commands, TheDocumentationNamesEveryOptionThatTheHelpDoes) {
   std::string pages;
   for (const char* page : {"cli", "tables", "evaluation", "explaining", "forecasting", "onnx"})
     pages += read_file(source_file(fmt::format("docs/{}.md", page)));
-  for (const char* command :
-       {"fit", "predict", "sample", "evaluate", "explain", "cross-validate", "inspect", "query", "import", "export", "forecast", "backtest"}) {
+  for (const char* command : {"fit", "predict", "sample", "evaluate", "explain", "cross-validate", "inspect", "query",
+                              "import", "export", "forecast", "backtest"}) {
     const std::string help = output_of({command, "--help"});
     for (std::size_t at = help.find("\n  --"); at != std::string::npos; at = help.find("\n  --", at + 1)) {
       const std::string option = help.substr(at + 3, help.find_first_of(" \n", at + 3) - at - 3);

@@ -71,7 +71,8 @@ class SeriesCommands : public ::testing::Test {
   SeriesCommands() {
     std::string text = "shop,month,units\n";
     for (int k = 0; k < 72; ++k)
-      text += fmt::format("{},{}-{:02}-01,{}\n", k < 36 ? "=SUM(A1)" : "<b>b</b>", 2021 + k % 36 / 12, k % 12 + 1, k % 7);
+      text +=
+          fmt::format("{},{}-{:02}-01,{}\n", k < 36 ? "=SUM(A1)" : "<b>b</b>", 2021 + k % 36 / 12, k % 12 + 1, k % 7);
     data = folder.write("sales.csv", text);
   }
 
@@ -88,7 +89,8 @@ TEST_F(SeriesCommands, FitAndForecast) {
   const std::string steps = output_of({"forecast", model, data, "--quantiles", "0.1,0.9"});
   EXPECT_TRUE(steps.starts_with("shop,month,units_mean,units_stddev,units_q0.1,units_q0.9\n<b>b</b>,2024-01-01,"));
   EXPECT_TRUE(contains(steps, {"'=SUM(A1),2024-02-01,"}));
-  EXPECT_EQ(table_of(output_of({"forecast", model, data, "--paths", "3"})).names(), (Words{"shop", "month", "path", "units"}));
+  EXPECT_EQ(table_of(output_of({"forecast", model, data, "--paths", "3"})).names(),
+            (Words{"shop", "month", "path", "units"}));
   succeed({"forecast", model, data, "--total", "--output", folder / "totals.csv"});
   EXPECT_EQ(read_table(folder / "totals.csv").rows(), 2);
   EXPECT_TRUE(contains(output_of({"inspect", model}), {"Forecasts \"units\" for 2 step(s)"}));

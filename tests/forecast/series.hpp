@@ -31,7 +31,13 @@ inline Table with_column(const Table& table, Table::Column column) {
 }
 
 inline ForecasterOptions options_for(int horizon, int epochs) {
-  return {.target = "y", .time = "t", .series = "id", .horizon = horizon, .hidden = {32, 32}, .ensemble = 1, .epochs = epochs};
+  return {.target = "y",
+          .time = "t",
+          .series = "id",
+          .horizon = horizon,
+          .hidden = {32, 32},
+          .ensemble = 1,
+          .epochs = epochs};
 }
 
 /// For tests that do not look at the accuracy.

@@ -116,7 +116,8 @@ TEST(Times, AFaultNamesTheSeriesAndTheTime) {
   const auto refused = [](const Texts& times, std::initializer_list<std::string_view> phrases) {
     return throws<DataError>([&] { study(one_series(times)); }, phrases);
   };
-  EXPECT_TRUE(refused({"2024-01-01", "2024-02-01", "2024-01-01"}, {"\"north\"", "2024-01-01 twice", "line 4", "line 2"}));
+  EXPECT_TRUE(
+      refused({"2024-01-01", "2024-02-01", "2024-01-01"}, {"\"north\"", "2024-01-01 twice", "line 4", "line 2"}));
   EXPECT_TRUE(refused({"2024-01-01", "2024-02-01", "2024-03-01", "2024-03-15", "2024-04-01", "2024-05-01"},
                       {"\"north\"", "uneven", "2024-03-15", "1 month"}));
   EXPECT_TRUE(refused({"2024-01-01 00:00", "2024-01-01 01:00", "2024-01-01 02:00", "2024-01-01 02:30"},
