@@ -124,6 +124,7 @@ void forecast_table(const ForecastDesign& design, const Model& model, const Tabl
   const Notices notices(options.notify, false);
   notices.tell(Notice::Kind::warning, order.warnings());
   const std::vector<Series> all = read_series(design, table, times, order, tally);
+  notices.tell(Notice::Kind::note, absence_notes(design, all));
   const std::vector<int> origins = origins_of(design, all, horizon);
   std::vector<Window> windows;
   for (std::size_t k = 0; k < all.size(); ++k) {

@@ -154,6 +154,17 @@ std::vector<Series> read_series(const ForecastDesign& design, const Table& table
   return all;
 }
 
+std::vector<std::string> absence_notes(const ForecastDesign& design, const std::vector<Series>& all) {
+  std::size_t steps = 0, rows = 0;
+  for (const Series& series : all) {
+    steps += series.rows_end;
+    rows += std::count(series.has_row.begin(), series.has_row.end(), true);
+  }
+  if (rows == steps) return {};
+  return {fmt::format("{} of the {} steps of {} have no row; they count as unknown, so add rows for those that are 0",
+                      steps - rows, steps, design.grid.describe())};
+}
+
 Support Support::of(const ForecastDesign& design, const Series& series, int steps) {
   Support support{true, design.is_non_negative};
   int seen = 0;

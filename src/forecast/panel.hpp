@@ -36,6 +36,9 @@ struct Series {
 std::vector<Series> read_series(const ForecastDesign& design, const Table& table, const TimeColumn& times,
                                 const SeriesRows& order, Tally& tally);
 
+/// Says how many steps lack a row, if any do.
+std::vector<std::string> absence_notes(const ForecastDesign& design, const std::vector<Series>& all);
+
 /// For a message: `the series "north"`, or `the series` if it is the only one.
 std::string series_phrase(const std::string& name);
 

@@ -168,13 +168,7 @@ StudiedSeries study_series(const ForecasterOptions& options, const Table& table,
   notices.tell(Notice::Kind::note, design.encoder.describe_left_out());
   notices.tell(Notice::Kind::warning, design.encoder.notes());
   notices.tell(Notice::Kind::warning, order.warnings());
-  std::size_t steps = 0;
-  for (const Series& each : series) steps += each.rows_end;
-  if (steps > table.rows()) {
-    notices.tell(Notice::Kind::note,
-                 {fmt::format("{} of {} steps have no row; they count as unknown, so add rows for those that are 0",
-                              steps - table.rows(), steps)});
-  }
+  notices.tell(Notice::Kind::note, absence_notes(design, series));
   return {std::move(design), std::move(series)};
 }
 

@@ -166,7 +166,8 @@ TEST(Forecaster, TakesGapsAndShortConstantAndEmptySeries) {
   // The series of the fit had levels from 10 to 110.
   EXPECT_LT(at("empty", "y_q0.1"), 45);
   EXPECT_GT(at("empty", "y_q0.9"), 80);
-  EXPECT_TRUE(contains(notes, {"\"empty\"", "no value yet", "\"One\" and \"one\" count as two series"}));
+  EXPECT_TRUE(contains(notes, {"\"empty\"", "no value yet", "10 of the 125 steps of 1 have no row",
+                               "\"One\" and \"one\" count as two series"}));
 }
 
 TEST(Forecaster, TheOrderOfRowsAndTheThreadsChangeNothing) {
