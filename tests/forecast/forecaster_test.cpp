@@ -44,7 +44,9 @@ TEST(Forecaster, TotalsAndPathsKeepTheDependenceOfAWalk) {
   Generator random{2};
   double level = 0;
   const Table walks = panel(300, 80, [&](int, int t) { return level = (t > 0 ? level : 0) + random.normal(); });
-  const Forecaster forecaster = fitted(options_for(8, 12), walks);
+  // The default network and length, since a shorter run leaves the far tails too wide for a deviation.
+  const Forecaster forecaster =
+      fitted({.target = "y", .time = "t", .series = "id", .horizon = 8, .ensemble = 1}, walks);
   const Table some = walks.subrows(0, 80 * 40);
   // The variance of the sum of a walk's next 8 values is 1² + 2² + … + 8². Independent steps would give 36.
   const Predictions totals = forecaster.forecast(some, {.total = true});
