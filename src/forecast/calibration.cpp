@@ -29,9 +29,9 @@ double normal_cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 /// All of a short horizon. Of a long one, pairs of neighbours that spread over it.
 std::vector<int> scored_steps(int horizon) {
   constexpr int most = 64;
-  std::vector<int> steps;
-  for (int k = 0; k < std::min(horizon, most); ++k)
-    steps.push_back(horizon <= most ? k : k / 2 * (horizon - 2) / (most / 2 - 1) + k % 2);
+  std::vector<int> steps(std::min(horizon, most));
+  for (int k = 0; k < std::ssize(steps); ++k)
+    steps[k] = horizon <= most ? k : k / 2 * (horizon - 2) / (most / 2 - 1) + k % 2;
   return steps;
 }
 
@@ -144,6 +144,7 @@ void calibrate(ForecastDesign& design, const Model& trial, const std::vector<Str
     if (end < series->values_end) later.push_back({series, end, series->values_end});
     if (end > 2) earlier.push_back({series, end / 3, end});
   }
+  others.reserve(simulated.size());
   for (const Series& series : simulated) others.push_back({&series, series.values_end / 2, series.values_end});
 
   Ranks held_out = rank_values(design, trial, later, 2000);

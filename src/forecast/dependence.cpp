@@ -83,7 +83,7 @@ Weights fit_kernels(std::span<const ScoredWindow> windows, const std::vector<int
 }  // namespace
 
 Dependence Dependence::learn(std::vector<ScoredWindow> windows, const std::vector<int>& steps, int season) {
-  std::ranges::stable_sort(windows, {}, &ScoredWindow::persistence);
+  std::ranges::sort(windows, {}, &ScoredWindow::persistence);
   double weight = 0;
   for (const ScoredWindow& window : windows) weight += window.weight;
   const auto count = static_cast<std::size_t>(std::clamp(weight / 100, 1.0, 4.0));

@@ -93,10 +93,8 @@ Model fit_forecaster(const ForecasterOptions& given, const Table& table, const E
     plan.resume = true;
   }
   notices.begin(fmt::format("Training on all of {} series", all.size()));
-  std::vector<Stretch> whole;
-  for (const Series& series : all) whole.push_back({&series, series.values_end});
   plan.callbacks = run.callbacks;
-  train(*model, WindowDraws(design, whole, simulated, options.seed), options, plan);
+  train(*model, WindowDraws(design, whole(all), simulated, options.seed), options, plan);
   return *model;
 }
 

@@ -95,7 +95,7 @@ SeriesRows SeriesRows::of(const Table& table, const std::string& series, const T
   SeriesRows order;
   const auto instant = [&](std::size_t row) { return times[row].universal; };
   for (auto& [key, rows] : groups) {
-    std::ranges::stable_sort(rows, {}, instant);
+    std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(instant(row), row); });
     if (const auto twice = std::ranges::adjacent_find(rows, {}, instant); twice != rows.end()) {
       const Moment& time = times[*twice];
       const bool may_be_autumn = times.has_dates() && !time.has_zone && time.local != std::floor(time.local);
@@ -130,6 +130,7 @@ std::vector<Series> read_series(const ForecastDesign& design, const Table& table
   Oddities gaps;
   design.encoder.targets[0].encode_target(cells, values.data(), 1, gaps);
   std::vector<std::vector<double>> columns;
+  columns.reserve(design.encoder.features.size());
   for (const ColumnCode& code : design.encoder.features) columns.push_back(encoded(code, cells, tally[code.name]));
 
   std::vector<Series> all;

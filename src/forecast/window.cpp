@@ -245,7 +245,7 @@ void Window::summarise_covariates() {
   }
 }
 
-void Window::write_seasons(int step, std::vector<float>& to, std::size_t next) const {
+void Window::write_seasons(int step, std::vector<float>& to, std::size_t slot) const {
   std::array<double, blocks> own = swings(step);
   const std::span<const double> all(own);
   const int season = design_->season;
@@ -262,7 +262,7 @@ void Window::write_seasons(int step, std::vector<float>& to, std::size_t next) c
   }
   const double repeated = season > 1 ? measure(at(earlier(step, lag))) : NAN;
   for (const double forecast : {repeated, mean_of(all.first(3)), mean_of(all), share.get() * centre_, beside.get()})
-    to[next++] = simple(forecast);
+    to[slot++] = simple(forecast);
 
   const double usual = mean_of(all);
   Mean scatter;
@@ -272,7 +272,7 @@ void Window::write_seasons(int step, std::vector<float>& to, std::size_t next) c
                        is_known(repeated)});
   const auto known = std::ranges::remove_if(own, [](double swing) { return std::isnan(swing); }).begin() - own.begin();
   std::partial_sort(own.begin(), own.begin() + known, own.begin() + known);
-  to[next++] = known > 0 ? simple((own[(known - 1) / 2] + own[known / 2]) / 2) : 0;
+  to[slot++] = known > 0 ? simple((own[(known - 1) / 2] + own[known / 2]) / 2) : 0;
 
   // What followed the same phase of earlier long seasons, beyond what the short season explains.
   const int period = design_->long_season;
@@ -284,7 +284,7 @@ void Window::write_seasons(int step, std::vector<float>& to, std::size_t next) c
   const double then = skipped < long_seasons ? at(earlier(step, (skipped + 1) * period)) : NAN;
   const double lately = skipped < long_seasons ? at(end_ - 1) - at(end_ - 1 - (skipped + 1) * period) : NAN;
   for (const double forecast : {rises[0], mean_of(rises), measure(then), measure(then + lately)})
-    to[next++] = simple(forecast - unusual);
+    to[slot++] = simple(forecast - unusual);
   to.insert(to.end(), {tame(rises[1] - unusual), tame(rises[2] - unusual), is_known(rises[0]), is_known(rises[1])});
 }
 

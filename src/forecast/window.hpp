@@ -62,7 +62,8 @@ class Window {
   void find_scale();
   void summarise();
   void summarise_covariates();
-  void write_seasons(int step, std::vector<float>& to, std::size_t simple) const;
+  /// Its simple forecasts go into `to` from `slot` on, and the rest is appended.
+  void write_seasons(int step, std::vector<float>& to, std::size_t slot) const;
   void write_calendar(int step, std::vector<float>& to) const;
   void write_covariates(int step, std::vector<float>& to) const;
 

@@ -15,6 +15,13 @@ constexpr std::size_t rows_per_window = 4;
 
 }  // namespace
 
+std::vector<Stretch> whole(const std::vector<Series>& all) {
+  std::vector<Stretch> stretches;
+  stretches.reserve(all.size());
+  for (const Series& series : all) stretches.push_back({&series, series.values_end});
+  return stretches;
+}
+
 std::size_t count_values(const std::vector<Stretch>& stretches) {
   std::size_t count = 0;
   for (const auto& [series, end] : stretches)
@@ -30,9 +37,7 @@ WindowDraws::WindowDraws(const ForecastDesign& design, const std::vector<Stretch
   // The values of a small table come up three times an epoch, and simulated ones fill the rest.
   const double share = std::min(0.97, 3 * static_cast<double>(values) / static_cast<double>(rows_per_epoch_));
   add(stretches, share, true);
-  std::vector<Stretch> others;
-  for (const Series& series : simulated) others.push_back({&series, series.values_end});
-  add(others, 1 - share, false);
+  add(whole(simulated), 1 - share, false);
 }
 
 void WindowDraws::add(const std::vector<Stretch>& stretches, double share, bool favours_large) {

@@ -41,6 +41,9 @@ class WindowDraws {
   std::vector<double> reach_;
 };
 
+/// Each series up to its last value.
+std::vector<Stretch> whole(const std::vector<Series>& all);
+
 /// How many steps of the stretches hold a value.
 std::size_t count_values(const std::vector<Stretch>& stretches);
 
