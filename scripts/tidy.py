@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy"
 ROOT = Path(__file__).resolve().parent.parent
 
 
