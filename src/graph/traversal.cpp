@@ -48,7 +48,7 @@ std::vector<Tensor> rewrite_above(const std::vector<Tensor>& outputs, NodeMap<Te
     std::vector<Tensor> inputs = replace_all(node.inputs);
     Tensor result = rule(old, inputs);
     if (!result.defined()) {
-      result = same_nodes(inputs, node.inputs) ? old : make_node(node.op, std::move(inputs));
+      result = same_nodes(inputs, node.inputs) ? old : make_node(node.op, inputs);
     }
     replacements.emplace(&node, std::move(result));
   }
