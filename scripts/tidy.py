@@ -13,6 +13,8 @@ from functools import cache
 from pathlib import Path
 
 TIDY = "clang-tidy"
+# Apache Arrow's macros use __COUNTER__.
+FLAGS = ["--quiet", "--extra-arg=-Wno-c2y-extensions"]
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -40,7 +42,7 @@ def main(build_folder: str, cache_folder: str, *fragments: str) -> int:
         marker = passed / hashlib.sha256(b"".join([settings, command, *sorted(map(digest, reads[source]))])).hexdigest()
         if marker.exists():
             return True
-        result = subprocess.run([TIDY, "--quiet", "-p", str(build), str(source)], capture_output=True, text=True)
+        result = subprocess.run([TIDY, *FLAGS, "-p", str(build), str(source)], capture_output=True, text=True)
         if result.returncode == 0:
             marker.touch()
         else:
