@@ -94,9 +94,7 @@ int explain(const ExplainArguments& arguments) {
 }
 
 int cross_validate(const CrossValidateArguments& arguments) {
-  const std::unique_ptr<TableSource> source = open_watched_table(arguments.data, arguments.reading);
-  const Table table = read_table(*source);
-  tell_notes(source->notes());
+  const Table table = read_and_tell(*open_watched_table(arguments.data, arguments.reading));
   CrossValidation result =
       mixden::cross_validate(arguments.estimator, table, {.folds = arguments.folds, .progress = !arguments.quiet});
   print_scores(result, result.scores, arguments.json);

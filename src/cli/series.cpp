@@ -24,10 +24,23 @@ ForecasterOptions forecaster_options(const TrainingArguments& arguments, const S
   if (series.horizon == 0) throw UsageError("--horizon is required for a forecast");
   if (given.time.empty()) throw UsageError("--horizon needs --time");
   if (given.targets.size() != 1) throw UsageError("a forecast has one --target; put several in rows, under --series");
-  ForecasterOptions options{given.targets[0],    given.time,     series.series,  series.horizon,    series.season,
-                            series.known,        given.features, given.ignore,   given.categorical, given.missing,
-                            given.not_missing,   given.hidden,   given.ensemble, given.epochs,      given.batch_size,
-                            given.learning_rate, given.seed};
+  ForecasterOptions options{.target = given.targets[0],
+                            .time = given.time,
+                            .series = series.series,
+                            .horizon = series.horizon,
+                            .season = series.season,
+                            .known = series.known,
+                            .features = given.features,
+                            .ignore = given.ignore,
+                            .categorical = given.categorical,
+                            .missing = given.missing,
+                            .not_missing = given.not_missing,
+                            .hidden = given.hidden,
+                            .ensemble = given.ensemble,
+                            .epochs = given.epochs,
+                            .batch_size = given.batch_size,
+                            .learning_rate = given.learning_rate,
+                            .seed = given.seed};
   as_usage([&] { validate(options); });
   return options;
 }

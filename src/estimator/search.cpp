@@ -57,7 +57,11 @@ class Search {
   /// Several targets start without dropout, and a noisy table may want some.
   void refine_several(bool may_take_shortcut) {
     Candidate other = best();
-    best().decay < 1 ? other.decay = 2 : other.dropout = best().dropout > 0 ? 0 : 0.02;
+    if (other.decay < 1) {
+      other.decay = 2;
+    } else {
+      other.dropout = other.dropout > 0 ? 0 : 0.02;
+    }
     pick({best(), other});
     if (!may_take_shortcut) return;
     // Where the targets follow features closely, as parameters follow their readings, hidden layers only add error.

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "data/cells.hpp"
+#include "mixden/inspect.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -82,11 +83,12 @@ SeriesRows SeriesRows::of(const Table& table, const std::string& series, const T
   // Numbers come first, by their value.
   std::map<std::pair<double, std::string>, std::vector<std::size_t>> groups;
   const Table::Column* column = series.empty() ? nullptr : &table.column(series);
+  // These keep a mark such as NA, which may well be a country or a region.
+  const std::vector<std::string> labels = column ? labels_of(*column) : std::vector<std::string>();
   for (std::size_t row = 0; row < table.rows(); ++row) {
     std::pair<double, std::string> key{INFINITY, ""};
     if (column) {
-      // NA may well be a country or a region.
-      key.second = is_missing(*column, row) ? spelling_at(*column, row) : label_at(*column, row);
+      key.second = labels[row];
       if (key.second.empty()) reject_cell(table, *column, row, "the row names no series");
       if (!std::isnan(column->values[row])) key.first = column->values[row];
     }
