@@ -40,4 +40,14 @@ double median_seconds(Job job, int repeats = 5) {
   return median(times);
 }
 
+/// The median over runs of 200 calls.
+template <class Call>
+double microseconds_for_a_call(Call call) {
+  constexpr int calls = 200;
+  const auto run = [&] {
+    for (int k = 0; k < calls; ++k) call();
+  };
+  return 1e6 * median_seconds(run, 101) / calls;
+}
+
 }  // namespace mixden::bench

@@ -33,9 +33,10 @@ class Workload {
   bool has(const std::string& key) const { return json_.contains(key); }
 
   Model model() const {
-    const std::map<std::string, Activation> activations{{"tanh", mixden::tanh}, {"elu", elu}, {"relu", relu}};
+    const std::map<std::string, Activation> activations{
+        {"tanh", mixden::tanh}, {"elu", elu}, {"relu", relu}, {"silu", silu}};
     const auto activation = activations.find(text("activation"));
-    detail::require(activation != activations.end(), "activation", text("activation"), "tanh, elu or relu");
+    detail::require(activation != activations.end(), "activation", text("activation"), "tanh, elu, relu or silu");
     const Tensor x = Input(count("inputs"), has("dtype") ? detail::dtype_named(text("dtype")) : float32);
     Tensor h = x;
     for (const int units : detail::as_ints(detail::member(json_, "hidden", name_), "hidden"))
@@ -130,17 +131,16 @@ void measure(const std::string& name, const Workload& workload) {
        .progress = false});
   const double training_bytes = peak_bytes() - bytes_with_data;
   const double scoring = median_seconds([&] { model.log_prob(x, y); });
-  constexpr int calls = 200;
   Predictor::Workspace workspace{Predictor(model)};
-  const double latency = median_seconds([&] {
-    for (int call = 0; call < calls; ++call) workspace.log_prob(x.subrows(0, 1), y.subrows(0, 1));
-  });
+  const Rows first_x = x.subrows(0, 1);
+  const Rows first_y = y.subrows(0, 1);
+  const double latency = microseconds_for_a_call([&] { workspace.log_prob(first_x, first_y); });
   const auto rate = [&](double seconds) { return std::llround(static_cast<double>(rows) / seconds); };
   Json line{{"peer", "mixden"},
             {"workload", name},
             {"train_rows_per_s", rate(median(timer.times))},
             {"score_rows_per_s", rate(scoring)},
-            {"latency_us", microseconds(latency / calls)}};
+            {"latency_us", std::round(latency * 1e3) / 1e3}};
   if (workload.has("details")) {
     line["extra_mb"] = std::round(training_bytes / 1e5) / 10;
     Generator draws;

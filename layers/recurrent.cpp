@@ -72,7 +72,8 @@ class LstmImpl final : public RecurrentImpl {
   Tensor step(const Tensor& x) const override {
     const Tensor hidden = new_state(x);
     const Tensor cell = new_state(x);
-    const Tensor sums = plus(matmul(x, kernel_), bias_) + matmul(hidden, recurrent_kernel_);
+    // One product for both kernels halves the passes over the gates' sums, in both directions.
+    const Tensor sums = plus(matmul(concatenate({x, hidden}), concatenate({kernel_, recurrent_kernel_}, 0)), bias_);
     const auto open = [&](int index) { return options_.recurrent_activation(gate(sums, index)); };
     const Tensor next_cell = open(1) * cell + open(0) * options_.activation(gate(sums, 2));
     const Tensor next_hidden = open(3) * options_.activation(next_cell);

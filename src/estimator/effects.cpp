@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graph/operations/charge.hpp"
+#include "graph/operations/interpolate.hpp"
 #include "mixden/operations.hpp"
 
 namespace mixden::detail {
@@ -51,36 +52,29 @@ class CategoryEffect final : public LayerBase {
   int codes_;
 };
 
-class Curves final : public LayerBase {
+class CurveEffects final : public LayerBase {
  public:
-  Curves(std::vector<std::vector<double>> knots, double rows)
+  CurveEffects(std::vector<std::vector<double>> knots, double rows)
       : LayerBase("curves"), knots_(std::move(knots)), rows_(rows) {}
 
   Outputs call(const std::vector<Tensor>& inputs) override {
     const auto count = static_cast<int>(knots_.size());
-    const auto most = static_cast<int>(std::ranges::max(knots_, {}, &std::vector<double>::size).size()) - 1;
-    std::vector<double> starts;
-    std::vector<double> slopes;
+    const auto most = static_cast<int>(std::ranges::max(knots_, {}, &std::vector<double>::size).size());
+    std::vector<double> places;
+    std::vector<double> paces;
     std::vector<double> own_bins;
     for (const std::vector<double>& knots : knots_) {
       own_bins.push_back(static_cast<double>(knots.size() - 1));
       for (int k = 0; k < most; ++k) {
-        const bool is_used = k + 1 < std::ssize(knots);
-        starts.push_back(is_used ? knots[k] : 0);
-        slopes.push_back(is_used ? 1 / (knots[k + 1] - knots[k]) : 0);
+        places.push_back(knots[std::min<std::size_t>(k, knots.size() - 1)]);
+        // A curve is 0 at its first knot.
+        paces.push_back(k > 0 && k < std::ssize(knots) ? pace : 0);
       }
     }
-    const auto constant = [&](int width, const std::vector<double>& values) {
-      return cast(Tensor::shared({count, width}, values), float32);
-    };
-    const Tensor passed =
-        minimum(maximum((expand_dims(only(inputs), -1) - constant(most, starts)) * constant(most, slopes), 0.0), 1.0);
-    // Each knot but the first, where the curve is 0, weighs 1 at its own place and 0 at its neighbours'.
-    const Tensor nearness =
-        concatenate({slice(passed, 0, most - 1) - slice(passed, 1, most), slice(passed, most - 1, most)});
-    const Tensor means = pace * weight("means", {count, most, curve_width}, initializers::normal(0.1));
-    const Tensor mean = reshape(matmul(reshape(nearness, {count, 1, most}), means), {count, curve_width});
-    const Tensor bins = constant(1, own_bins);
+    const Tensor means = weight("means", {count, most, curve_width}, initializers::normal(0.1)) *
+                         Tensor::shared({count, most, 1}, paces);
+    const Tensor mean = interpolate(only(inputs), Tensor::shared({count, most}, places), means);
+    const Tensor bins = cast(Tensor::shared({count, 1}, own_bins), float32);
     const Posterior posterior(rows_ / bins, weight("information", {count, curve_width}, initializers::zeros()));
     const Tensor cost = (0.5 * sum_all(square(means)) + sum_all(bins * posterior.cost())) / rows_;
     return loudness * flatten(charge(mean + posterior.noise(), cost));
@@ -96,7 +90,7 @@ class Curves final : public LayerBase {
 TensorLayer category_effect(int codes) { return make_layer<CategoryEffect>(codes); }
 
 TensorLayer curves(std::vector<std::vector<double>> knots, double rows) {
-  return make_layer<Curves>(std::move(knots), rows);
+  return make_layer<CurveEffects>(std::move(knots), rows);
 }
 
 }  // namespace mixden::detail

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/curves.hpp"
 #include "mixden/layer.hpp"
 
 // Tables of learnt vectors, one for each category or for each knot along a number. They give a network the sharp
@@ -11,7 +12,6 @@
 namespace mixden::detail {
 
 inline constexpr int category_effect_width = 10;
-inline constexpr int curve_width = 4;
 
 /// From a category's code, and the number of training rows that have it, which is 0 for an unknown one.
 TensorLayer category_effect(int codes);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/fail.hpp"
+#include "graph/copier.hpp"
 #include "graph/interpreter.hpp"
 #include "graph/operations/random.hpp"
 
@@ -148,14 +149,22 @@ Slot Lowering::hold(const Tensor& tensor) {
   return allocate({Storage::Kind::fixed, tensor.dtype(), static_cast<std::size_t>(tensor.size()), tensor});
 }
 
-Slot Lowering::compute(SharedStep step) {
-  const Node& node = step.tensor.node();
-  step.output = allocate({Storage::Kind::temporary, node.dtype, static_cast<std::size_t>(node.size)});
+Slot Lowering::compute(const Node& node, int size, SharedStep step) {
+  step.output = allocate({Storage::Kind::temporary, node.dtype, static_cast<std::size_t>(size)});
   return (late_.contains(&node) ? plan_.epilogue : plan_.prologue).emplace_back(std::move(step)).output;
 }
 
-Slot Lowering::accumulator(const Node& node) {
-  return allocate({Storage::Kind::accumulator, node.dtype, static_cast<std::size_t>(node.size)});
+Slot Lowering::copy(const Node& node, const Tensors& inputs, const std::vector<int>& positions) {
+  std::vector<Slot> slots(inputs.size());
+  std::ranges::transform(inputs, slots.begin(), [&](const Tensor& input) { return slot_of(input.node()); });
+  return compute(node, static_cast<int>(positions.size()), {copier(inputs, positions), std::move(slots)});
+}
+
+Slot Lowering::accumulator(const Node& node, bool is_product) {
+  // With sequences, every step adds.
+  const bool adds_once = is_product && !has_sequences(plan_.inputs);
+  return allocate({adds_once ? Storage::Kind::product_sum : Storage::Kind::accumulator, node.dtype,
+                   static_cast<std::size_t>(node.size)});
 }
 
 std::pair<Slot, Slot> Lowering::row_accumulator(const Node& node, int width) {

@@ -35,10 +35,12 @@ class Lowering {
   Slot early_slot(const Node& node) const;
   /// That of a constant or a parameter.
   Slot hold(const Tensor& tensor);
-  /// Computes a shared value before the rows or, if it depends on a sum over them, after.
-  Slot compute(SharedStep step);
-  /// Zeros, which instructions add the rows to.
-  Slot accumulator(const Node& node);
+  /// Computes `size` numbers for a shared node: before the rows or, if it depends on a sum over them, after.
+  Slot compute(const Node& node, int size, SharedStep step);
+  /// As `compute`, for the elements at `positions` among those of all `inputs`, in order.
+  Slot copy(const Node& node, const Tensors& inputs, const std::vector<int>& positions);
+  /// A sum that instructions add the rows to. `is_product` says that a single `outer_rows` does, with one item.
+  Slot accumulator(const Node& node, bool is_product = false);
   /// Likewise for a table with rows of `width`, of which a batch reaches few. Gives the table, and the RowLog to add
   /// to.
   std::pair<Slot, Slot> row_accumulator(const Node& node, int width);

@@ -36,8 +36,15 @@ LineList Operation::lower(const Node& node, Lowering& lowering) const {
 }
 
 Slot Operation::lower_shared(const Tensor& tensor, Lowering& lowering) const {
-  if (tensor.node().inputs.empty()) return lowering.hold(tensor);
-  return lowering.compute({.tensor = tensor, .inputs = lowering.slots_of_inputs(tensor.node())});
+  const Node& node = tensor.node();
+  if (node.inputs.empty()) return lowering.hold(tensor);
+  if (const std::vector<int> from = sources(node); !from.empty() && node.input(0).dtype == node.dtype)
+    return lowering.copy(node, node.inputs, from);
+  const auto plain = [tensor](void* const* operands) {
+    const std::size_t count = tensor.node().inputs.size();
+    interpret(tensor.node(), {operands, count}, operands[count], 1);
+  };
+  return lowering.compute(node, node.size, {plain, lowering.slots_of_inputs(node)});
 }
 
 void expect(bool holds, std::string_view what) {

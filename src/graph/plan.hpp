@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "core/hash.hpp"
 #include "graph/node.hpp"
 #include "graph/recurrence.hpp"
+#include "kernels/gates.hpp"
 
 namespace mixden::detail {
 
@@ -14,9 +16,14 @@ struct SparseProducts;
 
 /// An array that all rows share.
 struct Storage {
-  /// A packed one has an address only while a batch is large enough to be worth packing for.
-  /// Each shard has an accumulator of its own, and likewise a `row_log`, whose address is that of a RowLog.
-  enum class Kind { fixed, temporary, accumulator, packed, row_log };
+  enum class Kind {
+    fixed,        ///< A constant or a parameter.
+    temporary,    ///< Computed before the rows, or after them.
+    accumulator,  ///< A sum over rows, which starts at 0.
+    product_sum,  ///< A sum over rows that one `outer_rows` adds to, once for each tile. So it need not start at 0.
+    packed,       ///< It has an address only while a batch is large enough to be worth packing for.
+    row_log,      ///< Its address is that of a RowLog.
+  };
   Kind kind;
   DType dtype;
   std::size_t size;
@@ -31,12 +38,12 @@ inline void* address(std::span<void* const> storages, Slot slot, DType dtype) {
 
 /// Computes one shared value.
 struct SharedStep {
-  Tensor tensor;
+  /// It gets the addresses of the inputs, and then that of the output.
+  using Function = std::function<void(void* const* operands)>;
+
+  Function function;
   std::vector<Slot> inputs;
   Slot output{};
-  /// It gets each array as one line of `count` rows. Null if the plain definition does it.
-  LineKernel kernel = nullptr;
-  std::size_t count = 0;
 };
 
 /// One kernel call on a tile of rows.
@@ -45,12 +52,13 @@ struct Instruction {
     load,         ///< Reads feed `port` into the outputs.
     store,        ///< Writes the inputs to result `port`.
     random,       ///< Fills the outputs with noise from `stream`.
+    drop,         ///< Calls `drop_kernel` with that noise.
     spread,       ///< Fills the outputs with the shared values at `slots[0]`.
     lines,        ///< Calls `kernel`.
     apply,        ///< Calls `function`.
     dense,        ///< `slots` are the kernel and the bias; `kernel` is the activation.
     sum_rows,     ///< Adds the inputs to the accumulator `slots[0]`.
-    outer_rows,   ///< Adds to the accumulator `slots[0]`. Its outputs are only read.
+    outer_rows,   ///< Adds to the sum `slots[0]`. Its outputs are only read.
     with_shared,  ///< Calls `shared_kernel` with the address of `slots[0]`, and `extent`.
   };
 
@@ -73,11 +81,18 @@ struct Instruction {
   int packed = -1;
   int port = 0;
   std::uint64_t stream = 0;
+  DropKernel drop_kernel = nullptr;
+  Dropping dropping{};
   /// Item after item: numbers of lines while a graph is lowered, then byte offsets into a tile's memory.
   std::vector<std::size_t> lines{};
 
   std::uint64_t noise_key(std::uint64_t batch_key, std::size_t position) const {
     return mix(mix(stream, batch_key), position);
+  }
+  /// Whether it is an `outer_rows` whose sum is larger than its operands for two tiles. Keeping those then costs less
+  /// than a copy of the sum for each thread.
+  bool is_large_sum() const {
+    return kind == Kind::outer_rows && std::int64_t{inputs} * outputs > std::int64_t{2} * tile_rows * width();
   }
   int width() const { return inputs + outputs; }
   int items() const { return static_cast<int>(lines.size()) / width(); }

@@ -3,6 +3,7 @@
 #include <queue>
 #include <ranges>
 #include <span>
+#include <unordered_map>
 
 #include "graph/plan.hpp"
 
@@ -47,6 +48,27 @@ std::vector<int> drop_dead_work(std::vector<Instruction>& instructions, std::siz
   }
   std::erase_if(instructions, [](const Instruction& instruction) { return instruction.lines.empty(); });
   return reads;
+}
+
+/// Lets a product apply the function that all its results go through, while they are in the cache. The graph does this
+/// for those whose slope follows from their result. Here it is seen that nothing else needs the sums.
+void fuse_activations(std::vector<Instruction>& instructions, const std::vector<int>& reads) {
+  std::unordered_map<std::size_t, Instruction*> product_of_first_line;
+  for (Instruction& each : instructions) {
+    if (each.kind == Kind::dense && !each.kernel && each.items() == 1)
+      product_of_first_line.emplace(each.lines[each.inputs], &each);
+    const auto found = product_of_first_line.find(each.lines[0]);
+    if (each.kind != Kind::lines || each.width() != 2 || !each.in_place || found == product_of_first_line.end())
+      continue;
+    const std::span<std::size_t> sums = std::span(found->second->lines).subspan(found->second->inputs);
+    bool fits = std::ssize(sums) == each.items();
+    for (std::size_t k = 0; fits && k < sums.size(); ++k) fits = each.lines[2 * k] == sums[k] && reads[sums[k]] == 1;
+    if (!fits) continue;
+    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] = each.lines[2 * k + 1];
+    found->second->kernel = each.kernel;
+    each.lines.clear();
+  }
+  std::erase_if(instructions, [](const Instruction& instruction) { return instruction.lines.empty(); });
 }
 
 /// Hands out the lowest free place, so that a tile stays small and a layer's lines mostly lie in order.
@@ -137,6 +159,8 @@ double cost_of(const Instruction& instruction) {
       return lines * pass;
     case Kind::apply:
       return lines * instruction.function->cost();
+    case Kind::drop:
+      return outputs * transcendental;
     default:
       return lines * transcendental;
   }
@@ -145,7 +169,9 @@ double cost_of(const Instruction& instruction) {
 }  // namespace
 
 void schedule(Plan& plan, const std::vector<DType>& line_types) {
-  place_lines(plan, line_types, drop_dead_work(plan.instructions, line_types.size()));
+  const std::vector<int> reads = drop_dead_work(plan.instructions, line_types.size());
+  fuse_activations(plan.instructions, reads);
+  place_lines(plan, line_types, reads);
   merge_neighbours(plan.instructions);
   for (const Instruction& instruction : plan.instructions) plan.cost += cost_of(instruction);
 }

@@ -26,10 +26,13 @@ struct Product : Panels<T> {
   // A block's sums, one line of vectors and one broadcast number must fit in the registers: 32 or 16.
   static constexpr int block_height = 6;
   static constexpr int block_width = lanes * sizeof(T) == 64 ? 4 : 2;
+  /// Few rows, or few outputs, make narrow blocks, which leave registers for more sums. Each takes an address, too.
+  static constexpr int tallest = 8;
+  static constexpr int height_for(int width) { return width < block_width ? tallest : block_height; }
 
   /// results[m] = start[m] + Σₖ numbers[m][k · step] · vectors[k], from `column` on.
   struct Block {
-    std::array<const T*, block_height> numbers;
+    std::array<const T*, tallest> numbers;
     std::ptrdiff_t step;
     const T* const* vectors;
     int depth;
@@ -79,16 +82,17 @@ struct Product : Panels<T> {
 
   template <int... Index>
   static constexpr auto list_blocks(std::integer_sequence<int, Index...>) {
-    return std::array{&multiply<Index / block_width + 1, Index % block_width + 1>...};
+    return std::array{
+        &multiply<std::min(Index / block_width + 1, height_for(Index % block_width + 1)), Index % block_width + 1>...};
   }
 
   static void multiply(const Block& block, int height, int width) {
-    static constexpr auto kernels = list_blocks(std::make_integer_sequence<int, block_height * block_width>{});
+    static constexpr auto kernels = list_blocks(std::make_integer_sequence<int, tallest * block_width>{});
     kernels[(height - 1) * block_width + width - 1](block);
   }
 
   static void activate(LineKernel activation, T* const* lines, int count, std::size_t rows) {
-    std::array<void*, 2 * block_height> operands;
+    std::array<void*, 2 * tallest> operands;
     for (int m = 0; m < count; ++m) operands[2 * m] = operands[2 * m + 1] = lines[m];
     activation({operands.data(), count, 1, 1, rows});
   }
@@ -185,8 +189,9 @@ struct Product : Panels<T> {
     const std::ptrdiff_t block_step = weights.packed ? lines.inputs : output_step;
     const int vectors = vectors_in(lines.rows);
     Block block{{}, 0, lines.item<T>(0), lines.inputs, nullptr, nullptr, 0, false};
+    const int most = weights.packed ? block_height : height_for(vectors);
     for (int o = 0, height = 0; o < lines.outputs; o += height) {
-      height = next_extent(lines.outputs - o, block_height);
+      height = next_extent(lines.outputs - o, most);
       for (int m = 0; m < height; ++m) block.numbers[m] = kernel + o * block_step + m * output_step;
       block.step = weights.transposed ? 1 : weights.packed ? height : lines.outputs;
       block.start = bias ? bias + o : nullptr;
@@ -201,26 +206,25 @@ struct Product : Panels<T> {
   }
 
   /// A panel of outputs is transposed, so that the sum over rows is a chain of multiply-adds with no horizontal step.
-  /// The panel is padded with zeros: where it overhangs a row of `totals`, it adds 0 to the next one.
-  static void outer_rows(const Lines& lines, void* totals, void* scratch) {
-    constexpr std::size_t stride = block_width * lanes;
+  /// The last panel is padded with zeros, which spill into the next row of `totals`. So that panel is done first.
+  static void outer_rows(const Lines& lines, void* totals, bool adds, void* scratch) {
     T* const* x = lines.item<T>(0);
     T* const* y = x + lines.inputs;
     T* panel = static_cast<T*>(scratch);
     std::array<const T*, tile_rows> panel_rows;
-    for (std::size_t r = 0; r < lines.rows; ++r) panel_rows[r] = panel + r * stride;
-    std::array<T*, block_height> results;
-    Block block{{}, 1, panel_rows.data(), static_cast<int>(lines.rows), nullptr, results.data(), 0, true};
-    const int vectors = vectors_in(lines.outputs);
-    for (int v = 0, width = 0; v < vectors; v += width) {
-      width = next_extent(vectors - v, block_width);
-      M::gather_rows(y, lines.outputs, v * lanes, width, lines.rows, panel, stride);
+    std::array<T*, tallest> results;
+    Block block{{}, 1, panel_rows.data(), static_cast<int>(lines.rows), nullptr, results.data(), 0, adds};
+    for (int v = vectors_in(lines.outputs); v > 0;) {
+      const int width = next_extent(v, block_width);
+      v -= width;
+      for (std::size_t r = 0; r < lines.rows; ++r) panel_rows[r] = panel + r * width * lanes;
+      M::gather_rows(y, lines.outputs, v * lanes, width, lines.rows, panel, width * lanes);
       for (int i = 0, height = 0; i < lines.inputs; i += height) {
-        height = next_extent(lines.inputs - i, block_height);
+        height = next_extent(lines.inputs - i, height_for(width));
         for (int m = 0; m < height; ++m) {
           block.numbers[m] = x[i + m];
           results[m] = static_cast<T*>(totals) + static_cast<std::size_t>(i + m) * lines.outputs + v * lanes;
-          // The totals are added to only after the sum, by when these have arrived.
+          // The totals are touched only after the sum, by when these have arrived.
           for (int w = 0; w < width; w += std::max<int>(1, 64 / sizeof(V))) hwy::Prefetch(results[m] + w * lanes);
         }
         multiply(block, height, width);

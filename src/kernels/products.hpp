@@ -31,8 +31,9 @@ struct RowOperands {
 struct Products {
   /// output[o] = activation(bias[o] + Σᵢ input[i] · kernel(i, o)).
   void (*dense)(const Lines& lines, const Weights& weights, void* scratch);
-  /// totals(i, o) += Σ over rows of input[i] · output[o]. Both sets of lines are only read.
-  void (*outer_rows)(const Lines& lines, void* totals, void* scratch);
+  /// totals(i, o) = Σ over rows of input[i] · output[o], plus what it held if `adds`. Both sets of lines are only read.
+  /// It may write up to a vector past the totals.
+  void (*outer_rows)(const Lines& lines, void* totals, bool adds, void* scratch);
   /// As `dense`, for a kernel that is not transposed.
   void (*dense_row)(const RowOperands& row, const Weights& weights, void* scratch);
   /// Copies a kernel into the order in which `dense` reads it, which pays for one that is too large for the cache.

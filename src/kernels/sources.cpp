@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "kernels/sources.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/noise-inl.hpp"
 #include "kernels/panels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,12 +27,12 @@ struct Source : Panels<T> {
     }
   }
 
-  /// The compiler vectorises this loop for each instruction set.
   static void noise(const Lines& lines, const std::uint64_t* keys) {
+    const Noise<T> source(keys);
     const std::size_t count = lines.rows;
     for (int element = 0; element < lines.outputs; ++element) {
       T* line = lines.item<T>(0)[element];
-      for (std::size_t r = 0; r < count; ++r) line[r] = noise_at<T>(keys[r], element);
+      for (std::size_t r = 0; r < count; r += Panels<T>::lanes) Panels<T>::store(source.at(r, element), line + r);
     }
   }
 

@@ -86,9 +86,8 @@ struct Sparse : Panels<T> {
     }
   }
 
-  /// Where the panel overhangs a row of `totals`, it adds 0 to the next one.
   template <int Width>
-  static void add_outer_panel(const Lines& lines, const T* panel, T* totals) {
+  static void add_outer_panel(const Lines& lines, const T* panel, T* totals, bool adds) {
     const std::uint64_t present = ~std::uint64_t{0} >> (depth - lines.rows);
     for (int i = 0; i < lines.inputs; ++i, totals += lines.outputs) {
       for (std::size_t k = 0; k < Width * lanes; k += 64 / sizeof(T)) hwy::Prefetch(totals + lines.outputs + k);
@@ -98,7 +97,8 @@ struct Sparse : Panels<T> {
       for (int v = 0; v < Width; ++v) sums[v] = all(0);
       add_terms(sums, mask_of(values) & present, values, panel);
 #pragma GCC unroll 16
-      for (int v = 0; v < Width; ++v) store(hn::Add(load(totals + v * lanes), sums[v]), totals + v * lanes);
+      for (int v = 0; v < Width; ++v)
+        store(adds ? hn::Add(load(totals + v * lanes), sums[v]) : sums[v], totals + v * lanes);
     }
   }
 
@@ -112,12 +112,13 @@ struct Sparse : Panels<T> {
     return kernels[width - 1];
   }
 
-  /// Calls `visit(first output, vectors)` for panels of nearly equal width.
+  /// Calls `visit(first output, vectors)` for panels of nearly equal width. The last comes first, since its padding
+  /// spills into the next row of a matrix of totals.
   template <class Visit>
   static void for_each_panel(int outputs, Visit visit) {
     const int vectors = vectors_in(outputs);
     const int panels = (vectors + widest - 1) / widest;
-    for (int k = 0; k < panels; ++k) {
+    for (int k = panels - 1; k >= 0; --k) {
       const int first = vectors * k / panels;
       visit(first * static_cast<int>(lanes), vectors * (k + 1) / panels - first);
     }
@@ -158,11 +159,11 @@ struct Sparse : Panels<T> {
     });
   }
 
-  static void outer_rows(const Lines& lines, void* totals, void* scratch) {
+  static void outer_rows(const Lines& lines, void* totals, bool adds, void* scratch) {
     T* panel = static_cast<T*>(scratch);
     for_each_panel(lines.outputs, [&](int first, int width) {
       M::gather_rows(lines.item<T>(0) + lines.inputs, lines.outputs, first, width, lines.rows, panel, width * lanes);
-      kernels_of(width).second(lines, panel, static_cast<T*>(totals) + first);
+      kernels_of(width).second(lines, panel, static_cast<T*>(totals) + first, adds);
     });
   }
 

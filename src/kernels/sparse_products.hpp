@@ -9,7 +9,7 @@ namespace mixden::detail {
 struct SparseProducts {
   /// It needs the kernel as this `pack` lays it out.
   void (*dense)(const Lines& lines, const Weights& weights, void* scratch);
-  void (*outer_rows)(const Lines& lines, void* totals, void* scratch);
+  void (*outer_rows)(const Lines& lines, void* totals, bool adds, void* scratch);
   /// `packed` has room for the outputs rounded up to whole vectors.
   void (*pack)(const void* kernel, int inputs, int outputs, bool transposed, void* packed);
   /// With fewer, each multiply-add would wait for the one before.

@@ -12,6 +12,21 @@ namespace {
 
 enum class Rule { sgd, nesterov, rmsprop, adam };
 
+/// With 512-bit vectors, a square root and a division take longer than all the rest of a step. AVX-512 defines its
+/// estimate of 1/√v exactly, and one Newton step brings that to within two units of the last place.
+template <class T, class V>
+HWY_INLINE V root_of(V v) {
+  using M = Math<T>;
+  if constexpr (M::single && M::lanes == 16) {
+    const V finite = hn::Min(v, M::all(M::Limits::max()));
+    const V inverse = hn::ApproximateReciprocalSqrt(hn::Max(finite, M::all(M::Limits::min())));
+    const V root = hn::Mul(finite, inverse);
+    return hn::MulAdd(hn::NegMulAdd(root, root, finite), hn::Mul(inverse, M::all(0.5)), root);
+  } else {
+    return hn::Sqrt(v);
+  }
+}
+
 template <class T, Rule rule>
 void update(const Update& step) {
   using M = Math<T>;
@@ -47,7 +62,7 @@ void update(const Update& step) {
         change = hn::Neg(m);
       } else {
         m = hn::MulAdd(hn::Sub(g, m), first_gain, m);
-        change = hn::Neg(hn::Div(hn::Mul(rate, m), hn::Add(hn::Sqrt(v), epsilon)));
+        change = hn::Neg(hn::Div(hn::Mul(rate, m), hn::Add(root_of<T>(v), epsilon)));
       }
     }
     M::store(m, first + i);

@@ -1,13 +1,10 @@
 #include "runtime/executor.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <deque>
+#include <optional>
 
-#include "graph/interpreter.hpp"
 #include "graph/plan.hpp"
-#include "graph/sparse_rows.hpp"
 #include "kernels/sparse_products.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/interruption.hpp"
@@ -15,41 +12,26 @@
 #include "runtime/single_row.hpp"
 #include "runtime/threads.hpp"
 #include "runtime/tile.hpp"
+#include "runtime/tile_sums.hpp"
 
 namespace mixden::detail {
 namespace {
 
 /// The least work, in multiply-adds, that is worth handing to another thread: about 10 µs.
 constexpr double shard_cost = 4e5;
-/// Each shard has its own copy of every sum over rows, which costs memory and a pass to add up.
-constexpr std::size_t most_summing_shards = 8;
-/// Fewer rows do not repay the copy of a sum beyond the second, or the packing of a kernel.
-constexpr std::size_t rows_to_repay_a_copy = 128;
+/// Fewer rows do not repay the packing of a kernel.
+constexpr std::size_t rows_to_repay_packing = 128;
 
-/// A batch is cut into shards of whole tiles, and threads take shards. Where rows are summed, the cut depends on the
-/// plan and the number of rows alone, and the shards' sums are added in order, so the bits do not depend on the
-/// threads.
+/// A batch is cut into shards of whole tiles, and threads take shards.
 class TiledExecutor final : public Executor {
  public:
   TiledExecutor(std::shared_ptr<const Plan> plan, Options options)
       : plan_(std::move(plan)),
         options_(options),
         threads_(options.threads),
-        tiles_(threads_.count()),
-        scans_(has_sequences(plan_->inputs) ? threads_.count() : 0) {
-    std::vector<void*>& addresses = shards_.emplace_back();
-    for (const Storage& storage : plan_->storages) {
-      if (storage.kind == Storage::Kind::accumulator) accumulators_.push_back(addresses.size());
-      if (storage.kind != Storage::Kind::fixed) {
-        addresses.push_back(storage.kind == Storage::Kind::packed ? nullptr : allocate(storage));
-        continue;
-      }
-      const Node& source = storage.source.node();
-      addresses.push_back(const_cast<void*>(source.variable ? source.variable->values.data() : source.values->data()));
-    }
-    for (const RowSum& sum : plan_->row_sums)
-      row_sums_.emplace_back(plan_->storages[sum.table].dtype, plan_->storages[sum.table].size, sum.width);
-  }
+        workers_(threads_.count()),
+        addresses_(allocate_storages()),
+        sums_(*plan_, threads_.count(), addresses_) {}
 
   std::unique_ptr<Executor> clone() const override { return std::make_unique<TiledExecutor>(plan_, options_); }
 
@@ -58,31 +40,35 @@ class TiledExecutor final : public Executor {
     for (const SharedStep& step : plan_->prologue) compute(step);
     if (batch.rows == 1 && suits_single_row_) {
       prepare_single_row();
-      return single_row_->run(batch, shards_[0]);
+      return single_row_->run(batch, addresses_);
     }
-    const std::size_t tiles = (batch.rows + tile_rows - 1) / tile_rows;
-    if (!scans_.empty()) {
+    if (has_sequences_) {
       steps_ = Steps(plan_->inputs, batch.feeds);
       if (!batch.results.empty()) result_starts_ = steps_.starts(batch);
     }
-    const std::size_t shards = count_shards(batch.rows * steps_.count(), tiles);
-    while (has_sums() && shards_.size() < shards) add_shard();
-    if (!plan_->packings.empty()) pack_kernels(batch.rows * steps_.count() > rows_to_repay_a_copy);
-    if (shards == 1) {
-      run_shard(batch, 0, tiles, 0, 0);
-    } else {
-      threads_.for_each(shards, [&](std::size_t shard, int worker) {
-        const FloatMode task_mode(options_.flush_subnormals);
-        run_shard(batch, tiles * shard / shards, tiles * (shard + 1) / shards, has_sums() ? shard : 0, worker);
-      });
-      add_up(shards);
-    }
-    add_up_rows(shards);
+    const std::size_t tiles = (batch.rows + tile_rows - 1) / tile_rows;
+    const std::size_t wanted = std::min(tiles, shards_for(batch.rows * steps_.count()));
+    const std::size_t shards = sums_.empty() ? wanted : sums_.begin(batch.rows, wanted);
+    threads_.set_spread(shards > 1);
+    if (!plan_->packings.empty()) pack_kernels(batch.rows * steps_.count() > rows_to_repay_packing);
+    threads_.for_each(shards, [this, batch, tiles, shards](std::size_t shard, int worker) {
+      const FloatMode task_mode(options_.flush_subnormals);
+      Worker& own = ready(worker);
+      if (sums_.empty()) {
+        for (std::size_t tile = tiles * shard / shards; tile < tiles * (shard + 1) / shards; ++tile)
+          run_tile(batch, tile, own, {});
+        return;
+      }
+      if (shards > 1) fetch_weights();
+      sums_.run_shard(shard, worker, own.addresses,
+                      [&](std::size_t tile, Tile::Summing summing) { run_tile(batch, tile, own, summing); });
+    });
+    if (!sums_.empty()) sums_.finish(threads_, options_.flush_subnormals);
     for (const SharedStep& step : plan_->epilogue) compute(step);
   }
 
   std::size_t result_rows(const Batch& batch) const override {
-    return scans_.empty() ? batch.rows : Steps(plan_->inputs, batch.feeds).starts(batch).back();
+    return has_sequences_ ? Steps(plan_->inputs, batch.feeds).starts(batch).back() : batch.rows;
   }
 
   Threads& threads() override { return threads_; }
@@ -95,43 +81,62 @@ class TiledExecutor final : public Executor {
 
   const SparseRows* sparse_output(std::size_t index) const override {
     const int storage = plan_->output_slots[index].storage;
-    const auto sum = std::ranges::find(plan_->row_sums, storage, &RowSum::table);
-    if (sum == plan_->row_sums.end() || std::cmp_not_equal(plan_->outputs[index].size(), plan_->storages[storage].size))
-      return nullptr;
-    return &row_sums_[sum - plan_->row_sums.begin()];
+    const bool is_whole = std::cmp_equal(plan_->outputs[index].size(), plan_->storages[storage].size);
+    return is_whole ? sums_.sparse(storage) : nullptr;
   }
 
  private:
-  bool has_sums() const { return !accumulators_.empty() || !row_sums_.empty(); }
+  struct Worker {
+    explicit Worker(const Plan& plan) : tile(plan) {}
 
-  void* allocate(const Storage& storage) {
-    if (storage.kind == Storage::Kind::row_log) return &row_logs_.emplace_back();
-    return buffers_.emplace_back(storage.dtype, storage.size).data();
+    Tile tile;
+    /// Empty unless rows are sequences.
+    std::optional<Scan> scan;
+    /// Of each storage. Those of the sums change from tile to tile.
+    std::vector<void*> addresses;
+  };
+
+  std::vector<void*> allocate_storages() {
+    // Larger ones are packed, or only looked up.
+    constexpr std::size_t most_fetched_bytes = 96 * 1024;
+    std::vector<void*> addresses;
+    for (const Storage& storage : plan_->storages) {
+      if (storage.kind != Storage::Kind::fixed) {
+        const bool waits = storage.kind == Storage::Kind::packed || storage.kind == Storage::Kind::row_log;
+        addresses.push_back(waits ? nullptr : allocate(storage));
+        continue;
+      }
+      const Node& source = storage.source.node();
+      const Buffer& values = source.variable ? source.variable->values : *source.values;
+      addresses.push_back(const_cast<void*>(values.data()));
+      if (source.variable && !source.variable->is_buffer && values.bytes() <= most_fetched_bytes)
+        weights_.emplace_back(static_cast<const std::byte*>(values.data()), values.bytes());
+    }
+    return addresses;
   }
 
-  void* address(Slot slot, std::size_t shard = 0) const {
-    return static_cast<std::byte*>(shards_[shard][slot.storage]) +
-           slot.offset * bytes_of(plan_->storages[slot.storage].dtype);
-  }
+  void* allocate(const Storage& storage) { return buffers_.emplace_back(storage.dtype, storage.size).data(); }
 
-  std::size_t count_shards(std::size_t rows, std::size_t tiles) const {
+  void* address(Slot slot) const { return detail::address(addresses_, slot, plan_->storages[slot.storage].dtype); }
+
+  /// Threads that come free take over shards from others, so long work gets several for each. Each costs a claim and,
+  /// with sums, a copy of those.
+  std::size_t shards_for(std::size_t rows) const {
     const auto worthwhile = static_cast<std::size_t>(plan_->cost * static_cast<double>(rows) / shard_cost);
-    const std::size_t shards = std::max<std::size_t>(1, std::min(worthwhile, tiles));
-    // Without sums the cut changes no bits. Threads take shards as they come free, but each costs some contention.
-    constexpr std::size_t shards_for_a_thread = 32;
-    if (!has_sums()) return std::min(shards, shards_for_a_thread * threads_.count());
-    // A power of two divides evenly among the usual numbers of threads.
-    return std::bit_floor(
-        std::min(shards, std::clamp<std::size_t>(rows / rows_to_repay_a_copy, 2, most_summing_shards)));
+    const std::size_t threads = threads_.count();
+    if (threads == 1 || worthwhile < 2) return 1;
+    if (sums_.empty()) return std::min(worthwhile, 32 * threads);
+    // Shards with sums come in powers of two, which other numbers of threads can share evenly only if there are many.
+    const std::size_t each =
+        std::clamp<std::size_t>(worthwhile / threads / 64, std::has_single_bit(threads) ? 1 : 2, 4);
+    return std::min(std::bit_floor(worthwhile), each * threads);
   }
 
   void pack_kernels(bool wanted) {
     while (wanted && packed_.size() < plan_->packings.size())
       packed_.push_back(allocate(plan_->storages[plan_->packings[packed_.size()].storage]));
-    for (std::vector<void*>& addresses : shards_) {
-      for (std::size_t k = 0; k < packed_.size(); ++k)
-        addresses[plan_->packings[k].storage] = wanted ? packed_[k] : nullptr;
-    }
+    for (std::size_t k = 0; k < packed_.size(); ++k)
+      addresses_[plan_->packings[k].storage] = wanted ? packed_[k] : nullptr;
     threads_.for_each(wanted ? packed_.size() : 0, [&](std::size_t k, int) {
       const Packing& packing = plan_->packings[k];
       const void* kernel = address(packing.kernel);
@@ -141,88 +146,56 @@ class TiledExecutor final : public Executor {
     });
   }
 
-  void add_shard() {
-    std::vector<void*> addresses = shards_[0];
-    for (const std::size_t index : accumulators_) addresses[index] = allocate(plan_->storages[index]);
-    for (const RowSum& sum : plan_->row_sums) addresses[sum.log] = allocate(plan_->storages[sum.log]);
-    shards_.push_back(std::move(addresses));
+  Worker& ready(int worker) {
+    if (!workers_[worker]) {
+      auto made = std::make_unique<Worker>(*plan_);
+      if (has_sequences_) made->scan.emplace(*plan_, made->tile);
+      made->addresses = addresses_;
+      workers_[worker] = std::move(made);
+    }
+    Worker& own = *workers_[worker];
+    for (const Packing& packing : plan_->packings) own.addresses[packing.storage] = addresses_[packing.storage];
+    return own;
   }
 
-  void run_shard(const Batch& batch, std::size_t first_tile, std::size_t end_tile, std::size_t shard, int worker) {
-    if (!tiles_[worker]) tiles_[worker] = std::make_unique<Tile>(*plan_);
-    if (!scans_.empty() && !scans_[worker]) scans_[worker] = std::make_unique<Scan>(*plan_, *tiles_[worker]);
-    for (const std::size_t index : accumulators_) {
-      const Storage& storage = plan_->storages[index];
-      std::fill_n(static_cast<std::byte*>(shards_[shard][index]), storage.size * bytes_of(storage.dtype) + vector_bytes,
-                  std::byte{});
-    }
-    for (const RowSum& sum : plan_->row_sums) static_cast<RowLog*>(shards_[shard][sum.log])->rows.clear();
-    for (std::size_t first = first_tile * tile_rows; first < end_tile * tile_rows; first += tile_rows) {
-      Interruptible::check();
-      const std::size_t rows = std::min<std::size_t>(tile_rows, batch.rows - first);
-      if (scans_.empty()) {
-        tiles_[worker]->run(batch, first, rows, shards_[shard]);
-      } else {
-        scans_[worker]->run({batch, steps_, result_starts_, first, rows, shards_[shard]});
-      }
+  /// Another core has just moved them. A product would wait for each cache line in turn; here they travel together.
+  void fetch_weights() const {
+    constexpr std::size_t cache_line = 64;
+    for (const std::span<const std::byte> bytes : weights_) {
+      for (std::size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at], 0, 2);
     }
   }
 
-  void add_up(std::size_t shards) {
-    std::size_t elements = 0;
-    for (const std::size_t index : accumulators_) elements += plan_->storages[index].size;
-    threads_.for_parts(elements, [&](Threads::Part part) {
-      const FloatMode task_mode(options_.flush_subnormals);
-      for (const std::size_t index : accumulators_) {
-        const Storage& storage = plan_->storages[index];
-        const auto [first, count] = part.of(storage.size);
-        std::array<void*, most_summing_shards + 1> table{};
-        for (std::size_t shard = 0; shard < shards; ++shard)
-          table[shard] = address({static_cast<int>(index), first}, shard);
-        table[shards] = table[0];
-        reductions(storage.dtype).sum({table.data(), 1, static_cast<int>(shards), 1, count});
-      }
-    });
-  }
-
-  void add_up_rows(std::size_t shards) {
-    for (std::size_t k = 0; k < row_sums_.size(); ++k) {
-      const RowSum& sum = plan_->row_sums[k];
-      std::array<const RowLog*, most_summing_shards> logs{};
-      for (std::size_t shard = 0; shard < shards; ++shard) logs[shard] = static_cast<RowLog*>(shards_[shard][sum.log]);
-      row_sums_[k].add_up({logs.data(), shards}, shards_[0][sum.table]);
-    }
+  void run_tile(const Batch& batch, std::size_t tile, Worker& worker, Tile::Summing summing) const {
+    Interruptible::check();
+    const std::size_t first = tile * tile_rows;
+    const std::size_t rows = std::min<std::size_t>(tile_rows, batch.rows - first);
+    if (worker.scan) return worker.scan->run({batch, steps_, result_starts_, first, rows, worker.addresses});
+    worker.tile.run(batch, first, rows, worker.addresses, summing);
   }
 
   void compute(const SharedStep& step) {
-    const Node& node = step.tensor.node();
     operands_.clear();
     for (const Slot slot : step.inputs) operands_.push_back(address(slot));
-    void* output = address(step.output);
-    if (step.kernel) {
-      operands_.push_back(output);
-      step.kernel({operands_.data(), 1, static_cast<int>(step.inputs.size()), 1, step.count});
-    } else {
-      interpret(node, {operands_.data(), operands_.size()}, output, 1);
-    }
+    operands_.push_back(address(step.output));
+    step.function(operands_.data());
   }
 
   std::shared_ptr<const Plan> plan_;
   Options options_;
   Threads threads_;
-  std::vector<std::unique_ptr<Tile>> tiles_;
-  /// Empty unless rows are sequences.
-  std::vector<std::unique_ptr<Scan>> scans_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<Buffer> buffers_;
+  /// The small trainable parameters.
+  std::vector<std::span<const std::byte>> weights_;
+  /// Of each storage.
+  std::vector<void*> addresses_;
+  TileSums sums_;
+  bool has_sequences_ = has_sequences(plan_->inputs);
   Steps steps_;
   std::vector<std::size_t> result_starts_;
   bool suits_single_row_ = SingleRow::suits(*plan_);
   std::unique_ptr<SingleRow> single_row_;
-  std::vector<Buffer> buffers_;
-  /// For each shard, the address of each storage. They differ only in the accumulators and the logs.
-  std::vector<std::vector<void*>> shards_;
-  std::vector<std::size_t> accumulators_;
-  std::deque<RowLog> row_logs_;
-  std::vector<SparseRows> row_sums_;
   std::vector<void*> packed_;
   std::vector<void*> operands_;
 };

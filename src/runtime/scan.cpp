@@ -45,6 +45,10 @@ void Scan::run(const Job& job) {
     for (std::size_t index = 0; index < longest; ++index) take_step(job, index, false);
     return;
   }
+  constexpr std::size_t most_record_bytes = 64 << 20;
+  recorded_steps_ = tile_.record_bytes() == 0 ? 0 : std::min(longest - 1, most_record_bytes / tile_.record_bytes());
+  if (const std::size_t bytes = recorded_steps_ * tile_.record_bytes(); records_.bytes() < bytes)
+    records_ = Buffer(float32, bytes / sizeof(float), Buffer::Uninitialized{});
   for (std::size_t index = 0; index + 1 < longest && last_forward_store_ >= 0; ++index) take_step(job, index, true);
   for (std::size_t index = longest; index-- > 0;) take_step(job, index, false);
 }
@@ -83,8 +87,10 @@ void Scan::take_step(const Job& job, std::size_t index, bool states_only) {
   std::array<std::size_t, tile_rows> positions;
   for (std::size_t r = 0; r < lanes; ++r)
     positions[r] = job.batch.positions ? job.batch.positions[lanes_[r].position] : lanes_[r].position;
+  std::byte* const record =
+      index < recorded_steps_ ? static_cast<std::byte*>(records_.data()) + index * tile_.record_bytes() : nullptr;
   tile_.run(Tile::Step{loads_, stores_, mix(job.batch.noise_key, index), states_only ? last_forward_store_ : -1,
-                       positions.data()},
+                       positions.data(), record},
             lanes, job.storages);
   if (!states_only) scatter(job, index, lanes);
 }

@@ -12,8 +12,8 @@ namespace mixden::detail {
 /// Takes a tile of sequences through a plan, step by step. Padding is never computed: the longest sequences get the
 /// first lanes, and the tile narrows as the others end.
 ///
-/// For gradients, a first pass computes and records only the states. The whole plan then runs from the last step to
-/// the first, so memory grows with the states alone.
+/// For gradients, a first pass computes and records the states. The whole plan then runs from the last step to the
+/// first. The results of the first pass's products are kept too, for as many steps as a fixed amount of memory holds.
 class Scan {
  public:
   Scan(const Plan& plan, Tile& tile);
@@ -54,6 +54,9 @@ class Scan {
   std::vector<Buffer> outputs_;
   /// For each carry. With gradients, a forward one holds its value before every step.
   std::vector<Buffer> states_;
+  /// A `Tile::Step::record` for each of the first `recorded_steps_`.
+  Buffer records_;
+  std::size_t recorded_steps_ = 0;
   std::vector<void*> loads_;
   std::vector<void*> stores_;
 };

@@ -132,7 +132,8 @@ bool SingleRow::suits(const Plan& plan) {
   // Moves have 32-bit offsets.
   std::size_t most_bytes = 0;
   for (const Instruction& instruction : plan.instructions) {
-    if (instruction.kind == Kind::sum_rows || instruction.kind == Kind::outer_rows || instruction.transposed)
+    if (instruction.kind == Kind::sum_rows || instruction.kind == Kind::outer_rows || instruction.kind == Kind::drop ||
+        instruction.transposed)
       return false;
     most_bytes += instruction.lines.size() * vector_bytes;
   }

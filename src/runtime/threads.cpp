@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include "core/buffer.hpp"
 #include "runtime/interruption.hpp"
 #include "runtime/jobs.hpp"
 
@@ -33,77 +33,162 @@ void relax(unsigned turn) {
 #endif
 }
 
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// Notices that a thread has to share its core.
+class CoreWatch {
+ public:
+  Clock::duration age(Clock::time_point now) const { return now - start_; }
+  /// Whether the thread has stood still for a good part of the time since this was made.
+  bool is_crowded(Clock::time_point now) const {
+    const auto lost = age(now) - (thread_time() - used_);
+    return lost > 1ms && 4 * lost > age(now);
+  }
+
+ private:
+  static std::chrono::nanoseconds thread_time() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
+
+  Clock::time_point start_ = Clock::now();
+  std::chrono::nanoseconds used_ = thread_time();
+};
+
+/// Keeps what one core writes out of the cache lines that another reads, which processors fetch in pairs.
+constexpr std::size_t apart = 128;
+
 /// What the caller and its helpers share. A helper may outlive the caller's Threads.
 ///
 /// A training step can take 15 µs, and waking a thread ten times that. So a helper stays on its oneTBB thread and
 /// watches for the next job, until none has come for a while. The caller never waits for a helper to turn up.
+///
+/// A helper that has to share its core would hold up every step, and take time from whatever else runs. It leaves, and
+/// is not called again for a rest that doubles each time.
 class Board {
  public:
-  explicit Board(int workers) : is_present(workers) {}
+  explicit Board(int workers) : desks_(workers) {}
 
-  void post(std::size_t tasks, const Threads::Task& task) {
-    task_ = &task;
-    interruption_ = Interruptible::flag();
-    tasks_ = failed_index_ = tasks;
-    done_.store(0, std::memory_order_relaxed);
-    unclaimed_.store(tasks, std::memory_order_release);
+  /// Whether that helper is away and ready. If so, the caller must start it.
+  bool calls(int worker) {
+    Desk& desk = desks_[worker];
+    if (desk.is_present.load(std::memory_order_acquire) || Clock::now() < desk.rests_until) return false;
+    desk.is_present.store(true, std::memory_order_relaxed);
+    return true;
   }
 
-  /// Runs tasks while there are any to claim, and says whether there were.
-  bool work(int worker) {
-    bool has_worked = false;
-    for (std::size_t left = unclaimed_.load(std::memory_order_relaxed); left > 0;) {
-      // The job cannot end or change while a claim on it is open.
-      if (!unclaimed_.compare_exchange_weak(left, left - 1, std::memory_order_acquire, std::memory_order_relaxed))
-        continue;
-      run(tasks_ - left, worker);
-      done_.fetch_add(1, std::memory_order_release);
-      left = unclaimed_.load(std::memory_order_relaxed);
-      has_worked = true;
+  void run(std::size_t tasks, int workers, Threads::Task task) {
+    const Job job{task, Interruptible::flag(), workers};
+    for (int worker = workers - 1; worker >= 0; --worker) {
+      const std::size_t end = (tasks * (worker + 1) + workers - 1) / workers;
+      // The caller takes the first task without a claim.
+      const std::size_t first = std::max<std::size_t>(1, (tasks * worker + workers - 1) / workers);
+      if (first == end) continue;
+      desks_[worker].job = job;
+      desks_[worker].end = end;
+      desks_[worker].unclaimed.store(end - first, std::memory_order_release);
     }
-    return has_worked;
-  }
-
-  void wait() {
-    for (unsigned turn = 1; done_.load(std::memory_order_acquire) < tasks_; ++turn) relax(turn);
+    perform(job, 0, 0);
+    expected_ += tasks - 1;
+    for (int desk = 0; desk < workers && done_.load(std::memory_order_relaxed) < expected_; ++desk)
+      expected_ -= clear(desks_[desk], 0).tasks;
+    for (unsigned turn = 1; done_.load(std::memory_order_acquire) < expected_; ++turn) relax(turn);
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
   void help(int worker) {
-    using Clock = std::chrono::steady_clock;
-    constexpr std::chrono::microseconds patience(1000);
+    constexpr auto patience = 1ms;
+    Desk& desk = desks_[worker];
+    CoreWatch watch;
     Clock::time_point last_job = Clock::now();
-    bool has_worked = false;
     for (unsigned turn = 1; !is_closed.load(std::memory_order_relaxed); ++turn) {
-      has_worked |= work(worker);
-      relax(turn);
-      if (turn % 256 != 0) continue;
-      if (std::exchange(has_worked, false)) last_job = Clock::now();
-      if (Clock::now() - last_job > patience) break;
+      const bool has_worked = work(worker);
+      if (!has_worked) relax(turn);
+      if (!has_worked && turn % 256 != 0) continue;
+      const Clock::time_point now = Clock::now();
+      if (has_worked) last_job = now;
+      const bool is_idle = now - last_job > patience;
+      if (!is_idle && watch.age(now) < 20ms) continue;
+      if (watch.is_crowded(now)) {
+        desk.rest = std::clamp<Clock::duration>(2 * desk.rest, 10ms, 640ms);
+        desk.rests_until = now + desk.rest;
+        break;
+      }
+      if (is_idle) break;
+      desk.rest = {};
+      watch = {};
     }
-    is_present[worker].store(false, std::memory_order_release);
+    desk.is_present.store(false, std::memory_order_release);
   }
 
-  std::vector<std::atomic<bool>> is_present;
   std::atomic<bool> is_closed = false;
 
  private:
-  void run(std::size_t index, int worker) {
+  struct Job {
+    Threads::Task task;
+    const std::atomic<bool>* interruption = nullptr;
+    int workers = 0;
+  };
+
+  /// One worker's share of the tasks. Others take from it once their own are done.
+  struct alignas(apart) Desk {
+    /// The job and `end` cannot change while a claim on one of these is open.
+    std::atomic<std::size_t> unclaimed = 0;
+    std::size_t end = 0;
+    Job job;
+    alignas(apart) std::atomic<bool> is_present = false;
+    Clock::duration rest{};
+    Clock::time_point rests_until;
+  };
+
+  struct Cleared {
+    std::size_t tasks = 0;
+    int workers = 0;
+  };
+
+  /// Runs the desk's tasks while there are any to claim.
+  Cleared clear(Desk& desk, int worker) {
+    Cleared cleared;
+    for (std::size_t left = desk.unclaimed.load(std::memory_order_relaxed); left > 0;) {
+      if (!desk.unclaimed.compare_exchange_weak(left, left - 1, std::memory_order_acquire, std::memory_order_relaxed))
+        continue;
+      perform(desk.job, desk.end - left, worker);
+      cleared = {cleared.tasks + 1, desk.job.workers};
+      left = desk.unclaimed.load(std::memory_order_relaxed);
+    }
+    return cleared;
+  }
+
+  /// A helper's own tasks, and then those that are left elsewhere. Says whether it had any.
+  bool work(int worker) {
+    const Cleared own = clear(desks_[worker], worker);
+    if (own.tasks == 0) return false;
+    done_.fetch_add(own.tasks, std::memory_order_release);
+    for (int step = 1; step < own.workers; ++step) {
+      if (const std::size_t tasks = clear(desks_[(worker + step) % own.workers], worker).tasks; tasks > 0)
+        done_.fetch_add(tasks, std::memory_order_release);
+    }
+    return true;
+  }
+
+  void perform(const Job& job, std::size_t index, int worker) {
     try {
-      const Interruptible scope(interruption_);
+      const Interruptible scope(job.interruption);
       Interruptible::check();
-      (*task_)(index, worker);
+      job.task(index, worker);
     } catch (...) {
       const std::lock_guard lock(mutex_);
-      if (index < failed_index_) std::tie(failed_index_, failure_) = std::pair(index, std::current_exception());
+      if (!failure_ || index < failed_index_)
+        std::tie(failed_index_, failure_) = std::pair(index, std::current_exception());
     }
   }
 
-  const Threads::Task* task_ = nullptr;
-  const std::atomic<bool>* interruption_ = nullptr;
-  std::size_t tasks_ = 0;
-  std::atomic<std::size_t> unclaimed_ = 0;
-  std::atomic<std::size_t> done_ = 0;
+  std::vector<Desk> desks_;
+  /// The tasks that helpers have done, over all jobs; and the count that ends the present job.
+  alignas(apart) std::atomic<std::size_t> done_ = 0;
+  alignas(apart) std::size_t expected_ = 0;
   std::mutex mutex_;
   std::size_t failed_index_ = 0;
   std::exception_ptr failure_;
@@ -126,14 +211,7 @@ Threads::Threads(int limit) : count_(thread_count(limit)) {}
 
 Threads::~Threads() = default;
 
-std::pair<std::size_t, std::size_t> Threads::Part::of(std::size_t size) const {
-  const auto bound = [&](std::size_t k) {
-    return std::min(size, round_up(size * k / count, vector_bytes / sizeof(float)));
-  };
-  return {bound(index), bound(index + 1) - bound(index)};
-}
-
-void Threads::for_each(std::size_t tasks, const Task& task) {
+void Threads::for_each(std::size_t tasks, Task task) {
   const int workers = static_cast<int>(std::min<std::size_t>(count_, tasks));
   if (workers <= 1) {
     for (std::size_t index = 0; index < tasks; ++index) {
@@ -143,15 +221,10 @@ void Threads::for_each(std::size_t tasks, const Task& task) {
     return;
   }
   if (!team_) team_ = std::make_unique<Team>(count_);
-  Board& board = *team_->board;
   for (int worker = 1; worker < workers; ++worker) {
-    if (board.is_present[worker].load(std::memory_order_acquire)) continue;
-    board.is_present[worker] = true;
-    team_->arena.enqueue([shared = team_->board, worker] { shared->help(worker); });
+    if (team_->board->calls(worker)) team_->arena.enqueue([board = team_->board, worker] { board->help(worker); });
   }
-  board.post(tasks, task);
-  board.work(0);
-  board.wait();
+  team_->board->run(tasks, workers, task);
 }
 
 }  // namespace mixden::detail

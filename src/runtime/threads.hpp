@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <utility>
 
@@ -12,7 +11,22 @@ namespace mixden::detail {
 /// `run_jobs`.
 class Threads {
  public:
-  using Task = std::function<void(std::size_t index, int worker)>;
+  /// Refers to a function of an index and a worker. A std::function would allocate in every step.
+  class Task {
+   public:
+    Task() = default;
+    template <class Function>
+    Task(const Function& function)
+        : function_(&function), call_([](const void* address, std::size_t index, int worker) {
+            (*static_cast<const Function*>(address))(index, worker);
+          }) {}
+
+    void operator()(std::size_t index, int worker) const { call_(function_, index, worker); }
+
+   private:
+    const void* function_ = nullptr;
+    void (*call_)(const void*, std::size_t, int) = nullptr;
+  };
 
   /// At most `limit` threads; 0 means all cores.
   explicit Threads(int limit);
@@ -22,22 +36,36 @@ class Threads {
 
   /// Calls `task(index, worker)` for each index below `tasks`. No two calls with one worker, which is below
   /// `count()`, overlap. If several throw, the exception of the lowest index is the one that comes out.
-  void for_each(std::size_t tasks, const Task& task);
+  /// Each worker begins with the same share of the indices in every call, so that it finds their data in its cache.
+  void for_each(std::size_t tasks, Task task);
+
+  /// Tells `for_parts` whether several threads have worked on this step. If one has, its cache holds everything.
+  void set_spread(bool is_spread) {
+    // Helpers read the memory around it, and a write would take that out of their caches.
+    if (is_spread_ != is_spread) is_spread_ = is_spread;
+  }
 
   /// One thread's part of every array in a job that works element by element.
   struct Part {
     std::size_t index;
     std::size_t count;
 
-    /// The first element and the number of elements. Parts meet at whole vectors.
-    std::pair<std::size_t, std::size_t> of(std::size_t size) const;
+    /// Parts meet at multiples of this.
+    static constexpr std::size_t grain = 1024;
+
+    /// The first element and the number of elements. `array` numbers the arrays, so that short ones go round.
+    std::pair<std::size_t, std::size_t> of(std::size_t size, std::size_t array) const {
+      const std::size_t grains = (size + grain - 1) / grain;
+      const std::size_t place = grains < count ? (index + array) % count : index;
+      const auto bound = [&](std::size_t k) { return std::min(size, grains * k / count * grain); };
+      return {bound(place), bound(place + 1) - bound(place)};
+    }
   };
 
-  /// Calls `job(part)` for as many parts as `elements` are worth. A thread tends to get the same part in every call,
-  /// so that it finds it in its cache.
+  /// Calls `job(part)` for as many parts as `elements` are worth.
   template <class Job>
   void for_parts(std::size_t elements, const Job& job) {
-    constexpr std::size_t least_for_a_part = 8192;
+    const std::size_t least_for_a_part = is_spread_ ? 4096 : 131072;
     const std::size_t parts = std::clamp<std::size_t>(elements / least_for_a_part, 1, count_);
     if (parts == 1) return job(Part{0, 1});
     for_each(parts, [&](std::size_t index, int) { job(Part{index, parts}); });
@@ -46,6 +74,7 @@ class Threads {
  private:
   struct Team;
   int count_;
+  bool is_spread_ = false;
   std::unique_ptr<Team> team_;
 };
 

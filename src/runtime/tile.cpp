@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <ranges>
 
 #include "core/fail.hpp"
 
@@ -64,12 +65,26 @@ void store(void* result, std::size_t first, const Lines& lines) {
 
 void draw(const Instruction& instruction, std::uint64_t key, const std::size_t* positions, std::size_t first,
           std::size_t period, const Lines& lines) {
-  std::array<std::uint64_t, tile_rows> keys;
+  std::array<std::uint64_t, tile_rows> keys{};
   for (std::size_t r = 0; r < lines.rows; ++r) {
     const std::size_t position = positions ? positions[first + r] : first + r;
     keys[r] = instruction.noise_key(key, period == 0 ? position : position % period);
   }
+  if (instruction.kind == Kind::drop) return instruction.drop_kernel(lines, keys.data(), instruction.dropping);
   sources(instruction.dtype).noise(lines, keys.data());
+}
+
+/// Between some lines and the same number that lie one after another. It touches only the lanes that hold rows.
+void copy_from(std::span<void* const> lines, std::size_t rows, DType dtype, void* to) {
+  for (std::size_t k = 0; k < lines.size(); ++k)
+    std::memcpy(static_cast<std::byte*>(to) + k * tile_rows * bytes_of(dtype), lines[k], rows * bytes_of(dtype));
+}
+
+void copy_to(std::span<void* const> lines, std::size_t rows, DType dtype, const void* from) {
+  for (std::size_t k = 0; k < lines.size(); ++k) {
+    std::memcpy(lines[k], static_cast<const std::byte*>(from) + k * tile_rows * bytes_of(dtype),
+                rows * bytes_of(dtype));
+  }
 }
 
 }  // namespace
@@ -92,7 +107,9 @@ void check_values(const Feed& feed, DType dtype) {
 }
 
 Tile::Tile(const Plan& plan)
-    : memory_(float32, plan.tile_bytes / sizeof(float)), scratch_(float32, plan.scratch_bytes / sizeof(float)) {
+    : plan_(plan),
+      memory_(float32, plan.tile_bytes / sizeof(float)),
+      scratch_(float32, plan.scratch_bytes / sizeof(float)) {
   auto* base = static_cast<std::byte*>(memory_.data());
   for (const Literal& literal : plan.literals) {
     for (std::size_t r = 0; r < tile_rows; ++r) write(literal.dtype, base + literal.line, r, literal.value);
@@ -108,9 +125,25 @@ Tile::Tile(const Plan& plan)
                       &reductions(instruction.dtype)});
     table += instruction.lines.size();
   }
+  plan_record();
 }
 
-void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::span<void* const> storages) {
+void Tile::plan_record() {
+  // A product of fewer inputs is done again sooner than its results are written and read.
+  constexpr int fewest_inputs = 48;
+  bool is_before_a_state = false;
+  for (Call& call : std::views::reverse(calls_)) {
+    const Instruction& each = *call.instruction;
+    const std::ptrdiff_t carry = each.kind == Kind::store ? each.port - std::ssize(plan_.outputs) : -1;
+    is_before_a_state |= carry >= 0 && !plan_.carries[carry].is_backward();
+    if (!is_before_a_state || each.kind != Kind::dense || each.items() > 1 || each.inputs < fewest_inputs) continue;
+    call.record = static_cast<std::ptrdiff_t>(record_bytes_);
+    record_bytes_ += bytes_of(each.dtype) * each.outputs * tile_rows;
+  }
+}
+
+void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::span<void* const> storages,
+               Summing summing) {
   for (Call& call : calls_) {
     const Instruction& instruction = *call.instruction;
     const DType dtype = instruction.dtype;
@@ -126,7 +159,11 @@ void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::spa
         }
         break;
       case Kind::random:
+      case Kind::drop:
         draw(instruction, batch.noise_key, batch.positions, first, batch.noise_period, lines);
+        break;
+      case Kind::outer_rows:
+        sum_products(call, storages, summing);
         break;
       default:
         compute(call, storages);
@@ -139,20 +176,25 @@ void Tile::run(const Step& step, std::size_t rows, std::span<void* const> storag
     const Instruction& instruction = *call.instruction;
     Lines& lines = call.lines;
     lines.rows = rows;
-    const std::size_t bytes = bytes_of(instruction.dtype);
+    const DType dtype = instruction.dtype;
+    const std::span inputs(lines.table, lines.inputs);
+    const std::span outputs(lines.table + lines.inputs, lines.outputs);
     if (instruction.kind == Kind::load) {
-      const auto* from = static_cast<const std::byte*>(step.loads[instruction.port]);
-      for (int k = 0; from && k < lines.outputs; ++k)
-        std::memcpy(lines.table[k], from + k * tile_rows * bytes, rows * bytes);
+      if (const void* from = step.loads[instruction.port]) copy_to(outputs, rows, dtype, from);
     } else if (instruction.kind == Kind::store) {
-      auto* to = static_cast<std::byte*>(step.stores[instruction.port]);
-      for (int k = 0; to && k < lines.inputs; ++k)
-        std::memcpy(to + k * tile_rows * bytes, lines.table[k], rows * bytes);
+      if (void* to = step.stores[instruction.port]) copy_from(inputs, rows, dtype, to);
       if (instruction.port == step.last_store) return;
-    } else if (instruction.kind == Kind::random) {
+    } else if (instruction.kind == Kind::random || instruction.kind == Kind::drop) {
       draw(instruction, step.noise_key, step.positions, 0, 0, lines);
+    } else if (instruction.kind == Kind::outer_rows) {
+      sum_products(call, storages, {});
+    } else if (!step.record || call.record < 0) {
+      compute(call, storages);
+    } else if (step.last_store < 0) {
+      copy_to(outputs, rows, dtype, step.record + call.record);
     } else {
       compute(call, storages);
+      copy_from(outputs, rows, dtype, step.record + call.record);
     }
   }
 }
@@ -182,18 +224,28 @@ void Tile::multiply(const Call& call, std::span<void* const> storages) {
   const void* bias =
       instruction.slots.size() > 1 ? address(storages, instruction.slots[1], instruction.dtype) : nullptr;
   const void* packed = instruction.packed < 0 ? nullptr : storages[instruction.packed];
-  const SparseProducts* sparse = instruction.sparse;
-  const auto dense = sparse && packed ? sparse->dense : call.products->dense;
-  const auto outer_rows = sparse && call.lines.rows >= tile_rows / 2 ? sparse->outer_rows : call.products->outer_rows;
+  const auto dense = instruction.sparse && packed ? instruction.sparse->dense : call.products->dense;
   Lines item = call.lines;
   item.items = 1;
-  for (int i = 0; i < call.lines.items; ++i, item.table += instruction.width()) {
-    if (instruction.kind == Kind::dense) {
-      dense(item, {matrix, instruction.transposed, bias, instruction.kernel, packed}, scratch_.data());
-    } else {
-      outer_rows(item, matrix, scratch_.data());
-    }
-  }
+  for (int i = 0; i < call.lines.items; ++i, item.table += instruction.width())
+    dense(item, {matrix, instruction.transposed, bias, instruction.kernel, packed}, scratch_.data());
+}
+
+void Tile::sum_products(const Call& call, std::span<void* const> storages, Summing summing) {
+  const Instruction& instruction = *call.instruction;
+  void* totals = address(storages, instruction.slots[0], instruction.dtype);
+  const bool is_product_sum = plan_.storages[instruction.slots[0].storage].kind == Storage::Kind::product_sum;
+  if (is_product_sum && summing.keeps && instruction.is_large_sum())
+    return copy_from({call.lines.table, instruction.lines.size()}, call.lines.rows, instruction.dtype, totals);
+  Lines item = call.lines;
+  item.items = 1;
+  for (int i = 0; i < call.lines.items; ++i, item.table += instruction.width())
+    outer_rows(instruction, item, totals, summing.adds || !is_product_sum, scratch_.data());
+}
+
+void outer_rows(const Instruction& instruction, const Lines& item, void* totals, bool adds, void* scratch) {
+  const bool skips_zeros = instruction.sparse && item.rows >= tile_rows / 2;
+  (skips_zeros ? instruction.sparse->outer_rows : products(instruction.dtype).outer_rows)(item, totals, adds, scratch);
 }
 
 }  // namespace mixden::detail

@@ -101,7 +101,7 @@ class Run final : public Training {
     if (gradients.program().items()->empty()) fail<ArgumentError>("the loss depends on no trainable parameter");
     if (state_.average) state_.average->before_step(gradients.program().items());
     state_.optimizer.step(gradients);
-    if (state_.average) state_.average->after_step();
+    if (state_.average) state_.average->after_step(gradients.program());
     at_.sums.swap(sums_);
     at_.batch_loss = gradients.loss();
     ++at_.batch;

@@ -1,8 +1,8 @@
 #include "training/gradient_program.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include "core/digest.hpp"
 #include "core/fail.hpp"
@@ -15,7 +15,6 @@
 #include "kernels/reductions.hpp"
 #include "mixden/operations.hpp"
 #include "runtime/steps.hpp"
-#include "runtime/threads.hpp"
 #include "training/gradient_sum.hpp"
 
 namespace mixden::detail {
@@ -69,8 +68,8 @@ void GradientProgram::gather_items() {
   std::vector<Item> items;
   member_items_.clear();
   for (const auto& member : members_) {
-    const Items& own = member_items_.emplace_back(member->items());
-    items.insert(items.end(), own->begin(), own->end());
+    for (const Item& item : *member->items()) items.emplace_back(item).member = member_items_.size();
+    member_items_.push_back(member->items());
   }
   std::ranges::sort(items, {}, &Item::path);
   if (const auto twice = std::ranges::adjacent_find(items, {}, &Item::path); twice != items.end())
@@ -115,9 +114,12 @@ void GradientProgram::compile() {
     items.push_back({each.path, each.parameter, nullptr});
   }
   trainer_ = Executor::create(inputs_, outputs, {.threads = execution_.threads, .flush_subnormals = true});
-  for (std::size_t output = terms_.size() + 1; Item & item : items) {
-    item.gradient = trainer_->shared_output(output);
-    item.sparse = trainer_->sparse_output(output++);
+  squares_.resize(items.size());
+  grain_squares_.resize(items.size());
+  for (std::size_t k = 0; k < items.size(); ++k) {
+    items[k].gradient = trainer_->shared_output(terms_.size() + 1 + k);
+    items[k].sparse = trainer_->sparse_output(terms_.size() + 1 + k);
+    items[k].squares = &squares_[k];
   }
   items_ = std::make_shared<const std::vector<Item>>(std::move(items));
 }
@@ -155,26 +157,30 @@ void GradientProgram::run_alone(const Batch& batch, std::size_t rows) {
     sums_[term] = read(terms_[term].dtype(), trainer_->shared_output(term), 0);
   loss_ = sum(0) * share + penalty_value_;
   if (!std::isfinite(loss_)) blame_loss(batch, true);
-  if (gradients_are_finite()) return;
+  sum_squares();
   for (const Item& item : *items_) {
-    if (reductions(item.parameter.dtype()).all_finite(item.values(), item.size())) continue;
+    if (std::isfinite(*item.squares) || reductions(item.parameter.dtype()).all_finite(item.values(), item.size()))
+      continue;
     fail<NumericError>("the gradient of \"{}\" is not finite, though the loss is {}", item.path, loss_);
   }
 }
 
-bool GradientProgram::gradients_are_finite() const {
-  std::atomic<bool> finite = true;
-  std::size_t elements = 0;
-  for (const Item& item : *items_) elements += item.size();
-  threads().for_parts(elements, [&](Threads::Part part) {
-    for (const Item& item : *items_) {
-      const auto [first, count] = part.of(item.size());
-      const DType dtype = item.parameter.dtype();
-      if (!reductions(dtype).all_finite(static_cast<const std::byte*>(item.values()) + first * bytes_of(dtype), count))
-        finite = false;
+// One pass serves both the check above and clipping. Its grains do not depend on the threads.
+void GradientProgram::sum_squares() {
+  constexpr std::size_t grain = Threads::Part::grain;
+  const std::vector<Item>& items = *items_;
+  for (std::size_t k = 0; k < items.size(); ++k) grain_squares_[k].resize((items[k].size() + grain - 1) / grain);
+  for_parts(items, [&](std::size_t k, Threads::Part part) {
+    const DType dtype = items[k].parameter.dtype();
+    const auto total_of_squares = reductions(dtype).total_of_squares;
+    const auto [first, count] = part.of(items[k].size(), k);
+    for (std::size_t at = first; at < first + count; at += grain) {
+      grain_squares_[k][at / grain] = total_of_squares(
+          static_cast<const std::byte*>(items[k].values()) + at * bytes_of(dtype), std::min(grain, first + count - at));
     }
   });
-  return finite;
+  for (std::size_t k = 0; k < items.size(); ++k)
+    squares_[k] = std::accumulate(grain_squares_[k].begin(), grain_squares_[k].end(), 0.0);
 }
 
 void GradientProgram::measure(const Batch& batch, std::vector<double>& sums) {

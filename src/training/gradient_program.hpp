@@ -7,6 +7,8 @@
 #include "graph/sparse_rows.hpp"
 #include "mixden/execution.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/float_mode.hpp"
+#include "runtime/threads.hpp"
 #include "state/walk.hpp"
 
 namespace mixden {
@@ -27,6 +29,10 @@ class GradientProgram {
     const void* gradient;
     /// The same, if the loss only looks rows of the parameter up. Otherwise null.
     const SparseRows* sparse = nullptr;
+    /// The sum of the gradient's squares, which may have overflowed. Null if the run has not worked it out.
+    const double* squares = nullptr;
+    /// Which member of an ensemble it belongs to.
+    std::size_t member = 0;
 
     /// Those of the gradient's numbers that may not be 0.
     const void* values() const { return sparse ? sparse->values() : gradient; }
@@ -63,7 +69,24 @@ class GradientProgram {
   const Module& module() const { return module_; }
   const std::vector<Tensor>& inputs() const { return inputs_; }
   const Items& items() const;
-  Threads& threads() const { return trainer_ ? trainer_->threads() : *member_threads_; }
+  /// Calls `job(index, part)` for every part of each of some of the items, on the threads whose caches hold them.
+  template <class Job>
+  void for_parts(const std::vector<Item>& items, const Job& job) const {
+    const auto run = [&](std::size_t member, int /*worker*/) {
+      std::size_t elements = 0;
+      for (const Item& item : items) elements += item.member == member ? item.size() : 0;
+      (members_.empty() ? trainer_ : members_[member]->trainer_)
+          ->threads()
+          .for_parts(elements, [&](Threads::Part part) {
+            // Squares and averages of small gradients are subnormal numbers, which are slow.
+            const FloatMode mode(true);
+            for (std::size_t k = 0; k < items.size(); ++k) {
+              if (items[k].member == member) job(k, part);
+            }
+          });
+    };
+    members_.empty() ? run(0, 0) : member_threads_->for_each(members_.size(), run);
+  }
   bool has_noise() const { return has_noise_; }
   /// Differs if the loss is computed in another way, whatever the parameters' values.
   std::uint64_t fingerprint() const;
@@ -80,7 +103,7 @@ class GradientProgram {
   void run_alone(const Batch& batch, std::size_t rows);
   void run_members(const Batch& batch, std::size_t rows);
   void gather_items();
-  bool gradients_are_finite() const;
+  void sum_squares();
   [[noreturn]] void blame_loss(const Batch& batch, bool training) const;
 
   const Module& module_;
@@ -98,6 +121,9 @@ class GradientProgram {
   /// What `items_` was gathered from.
   std::vector<Items> member_items_;
   Items items_;
+  /// For each item, and for each grain of its gradient.
+  std::vector<double> squares_;
+  std::vector<std::vector<double>> grain_squares_;
   bool has_noise_ = false;
   Cluster* cluster_ = nullptr;
   std::shared_ptr<GradientSum> gradient_sum_;

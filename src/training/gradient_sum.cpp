@@ -26,6 +26,7 @@ GradientSum::GradientSum(GradientProgram::Items own, std::size_t extras) : own_(
     }
   }
   for (GradientProgram::Item& item : items) {
+    item.squares = nullptr;
     if (item.sparse)
       item.sparse = &sparse_.emplace_back(item.parameter.dtype(), item.parameter.size(), item.sparse->width());
   }

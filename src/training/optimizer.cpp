@@ -6,8 +6,6 @@
 #include "core/text.hpp"
 #include "graph/node.hpp"
 #include "kernels/reductions.hpp"
-#include "runtime/float_mode.hpp"
-#include "runtime/threads.hpp"
 #include "training/optimizer_state.hpp"
 
 namespace mixden {
@@ -59,6 +57,7 @@ void prepare(OptimizerState& state, const Module& module, const Items& items) {
                                  .second = has_second ? slot(state.slots, item, "v") : nullptr,
                                  .count = static_cast<std::size_t>(item.parameter.size())});
     }
+    binding.rows.resize(items->size());
     binding.slots_version = state.slots.version();
   }
   binding.items = items;
@@ -69,7 +68,7 @@ double clipping_scale(const Items& items, double limit) {
   double squares = 0;
   for (const GradientProgram::Item& item : *items) {
     const DType dtype = item.parameter.dtype();
-    const double quick = reductions(dtype).total_of_squares(item.values(), item.size());
+    const double quick = item.squares ? *item.squares : reductions(dtype).total_of_squares(item.values(), item.size());
     if (std::isfinite(quick)) {
       squares += quick;
       continue;
@@ -80,8 +79,8 @@ double clipping_scale(const Items& items, double limit) {
   return limit / std::max(std::sqrt(squares), limit);
 }
 
-Update part_of(Update update, Threads::Part part, DType dtype) {
-  const auto [first, count] = part.of(update.count);
+Update part_of(Update update, std::pair<std::size_t, std::size_t> part, DType dtype) {
+  const auto [first, count] = part;
   const std::size_t skip = first * bytes_of(dtype);
   for (void** array : {&update.weights, &update.first, &update.second}) {
     if (*array) *array = static_cast<std::byte*>(*array) + skip;
@@ -105,10 +104,10 @@ void update_rows(Update update, const SparseRows& sparse, void (*kernel)(const U
   for (std::size_t k = 0; k < tables.size() && tables[k]; ++k) sparse.scatter(room[k], tables[k]);
 }
 
-void take_step(OptimizerState& state, Threads& threads) {
+void take_step(OptimizerState& state, const GradientProgram& program) {
   const UpdateRule& rule = state.rule;
   const double rate = rule.rate(state.steps++) * state.rate_factor;
-  for (MultiOptimizer::Part& part : state.parts) take_step(part.optimizer.state(), threads);
+  for (MultiOptimizer::Part& part : state.parts) take_step(part.optimizer.state(), program);
   if (!state.parts.empty()) return;
 
   const Method& method = method_named(rule.kind);
@@ -116,10 +115,12 @@ void take_step(OptimizerState& state, Threads& threads) {
   const double correction =
       method.corrects_bias ? std::sqrt(1 - std::pow(rule.second_decay, t)) / (1 - std::pow(rule.first_decay, t)) : 1;
   const double scale = clipping_scale(state.binding.items, rule.clip.norm);
-  std::size_t elements = 0;
-  for (std::size_t k = 0; Update & update : state.binding.updates) {
-    const GradientProgram::Item& item = (*state.binding.items)[k++];
-    item.parameter.variable().is_fresh = false;
+  Binding& binding = state.binding;
+  for (const GradientProgram::Item& item : *binding.items) item.parameter.variable().is_fresh = false;
+  program.for_parts(*binding.items, [&](std::size_t k, Threads::Part part) {
+    const GradientProgram::Item& item = (*binding.items)[k];
+    const DType dtype = item.parameter.dtype();
+    Update update = binding.updates[k];
     update.gradient_scale = scale;
     update.gradient_limit = rule.clip.value > 0 ? rule.clip.value : INFINITY;
     update.shrink = 1 - rate * rule.weight_decay;
@@ -127,20 +128,8 @@ void take_step(OptimizerState& state, Threads& threads) {
     update.first_decay = rule.first_decay;
     update.second_decay = rule.second_decay;
     update.epsilon = rule.epsilon;
-    elements += item.size();
-  }
-  threads.for_parts(elements, [&](Threads::Part part) {
-    // The averages of small gradients decay into subnormal numbers, which are slow.
-    const FloatMode mode(true);
-    for (std::size_t k = 0; k < state.binding.updates.size(); ++k) {
-      const GradientProgram::Item& item = (*state.binding.items)[k];
-      const auto kernel = updates(item.parameter.dtype()).*method.kernel;
-      if (!item.sparse) {
-        kernel(part_of(state.binding.updates[k], part, item.parameter.dtype()));
-      } else if (part.index == 0) {
-        update_rows(state.binding.updates[k], *item.sparse, kernel, state.binding.rows);
-      }
-    }
+    if (!item.sparse) return (updates(dtype).*method.kernel)(part_of(update, part.of(update.count, k), dtype));
+    if (part.index == k % part.count) update_rows(update, *item.sparse, updates(dtype).*method.kernel, binding.rows[k]);
   });
 }
 
@@ -168,7 +157,7 @@ Optimizer& Optimizer::operator=(const Optimizer& other) {
 
 void Optimizer::step(const Gradients& gradients) {
   prepare(*state_, gradients.program().module(), gradients.program().items());
-  take_step(*state_, gradients.program().threads());
+  take_step(*state_, gradients.program());
 }
 
 std::int64_t Optimizer::steps() const { return state_->steps; }

@@ -49,8 +49,8 @@ struct Binding {
   std::vector<GradientProgram::Items> shares;
   /// For the others: the addresses for each item.
   std::vector<Update> updates;
-  /// Room for the rows of a table that a step moves: their weights and their two slots.
-  std::array<Buffer, 3> rows;
+  /// For each item that is a table, room for the rows that a step moves: their weights and their two slots.
+  std::vector<std::array<Buffer, 3>> rows;
 };
 
 struct OptimizerState {

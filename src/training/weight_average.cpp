@@ -36,9 +36,12 @@ std::vector<WeightAverage::Pair>& WeightAverage::pairs() {
 
 void WeightAverage::bind(const GradientProgram::Items& items) {
   items_ = items;
+  pair_of_item_.assign(items->size(), nullptr);
   for (Pair& pair : pairs()) {
     const auto item = std::ranges::find(*items, pair.path, &GradientProgram::Item::path);
-    pair.moving = item == items->end() ? nullptr : item->sparse;
+    pair.is_item = item != items->end();
+    if (pair.is_item) pair_of_item_[item - items->begin()] = &pair;
+    pair.moving = pair.is_item ? item->sparse : nullptr;
     if (!pair.moving) continue;
     const int rows = pair.weights.size() / pair.moving->width();
     if (!pair.seen.defined()) {
@@ -82,16 +85,22 @@ void WeightAverage::before_step(const GradientProgram::Items& items) {
   }
 }
 
-void WeightAverage::after_step() {
+void WeightAverage::after_step(const GradientProgram& program) {
   const auto count = static_cast<double>(updates_++);
   const double gain = 1 - std::min(decay_, count / (count + lag));
-  const FloatMode mode(true);
-  // A table's rows catch up with this step too, before they next move.
-  for (const Pair& pair : pairs()) {
-    if (pair.seen.defined()) continue;
+  const auto approach = [gain](const Pair& pair, std::pair<std::size_t, std::size_t> part) {
+    // A table's rows catch up with this step too, before they next move.
+    if (pair.seen.defined()) return;
+    const auto [first, size] = part;
     updates(pair.weights.dtype())
-        .approach(pair.other.variable().values.data(), pair.weights.variable().values.data(), pair.weights.size(),
-                  gain);
+        .approach(pair.other.variable().values.data(first), pair.weights.variable().values.data(first), size, gain);
+  };
+  program.for_parts(*items_, [&](std::size_t k, Threads::Part part) {
+    if (const Pair* pair = pair_of_item_[k]) approach(*pair, part.of(pair->weights.size(), k));
+  });
+  const FloatMode mode(true);
+  for (const Pair& pair : pairs()) {
+    if (!pair.is_item) approach(pair, {0, pair.weights.size()});
   }
 }
 

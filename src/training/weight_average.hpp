@@ -17,7 +17,7 @@ class WeightAverage final : public Module {
 
   /// Call these around each step of the optimizer, with the raw weights in the model.
   void before_step(const GradientProgram::Items& items);
-  void after_step();
+  void after_step(const GradientProgram& program);
   /// Puts the average, or the raw weights, into the model.
   void show(bool average);
 
@@ -32,6 +32,7 @@ class WeightAverage final : public Module {
     Parameter seen{};
     /// The rows that the present step moves. Null for all.
     const SparseRows* moving = nullptr;
+    bool is_item = false;
   };
 
   std::vector<Pair>& pairs();
@@ -49,6 +50,8 @@ class WeightAverage final : public Module {
   Store seen_;
   std::vector<Pair> pairs_;
   GradientProgram::Items items_;
+  /// For each of those.
+  std::vector<const Pair*> pair_of_item_;
 };
 
 }  // namespace mixden::detail

@@ -66,16 +66,18 @@ class Elementwise final : public Operation {
                               interleave(arguments, node.size), node.size);
   }
 
-  // The vector kernel serves unless it would have to broadcast a value that may change.
   Slot lower_shared(const Tensor& tensor, Lowering& lowering) const override {
     const Node& node = tensor.node();
-    const auto fills = [&](const Tensor& x) { return x.size() == node.size; };
-    if (!std::ranges::all_of(node.inputs, [&](const Tensor& x) { return fills(x) || is_literal(x); }))
-      return Operation::lower_shared(tensor, lowering);
-    SharedStep step{tensor, {}, {}, map_kernel(map_, node.dtype), static_cast<std::size_t>(node.size)};
-    for (const Tensor& x : node.inputs)
-      step.inputs.push_back(fills(x) ? lowering.slot_of(x.node()) : lowering.hold(broadcast_to(x, node.shape)));
-    return lowering.compute(std::move(step));
+    SharedStep step{
+        [kernel = map_kernel(map_, node.dtype), arity = arity_of(map_), count = static_cast<std::size_t>(node.size)](
+            void* const* operands) { kernel({operands, 1, arity, 1, count}); },
+        {}};
+    for (const Tensor& x : node.inputs) {
+      step.inputs.push_back(x.size() == node.size ? lowering.slot_of(x.node())
+                            : is_literal(x)       ? lowering.hold(broadcast_to(x, node.shape))
+                                                  : lowering.copy(node, {x}, broadcast_indices(x.shape(), node.shape)));
+    }
+    return lowering.compute(node, node.size, std::move(step));
   }
 
  private:

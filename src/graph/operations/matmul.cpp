@@ -42,7 +42,7 @@ class OuterRows final : public Operation {
 
   Slot lower_shared(const Tensor& tensor, Lowering& lowering) const override {
     const Node& node = tensor.node();
-    const Slot slot = lowering.accumulator(node);
+    const Slot slot = lowering.accumulator(node, node.input(0).size == node.input(0).last_extent());
     const LineList x = lowering.lines_of(node.input(0));
     const LineList g = lowering.lines_of(node.input(1));
     const int count = size_of(batch_);

@@ -10,11 +10,6 @@ namespace mixden {
 namespace detail {
 namespace {
 
-template <DType Type>
-void total_of_line(const Lines& lines) {
-  write(Type, lines.table[1], 0, reductions(Type).total(lines.table[0], lines.rows));
-}
-
 /// The sum, or the largest element, over the last axis.
 class Reduce final : public Operation {
  public:
@@ -66,11 +61,10 @@ class Reduce final : public Operation {
   Slot lower_shared(const Tensor& tensor, Lowering& lowering) const override {
     const Node& node = tensor.node();
     if (!is_sum() || node.size != 1) return Operation::lower_shared(tensor, lowering);
-    return lowering.compute({tensor,
-                             lowering.slots_of_inputs(node),
-                             {},
-                             node.dtype == float32 ? total_of_line<float32> : total_of_line<float64>,
-                             static_cast<std::size_t>(node.input(0).size)});
+    const auto total = [dtype = node.dtype, count = node.input(0).size](void* const* operands) {
+      write(dtype, operands[1], 0, reductions(dtype).total(operands[0], count));
+    };
+    return lowering.compute(node, 1, {total, lowering.slots_of_inputs(node)});
   }
 
  private:
