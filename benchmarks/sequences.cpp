@@ -3,6 +3,7 @@
 #include <iostream>
 #include <mixden/mixden.hpp>
 
+#include "epoch_timer.hpp"
 #include "timing.hpp"
 
 namespace md = mixden;
@@ -13,7 +14,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   constexpr int width = 4;
-  constexpr int batches = 5;
+  constexpr int batches = 3;
   const int batch = std::stoi(argv[3]);
   const int steps = std::stoi(argv[4]);
   std::vector<md::Sequential::Step> layers{md::SequenceInput(width)};
@@ -27,9 +28,14 @@ int main(int argc, char** argv) {
   const md::Rows table(values, steps * width);
   const md::Rows x = table.subrows(0, table.rows() / 2);
   const md::Rows y = table.subrows(x.rows(), x.rows());
-  const md::FitOptions options{
-      .epochs = 1, .batch_size = batch, .progress = false, .execution = {.threads = std::stoi(argv[5])}};
-  const double training = md::bench::median_seconds([&] { md::fit(model, x, y, options); }) / batches;
+  md::bench::EpochTimer timer;
+  md::fit(model, x, y,
+          {.epochs = 6,
+           .batch_size = batch,
+           .callbacks = {timer},
+           .progress = false,
+           .execution = {.threads = std::stoi(argv[5])}});
+  const double training = md::bench::median(timer.times) / batches;
 
   constexpr int calls = 500;
   md::Stepper stepper(model);

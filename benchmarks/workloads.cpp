@@ -9,6 +9,7 @@
 #include "core/files.hpp"
 #include "core/json.hpp"
 #include "core/shapes.hpp"
+#include "epoch_timer.hpp"
 #include "mixden/mixden.hpp"
 #include "timing.hpp"
 
@@ -75,18 +76,6 @@ class Workload {
 
   std::string name_;
   const Json& json_;
-};
-
-/// The first epoch is the warm-up, and is not counted.
-struct EpochTimer final : Callback {
-  void on_epoch_end(Training&) override {
-    const double now = seconds_now();
-    if (last != 0) times.push_back(now - last);
-    last = now;
-  }
-
-  double last = 0;
-  std::vector<double> times;
 };
 
 std::vector<float> noise(std::size_t count, Generator& generator) {

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "graph/node.hpp"
+#include "kernels/reductions.hpp"
 #include "runtime/program.hpp"
 
 namespace mixden::detail {
@@ -13,6 +14,9 @@ bool is_checkable(const Tensor& tensor) { return tensor.node().values && !tensor
 void check_domain(const Tensor& tensor, const Domain& domain, std::string_view what) {
   if (!is_checkable(tensor)) return;
   const Buffer& values = *tensor.node().values;
+  if (domain.low == -INFINITY && domain.high == INFINITY && !domain.whole &&
+      reductions(values.dtype()).all_finite(values.data(), values.size()))
+    return;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (domain.contains(values[i])) continue;
     const std::size_t size = tensor.size();

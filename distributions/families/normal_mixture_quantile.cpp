@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace mixden::detail::HWY_NAMESPACE {
 namespace {
 
-/// Newton's method on the logarithm of the smaller tail, with bisection wherever that leaves the bracket or is slow.
+/// Halley's method on the logarithm of the smaller tail, with bisection wherever that leaves the bracket or is slow.
 /// A lane that has finished stays as it is, so a row's result does not depend on its neighbours.
 template <class T>
 struct MixtureQuantile : Math<T> {
@@ -36,6 +36,14 @@ struct MixtureQuantile : Math<T> {
       return load(values.data());
     }
   };
+
+  /// erfc(a) and exp(−a²), from one exponential. Its rounding moves a quantile by less than the last place.
+  static HWY_INLINE V erfc_and_bell(V a, V& bell) {
+    const V size = hn::Min(hn::Abs(a), all(28));
+    bell = M::exp_of_negative(hn::Neg(hn::Mul(size, size)));
+    const V beyond = hn::Mul(M::fitted_erfcx(size), bell);
+    return M::keep_nan(a, hn::IfThenElse(hn::Lt(a, all(0)), hn::Sub(all(2), beyond), beyond));
+  }
 
   // An upper quantile is a lower one of the mirror image, which `sign` selects.
   static HWY_INLINE V solve(T* const* item, int count, std::size_t r, std::size_t rows, Scores& scores, T* scratch) {
@@ -72,24 +80,34 @@ struct MixtureQuantile : Math<T> {
     for (int iteration = 0; iteration < 4400 && !hn::AllFalse(d, active); ++iteration) {
       V tail = all(0);
       V density = all(0);
+      V rise = all(0);
       for (int k = 0; k < count; ++k) {
         const V weight = load(item[k] + r);
         const V rate = load(scratch + (2 * k + 1) * lanes);
         const V a = hn::Mul(hn::Sub(load(scratch + 2 * k * lanes), x), rate);
-        tail = hn::Add(tail, M::chain(weight, M::erfc(a)));
-        density = hn::Add(density, M::chain(weight, hn::Mul(rate, M::exp_of_negative(hn::Neg(hn::Mul(a, a))))));
+        V height;
+        const V twice_below = erfc_and_bell(a, height);
+        const V own = M::chain(weight, hn::Mul(rate, height));
+        tail = hn::Add(tail, M::chain(weight, twice_below));
+        density = hn::Add(density, own);
+        rise = hn::Add(rise, M::chain(own, hn::Mul(a, rate)));
       }
       const V gap = M::log(hn::Div(tail, hn::Add(target, target)));
       const auto short_of = hn::Lt(gap, all(0));
       low = hn::IfThenElse(short_of, x, low);
       high = hn::IfThenElse(short_of, high, x);
-      const V step = M::chain(gap, hn::Div(tail, hn::Mul(density, all(2 * std::numbers::inv_sqrtpi))));
-      const V newton = hn::Sub(x, step);
-      // The error after a step is of the order of its square over the narrowest scale.
-      const auto converged = hn::Le(hn::Abs(step), hn::Mul(finest, all(M::single ? 1e-4 : 2e-9)));
-      const auto inside = hn::And(hn::And(hn::Lt(low, newton), hn::Lt(newton, high)), hn::Lt(hn::Abs(step), allowed));
+      const V length = hn::Div(tail, hn::Mul(density, all(2 * std::numbers::inv_sqrtpi)));
+      const V straight = M::chain(gap, length);
+      // Half the second derivative over the first, times the step. Where that is large, it is no guide.
+      const V bend = hn::NegMulAdd(gap, all(0.5), hn::Mul(straight, hn::Div(rise, density)));
+      const auto is_near = hn::Lt(hn::Abs(bend), all(0.5));
+      const V step = hn::IfThenElse(is_near, hn::Div(straight, hn::Sub(all(1), bend)), straight);
+      const V stepped = hn::Sub(x, step);
+      // The error after a step is of the order of its cube over the square of the narrowest scale.
+      const auto converged = hn::Le(hn::Abs(step), hn::Mul(finest, all(M::single ? 1e-3 : 1e-6)));
+      const auto inside = hn::And(hn::And(hn::Lt(low, stepped), hn::Lt(stepped, high)), hn::Lt(hn::Abs(step), allowed));
       const V next =
-          hn::IfThenElse(hn::Or(converged, inside), newton, hn::MulAdd(low, all(0.5), hn::Mul(high, all(0.5))));
+          hn::IfThenElse(hn::Or(converged, inside), stepped, hn::MulAdd(low, all(0.5), hn::Mul(high, all(0.5))));
       allowed = hn::Mul(last, all(0.5));
       last = hn::Abs(hn::Sub(next, x));
       x = hn::IfThenElse(active, next, x);

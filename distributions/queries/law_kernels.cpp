@@ -64,8 +64,13 @@ class RowKernel : public Kernel {
     for (int i = 0; i < lines.items; ++i) {
       void* const* item = lines.item<void>(i);
       for (std::size_t row = 0; row < lines.rows; ++row) {
-        for (int k = 0; k < lines.inputs; ++k) arguments[k] = read(dtype, item[k], row);
-        const bool numbers = std::ranges::none_of(arguments, [](double x) { return std::isnan(x); });
+        bool numbers = true;
+        with_type(dtype, [&]<class T>(T) {
+          for (std::size_t k = 0; k < arguments.size(); ++k) {
+            arguments[k] = static_cast<const T*>(item[k])[row];
+            numbers &= !std::isnan(arguments[k]);
+          }
+        });
         write(dtype, item[lines.inputs], row, numbers ? answer(arguments.data()) : NAN);
       }
     }

@@ -18,17 +18,19 @@ constexpr double loudness = 0.5;
 /// What so many rows leave uncertain of a vector whose prior has a variance of 1. `log_information` is for one row.
 class Posterior {
  public:
-  Posterior(const Tensor& rows, const Tensor& log_information) : precision_(1.0 + rows * exp(pace * log_information)) {}
+  Posterior(const Tensor& rows, const Tensor& log_information)
+      : log_precision_(log(1.0 + rows * exp(pace * log_information))), spread_(exp(-0.5 * log_precision_)) {}
 
   /// Its divergence from the prior, apart from half the squared mean.
-  Tensor cost() const { return 0.5 * (1.0 / precision_ - 1.0 + log(precision_)); }
+  Tensor cost() const { return 0.5 * (square(spread_) - 1.0 + log_precision_); }
   /// Uniform noise serves as well as normal, and costs less.
   Tensor noise() const {
-    return when_training(sqrt(12.0 / precision_) * (random_uniform(precision_.shape()) - 0.5), 0.0);
+    return when_training(spread_ * (std::sqrt(12.0) * (random_uniform(spread_.shape()) - 0.5)), 0.0);
   }
 
  private:
-  Tensor precision_;
+  Tensor log_precision_;
+  Tensor spread_;
 };
 
 class CategoryEffect final : public LayerBase {

@@ -44,14 +44,14 @@ class Warps final : public LayerBase {
         most_(Parameter::buffer(vector_of(numbers_, [](const auto& n) { return n.profile.most; }), float64)) {}
 
   Outputs call(const std::vector<Tensor>& inputs) override {
-    const Tensor value = warped(only(inputs));
-    const Tensor low = warped(least_);
-    const Tensor high = warped(most_);
+    const auto [straight_value, value] = forms(only(inputs));
+    const auto [straight_low, low] = forms(least_);
+    const auto [straight_high, high] = forms(most_);
     // The weights of a feature that never varied are as random as they began.
     const Tensor room = margin * (low < high);
     const Tensor beyond = clamp(maximum(low - value, value - high), 0.0, 1e4);
     return stack({clamp(value, low - room, high + room),
-                  clamp(straight(inputs[0]), straight(least_) - room, straight(most_) + room), beyond},
+                  clamp(straight_value, straight_low - room, straight_high + room), beyond},
                  0);
   }
 
@@ -61,12 +61,10 @@ class Warps final : public LayerBase {
   }
 
  private:
-  Tensor straight(const Tensor& x) const {
-    return in_units(x, vector_of(numbers_, [](const auto& n) { return n.warp.centre; }),
-                    vector_of(numbers_, [](const auto& n) { return n.warp.unit; }));
-  }
-
-  Tensor warped(const Tensor& x) const {
+  /// The straight one, and the warp's.
+  std::pair<Tensor, Tensor> forms(const Tensor& x) const {
+    const Tensor straight = in_units(x, vector_of(numbers_, [](const auto& n) { return n.warp.centre; }),
+                                     vector_of(numbers_, [](const auto& n) { return n.warp.unit; }));
     Numbers bent;
     std::vector<int> places;
     std::vector<int> sources = iota(x.size());
@@ -76,14 +74,14 @@ class Warps final : public LayerBase {
       bent.push_back(numbers_[k]);
       places.push_back(k);
     }
-    if (bent.empty()) return straight(x);
+    if (bent.empty()) return {straight, straight};
     const auto each = [&](double Warp::* field, DType dtype) {
       return vector_of(bent, [=](const auto& n) { return n.warp.*field; }, dtype);
     };
     const Tensor z = in_units(gather(x, places), each(&Warp::origin, float64), each(&Warp::knee, float64));
     const Tensor size = log(abs(z) + sqrt(square(z) + 1.0));
     const Tensor curved = (where(z < 0.0, -size, size) - each(&Warp::shift, float32)) / each(&Warp::spread, float32);
-    return gather(concatenate({straight(x), curved}), sources);
+    return {straight, gather(concatenate({straight, curved}), sources)};
   }
 
   Numbers numbers_;

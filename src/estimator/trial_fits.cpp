@@ -9,6 +9,7 @@
 #include "estimator/network.hpp"
 #include "estimator/recipe.hpp"
 #include "estimator/training_table.hpp"
+#include "kernels/lines.hpp"
 #include "mixden/error.hpp"
 #include "runtime/jobs.hpp"
 
@@ -74,31 +75,37 @@ void TrialFits::run() {
                       network_bytes({options_, encoder, table_.study(), trials_.back().settings, folds_[0].counts});
   const int cores = thread_count(threads_);
   const auto side_by_side = static_cast<int>(std::clamp<double>(room, 1, std::min<std::size_t>(cores, jobs)));
-  // Threads that share a small network spend most of their time waiting for each other.
-  const Execution each{.threads = options_.batch_size >= 512 ? cores / side_by_side : 1};
-  run_jobs(jobs, side_by_side, [&](std::size_t job) {
-    Trial& trial = trials_[first + job];
-    const auto& [kept, held, counts] = folds_[trial.fold];
-    EstimatorOptions options = options_;
-    options.seed = mix(mix(options.seed, trial.fold), trial.twin);
-    const Blueprint blueprint{options, encoder, table_.study(), trial.settings, counts};
-    FitOptions plan = plan_run(blueprint, kept.rows(), kept.loss);
-    if (kept_epoch_ != 0) {
-      plan.epochs = kept_epoch_;
-      plan.weight_averaging = weight_averaging;
-    }
-    plan.progress = false;
-    plan.execution = each;
-    plan.sample_weights = kept.tables().sample_weights;
-    try {
-      Model model = build_model(blueprint);
-      model.set_execution(each);
-      fit(model, kept.x, kept.y, plan);
-      trial.scores = WideningScores(model, held);
-    } catch (const NumericError& error) {
-      trial.failure = error.what();
-    }
-  });
+  // Fits side by side are quicker than threads that share one. But where a batch has several tiles, the fits that
+  // would be left over for a last round share the cores among them.
+  const std::size_t left_over = options_.batch_size > tile_rows ? jobs % side_by_side : 0;
+  const auto run_some = [&](std::size_t from, std::size_t count, int at_once) {
+    run_jobs(count, at_once, [&](std::size_t job) { run(trials_[from + job], {.threads = cores / at_once}); });
+  };
+  run_some(first, jobs - left_over, side_by_side);
+  if (left_over > 0) run_some(trials_.size() - left_over, left_over, static_cast<int>(left_over));
+}
+
+void TrialFits::run(Trial& trial, Execution execution) const {
+  const auto& [kept, held, counts] = folds_[trial.fold];
+  EstimatorOptions options = options_;
+  options.seed = mix(mix(options.seed, trial.fold), trial.twin);
+  const Blueprint blueprint{options, table_.schema().encoder(), table_.study(), trial.settings, counts};
+  FitOptions plan = plan_run(blueprint, kept.rows(), kept.loss);
+  if (kept_epoch_ != 0) {
+    plan.epochs = kept_epoch_;
+    plan.weight_averaging = weight_averaging;
+  }
+  plan.progress = false;
+  plan.execution = execution;
+  plan.sample_weights = kept.tables().sample_weights;
+  try {
+    Model model = build_model(blueprint);
+    model.set_execution(execution);
+    fit(model, kept.x, kept.y, plan);
+    trial.scores = WideningScores(model, held);
+  } catch (const NumericError& error) {
+    trial.failure = error.what();
+  }
 }
 
 std::optional<WideningScores> TrialFits::scores_of(const Candidate& settings, std::size_t folds, int twin) {

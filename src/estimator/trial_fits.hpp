@@ -55,6 +55,7 @@ class TrialFits {
   const Trial& find_or_add(const Candidate& settings, std::size_t fold, int twin);
   /// Makes the fits that have been added, in parallel.
   void run();
+  void run(Trial& trial, Execution execution) const;
   /// Of all the folds together. Nothing if a fit failed.
   std::optional<WideningScores> scores_of(const Candidate& settings, std::size_t folds, int twin);
 

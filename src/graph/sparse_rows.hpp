@@ -49,6 +49,8 @@ class SparseRows {
   int width_;
   std::vector<int> rows_;
   Buffer values_;
+  /// One row.
+  Buffer zeros_;
   /// For each row of the table, its place in `rows_` while logs are added up, and otherwise −1.
   std::vector<int> places_;
 };

@@ -36,8 +36,14 @@ HWY_FLATTEN void run_map(const Lines& lines) {
     const T* b = item[Arity > 1 ? 1 : 0];
     const T* c = item[Arity > 2 ? 2 : 0];
     T* out = item[Arity];
-    for (std::size_t r = 0; r < rows; r += M::lanes) {
-      M::store(compute<T, F>(M::load(a + r), M::load(b + r), M::load(c + r)), out + r);
+    const auto put = [=](std::size_t r)
+                         HWY_ATTR { M::store(compute<T, F>(M::load(a + r), M::load(b + r), M::load(c + r)), out + r); };
+    // Functions of several arguments are so short that the loop would cost as much as they do.
+    if (Arity > 1 && rows == tile_rows) {
+#pragma GCC unroll 8
+      for (std::size_t r = 0; r < tile_rows; r += M::lanes) put(r);
+    } else {
+      for (std::size_t r = 0; r < rows; r += M::lanes) put(r);
     }
   }
 }

@@ -21,6 +21,27 @@ struct Panels : Math<T> {
   /// The next block's extent. The last two blocks share what is left, since a thin one would stall on latency.
   static int next_extent(int left, int most) { return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most; }
 
+  /// A plain prefetch would leave another core's copy in place, and the store would still have to wait for that to go.
+  static HWY_INLINE void fetch_to_write(const T* address) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    asm("prefetchw %0" : : "m"(*address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+  }
+
+  /// A bit for each of up to 64 values that is not 0. NaN counts. The bits after those mean nothing.
+  static HWY_INLINE std::uint64_t not_zero(const T* values, std::size_t count) {
+    std::uint64_t zeros = 0;
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < count; k += lanes) {
+      std::array<std::uint8_t, 8> bits{};
+      hn::StoreMaskBits(d, hn::Eq(M::load(values + k), M::all(0)), bits.data());
+      zeros |= (lanes > 8 ? std::uint64_t{bits[1]} << 8U | bits[0] : std::uint64_t{bits[0]}) << k;
+    }
+    return ~zeros;
+  }
+
   static int vectors_in(std::size_t count) { return static_cast<int>((count + lanes - 1) / lanes); }
 
 #if HWY_TARGET != HWY_SCALAR

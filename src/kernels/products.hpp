@@ -35,10 +35,13 @@ struct Products {
   /// It may write up to a vector past the totals.
   void (*outer_rows)(const Lines& lines, void* totals, bool adds, void* scratch);
   /// As `dense`, for a kernel that is not transposed.
-  void (*dense_row)(const RowOperands& row, const Weights& weights, void* scratch);
+  void (*dense_row)(const RowOperands& row, const Weights& weights);
   /// Copies a kernel into the order in which `dense` reads it, which pays for one that is too large for the cache.
   void (*pack)(const void* kernel, int inputs, int outputs, void* packed);
 };
+
+/// The most outputs that `outer_rows` transposes at once.
+inline constexpr int widest_band = 512;
 
 std::size_t product_scratch(int inputs, int outputs);
 

@@ -35,18 +35,6 @@ struct Sparse : Panels<T> {
   static constexpr int widest = 12;
   static_assert(depth == tile_rows);
 
-  /// A bit for each of `depth` values that is not 0. NaN counts.
-  static HWY_INLINE std::uint64_t mask_of(const T* values) {
-    std::uint64_t zeros = 0;
-#pragma GCC unroll 16
-    for (std::size_t k = 0; k < depth; k += lanes) {
-      std::array<std::uint8_t, 8> bits{};
-      hn::StoreMaskBits(d, hn::Eq(load(values + k), all(0)), bits.data());
-      zeros |= std::uint64_t{bits[0]} << k;
-    }
-    return ~zeros;
-  }
-
   template <int Width>
   static HWY_INLINE void add_terms(V (&sums)[Width], std::uint64_t mask, const T* values, const T* panel) {
     for (; mask != 0; mask &= mask - 1) {
@@ -95,7 +83,7 @@ struct Sparse : Panels<T> {
       V sums[Width];
 #pragma GCC unroll 16
       for (int v = 0; v < Width; ++v) sums[v] = all(0);
-      add_terms(sums, mask_of(values) & present, values, panel);
+      add_terms(sums, M::not_zero(values, depth) & present, values, panel);
 #pragma GCC unroll 16
       for (int v = 0; v < Width; ++v)
         store(adds ? hn::Add(load(totals + v * lanes), sums[v]) : sums[v], totals + v * lanes);
@@ -129,7 +117,7 @@ struct Sparse : Panels<T> {
     for (int first = 0; first < lines.inputs; first += depth) {
       T* band = values + first * tile_rows;
       M::gather_rows(lines.item<T>(0), lines.inputs, first, depth / lanes, lines.rows, band, depth);
-      for (std::size_t r = 0; r < lines.rows; ++r) masks[first + r] = mask_of(band + r * depth);
+      for (std::size_t r = 0; r < lines.rows; ++r) masks[first + r] = M::not_zero(band + r * depth, depth);
     }
     return {values, masks, lines.inputs, lines.rows};
   }

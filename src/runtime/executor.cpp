@@ -31,13 +31,15 @@ class TiledExecutor final : public Executor {
         threads_(options.threads),
         workers_(threads_.count()),
         addresses_(allocate_storages()),
-        sums_(*plan_, threads_.count(), addresses_) {}
+        sums_(*plan_, threads_.count(), addresses_),
+        prologue_(operands_of(plan_->prologue)),
+        epilogue_(operands_of(plan_->epilogue)) {}
 
   std::unique_ptr<Executor> clone() const override { return std::make_unique<TiledExecutor>(plan_, options_); }
 
   void run(const Batch& batch) override {
     const FloatMode mode(options_.flush_subnormals);
-    for (const SharedStep& step : plan_->prologue) compute(step);
+    compute(plan_->prologue, prologue_.data());
     if (batch.rows == 1 && suits_single_row_) {
       prepare_single_row();
       return single_row_->run(batch, addresses_);
@@ -59,12 +61,11 @@ class TiledExecutor final : public Executor {
           run_tile(batch, tile, own, {});
         return;
       }
-      if (shards > 1) fetch_weights();
       sums_.run_shard(shard, worker, own.addresses,
                       [&](std::size_t tile, Tile::Summing summing) { run_tile(batch, tile, own, summing); });
     });
     if (!sums_.empty()) sums_.finish(threads_, options_.flush_subnormals);
-    for (const SharedStep& step : plan_->epilogue) compute(step);
+    compute(plan_->epilogue, epilogue_.data());
   }
 
   std::size_t result_rows(const Batch& batch) const override {
@@ -97,8 +98,6 @@ class TiledExecutor final : public Executor {
   };
 
   std::vector<void*> allocate_storages() {
-    // Larger ones are packed, or only looked up.
-    constexpr std::size_t most_fetched_bytes = 96 * 1024;
     std::vector<void*> addresses;
     for (const Storage& storage : plan_->storages) {
       if (storage.kind != Storage::Kind::fixed) {
@@ -109,8 +108,6 @@ class TiledExecutor final : public Executor {
       const Node& source = storage.source.node();
       const Buffer& values = source.variable ? source.variable->values : *source.values;
       addresses.push_back(const_cast<void*>(values.data()));
-      if (source.variable && !source.variable->is_buffer && values.bytes() <= most_fetched_bytes)
-        weights_.emplace_back(static_cast<const std::byte*>(values.data()), values.bytes());
     }
     return addresses;
   }
@@ -158,14 +155,6 @@ class TiledExecutor final : public Executor {
     return own;
   }
 
-  /// Another core has just moved them. A product would wait for each cache line in turn; here they travel together.
-  void fetch_weights() const {
-    constexpr std::size_t cache_line = 64;
-    for (const std::span<const std::byte> bytes : weights_) {
-      for (std::size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at], 0, 2);
-    }
-  }
-
   void run_tile(const Batch& batch, std::size_t tile, Worker& worker, Tile::Summing summing) const {
     Interruptible::check();
     const std::size_t first = tile * tile_rows;
@@ -174,11 +163,17 @@ class TiledExecutor final : public Executor {
     worker.tile.run(batch, first, rows, worker.addresses, summing);
   }
 
-  void compute(const SharedStep& step) {
-    operands_.clear();
-    for (const Slot slot : step.inputs) operands_.push_back(address(slot));
-    operands_.push_back(address(step.output));
-    step.function(operands_.data());
+  std::vector<void*> operands_of(const std::vector<SharedStep>& steps) const {
+    std::vector<void*> operands;
+    for (const SharedStep& step : steps) {
+      for (const Slot slot : step.inputs) operands.push_back(address(slot));
+      operands.push_back(address(step.output));
+    }
+    return operands;
+  }
+
+  static void compute(const std::vector<SharedStep>& steps, void* const* operands) {
+    for (const SharedStep& step : steps) step.function(std::exchange(operands, operands + step.inputs.size() + 1));
   }
 
   std::shared_ptr<const Plan> plan_;
@@ -186,18 +181,18 @@ class TiledExecutor final : public Executor {
   Threads threads_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Buffer> buffers_;
-  /// The small trainable parameters.
-  std::vector<std::span<const std::byte>> weights_;
   /// Of each storage.
   std::vector<void*> addresses_;
   TileSums sums_;
+  /// The operands of those steps, one after another.
+  std::vector<void*> prologue_;
+  std::vector<void*> epilogue_;
   bool has_sequences_ = has_sequences(plan_->inputs);
   Steps steps_;
   std::vector<std::size_t> result_starts_;
   bool suits_single_row_ = SingleRow::suits(*plan_);
   std::unique_ptr<SingleRow> single_row_;
   std::vector<void*> packed_;
-  std::vector<void*> operands_;
 };
 
 }  // namespace

@@ -8,11 +8,25 @@
 #include <unordered_set>
 #include <utility>
 
+#include "kernels/reductions.hpp"
 #include "kernels/sources.hpp"
 
 namespace mixden::detail {
 
 using Kind = Instruction::Kind;
+
+namespace {
+
+/// The quick way to load a long row that needs no conversion. Says whether that served.
+bool copy_finite(const Rows& table, std::size_t row, const Instruction& load, void* to) {
+  if (load.outputs < 8 || table.dtype() != load.dtype || table.column_stride() != 1) return false;
+  const auto bytes = static_cast<std::ptrdiff_t>(bytes_of(load.dtype));
+  const std::ptrdiff_t start = static_cast<std::ptrdiff_t>(row) * table.row_stride() * bytes;
+  std::memcpy(to, static_cast<const std::byte*>(table.data()) + start, load.outputs * bytes);
+  return reductions(load.dtype).all_finite(to, load.outputs);
+}
+
+}  // namespace
 
 /// Follows the plan's lines, and gives every number that is computed a place of its own.
 class SingleRow::Builder {
@@ -162,7 +176,7 @@ void SingleRow::run(const Batch& batch, std::span<void* const> storages) {
   }
 }
 
-void SingleRow::perform(const Step& step, const Batch& batch, std::span<void* const> storages) {
+inline void SingleRow::perform(const Step& step, const Batch& batch, std::span<void* const> storages) {
   const Instruction& instruction = *step.instruction;
   const DType dtype = instruction.dtype;
   const Lines lines{step.operands.data(), 1, instruction.inputs, instruction.outputs, step.count};
@@ -176,7 +190,7 @@ void SingleRow::perform(const Step& step, const Batch& batch, std::span<void* co
       return instruction.function->run(dtype, lines, scratch_.data());
     case Kind::dense:
       return step.products->dense_row({step.operands[0], instruction.inputs, step.operands[1], instruction.outputs},
-                                      {shared(0), false, shared(1), instruction.kernel}, scratch_.data());
+                                      {shared(0), false, shared(1), instruction.kernel});
     case Kind::with_shared:
       return instruction.shared_kernel(lines, shared(0), instruction.extent);
     case Kind::spread:
@@ -185,6 +199,7 @@ void SingleRow::perform(const Step& step, const Batch& batch, std::span<void* co
     case Kind::load: {
       const Feed& feed = batch.feeds[instruction.port];
       const std::size_t row = batch.order ? batch.order[0] : 0;
+      if (copy_finite(feed.table, row, instruction, step.operands[0])) return;
       for (int column = 0; column < instruction.outputs; ++column) {
         const double value = feed.table(row, column);
         if (!std::isfinite(static_cast<float>(value))) check_value(feed, row, column, dtype);

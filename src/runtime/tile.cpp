@@ -120,6 +120,7 @@ Tile::Tile(const Plan& plan)
   void* const* table = table_.data();
   for (const Instruction& instruction : plan.instructions) {
     calls_.push_back({&instruction,
+                      instruction.kind == Kind::lines ? instruction.kernel : nullptr,
                       {table, instruction.items(), instruction.inputs, instruction.outputs, 0},
                       &products(instruction.dtype),
                       &reductions(instruction.dtype)});
@@ -130,7 +131,7 @@ Tile::Tile(const Plan& plan)
 
 void Tile::plan_record() {
   // A product of fewer inputs is done again sooner than its results are written and read.
-  constexpr int fewest_inputs = 48;
+  constexpr int fewest_inputs = 96;
   bool is_before_a_state = false;
   for (Call& call : std::views::reverse(calls_)) {
     const Instruction& each = *call.instruction;
@@ -145,10 +146,14 @@ void Tile::plan_record() {
 void Tile::run(const Batch& batch, std::size_t first, std::size_t rows, std::span<void* const> storages,
                Summing summing) {
   for (Call& call : calls_) {
-    const Instruction& instruction = *call.instruction;
-    const DType dtype = instruction.dtype;
     Lines& lines = call.lines;
     lines.rows = rows;
+    if (call.kernel) {
+      call.kernel(lines);
+      continue;
+    }
+    const Instruction& instruction = *call.instruction;
+    const DType dtype = instruction.dtype;
     switch (instruction.kind) {
       case Kind::load:
         load(batch, instruction, first, lines, *call.reductions);

@@ -48,6 +48,8 @@ class Tile {
  private:
   struct Call {
     const Instruction* instruction;
+    /// That of a `lines` instruction, and otherwise null. Most are such, and need not be read at all.
+    LineKernel kernel;
     Lines lines;
     const Products* products;
     const Reductions* reductions;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/shapes.hpp"
 #include "graph/gradient.hpp"
@@ -129,7 +131,7 @@ class Matmul final : public Operation {
     const Tensor g = activation_ ? through_map(*activation_, {}, y, by_output, 0) : by_output;
     const Tensor& x = node.inputs[0];
     const Tensor& kernel = node.inputs[1];
-    if (backward.needs(node, 0)) backward.add(x, make_node<Matmul>({g, kernel}, true));
+    if (backward.needs(node, 0)) carry_to_input(x, kernel, g, backward);
     const bool trains_bias = node.inputs.size() > 2 && backward.needs(node, 2);
     if (trains_bias && backward.needs(node, 1) && kernel.rank() == 2) {
       // The bias is the weight of an input that is always 1, which spares a horizontal sum for each output.
@@ -157,6 +159,20 @@ class Matmul final : public Operation {
 
  private:
   static int matrices(const Node& node) { return size_of(drop_last(node.input(1).shape, 2)); }
+
+  /// A first layer's input often joins learnt parts with plain data, which needs no gradient.
+  static void carry_to_input(const Tensor& x, const Tensor& kernel, const Tensor& g, Backward& backward) {
+    const Node& joined = x.node();
+    const auto is_needed = [&](std::size_t k) { return backward.needs(joined, k); };
+    if (joined.op->name() != "concatenate" || kernel.rank() != 2 ||
+        std::ranges::all_of(iota(static_cast<int>(joined.inputs.size())), is_needed))
+      return backward.add(x, make_node<Matmul>({g, kernel}, true));
+    int end = 0;
+    for (std::size_t k = 0; k < joined.inputs.size(); ++k) {
+      const int begin = std::exchange(end, end + joined.input(k).last_extent());
+      if (is_needed(k)) backward.add(joined.inputs[k], make_node<Matmul>({g, slice(kernel, begin, end, 0)}, true));
+    }
+  }
 
   Instruction product(const Node& node, int matrix, Lowering& lowering) const {
     Instruction dense{.kind = Kind::dense,

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -9,6 +10,7 @@
 #include "graph/lowering.hpp"
 #include "graph/operations/registry.hpp"
 #include "graph/sparse_rows.hpp"
+#include "kernels/sources.hpp"
 #include "mixden/operations.hpp"
 
 namespace mixden {
@@ -31,10 +33,15 @@ void take_rows(const Lines& lines, void* table, int rows) {
       starts[r] = static_cast<const T*>(table) + checked_row(item[0][r], rows) * width;
       __builtin_prefetch(starts[r]);
     }
-    for (std::size_t k = 0; k < width; ++k) {
-      T* line = item[1 + k];
-      for (std::size_t r = 0; r < lines.rows; ++r) line[r] = starts[r][k];
+    // That kernel writes whole vectors, which a single row has no room for.
+    if (lines.rows == 1) {
+      for (std::size_t k = 0; k < width; ++k) *item[1 + k] = starts[0][k];
+      continue;
     }
+    std::fill(starts.begin() + lines.rows, starts.end(), starts[0]);
+    sources(sizeof(T) == sizeof(float) ? float32 : float64)
+        .rows({lines.item<void>(i) + 1, 1, 0, lines.outputs, lines.rows},
+              reinterpret_cast<const void* const*>(starts.data()));
   }
 }
 
