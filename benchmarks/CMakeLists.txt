@@ -19,6 +19,10 @@ add_executable(bench-queries queries.cpp)
 target_link_libraries(bench-queries PRIVATE mixden mixden_internal)
 mixden_configure(bench-queries)
 
+add_executable(bench-parallelism parallelism.cpp)
+target_link_libraries(bench-parallelism PRIVATE mixden mixden_internal)
+mixden_configure(bench-parallelism)
+
 add_executable(bench-peak peak.cpp)
 target_link_libraries(bench-peak PRIVATE mixden_internal)
 target_compile_features(bench-peak PRIVATE cxx_std_20)

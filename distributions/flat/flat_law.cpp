@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "distributions/domain.hpp"
 #include "distributions/flat/flat_quantile.hpp"
 #include "distributions/numerics/draws.hpp"
 
@@ -63,27 +62,6 @@ double draw_positive_count(const Component& own, Generator& generator, double un
   return NAN;
 }
 
-/// Whether every parameter of every component is of the plain kind that its family surely takes.
-bool is_ordinary(std::span<const Run> runs, const double* p) {
-  const auto is_positive = [](double x) { return domains::positive.contains(x); };
-  double total = 0;
-  for (const Run& run : runs) {
-    for (int k = 0; k < run.size; ++k) {
-      const double* own = p + run.offset + k * run.arity;
-      const double* last = own + run.arity - 1;
-      const bool has_place = run.family == normal || run.family == log_normal;
-      const bool suits = run.family == point
-                             ? std::isfinite(*own)
-                             : is_positive(*last) && (has_place ? std::isfinite(last[-1]) : is_positive(last[-1]));
-      const bool is_unmoved = run.arity < 4 || (run.family == positive_count ? own[0] == 1 && own[1] == INFINITY
-                                                                             : std::isfinite(own[0]) && own[1] == 1);
-      if (!suits || !is_unmoved || !(p[run.first + k] >= 0)) return false;
-      total += p[run.first + k];
-    }
-  }
-  return std::abs(total - 1) < 1e-3;
-}
-
 /// It sums probabilities, not their logarithms. Where those underflow, or a row is not flat after all, it answers as
 /// any mixture does.
 class FlatLaw final : public MixtureLaw {
@@ -91,11 +69,9 @@ class FlatLaw final : public MixtureLaw {
   FlatLaw(int size, const std::vector<LawPointer>& laws, std::vector<Run> runs)
       : MixtureLaw(size, laws), runs_(std::move(runs)) {}
 
+  std::span<const Run> runs() const { return runs_; }
   Components components(const double* p) const { return {runs_, p}; }
   double period(const double*) const override { return 0; }
-
-  // Asking each component's law would take longer than most queries.
-  bool accepts(const double* p) const override { return is_ordinary(runs_, p) || MixtureLaw::accepts(p); }
 
   double log_prob(const double* p, double x, Part part) const override {
     const Components mixture = components(p);
@@ -214,6 +190,11 @@ LawPointer flat_law(int count, const std::vector<LawPointer>& laws) {
     offset += copies * law->arity();
   }
   return has_counts == has_densities ? nullptr : std::make_shared<FlatLaw>(count, laws, std::move(runs));
+}
+
+std::span<const Run> runs_of(const Law& law) {
+  const auto* flat = dynamic_cast<const FlatLaw*>(&law);
+  return flat ? flat->runs() : std::span<const Run>();
 }
 
 std::optional<Components> flat_components(const Law& law, const double* p) {

@@ -14,4 +14,7 @@ LawPointer flat_law(int count, const std::vector<LawPointer>& laws);
 /// Nothing unless the law, with these parameters, is a flat mixture.
 std::optional<Components> flat_components(const Law& law, const double* p);
 
+/// Empty unless it is such a law.
+std::span<const Run> runs_of(const Law& law);
+
 }  // namespace mixden::detail

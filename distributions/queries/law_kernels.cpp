@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "distributions/flat/flat_law.hpp"
+#include "distributions/flat/quantiles_of_rows.hpp"
 #include "distributions/queries/expectation.hpp"
 #include "distributions/registry.hpp"
 #include "graph/node.hpp"
@@ -63,7 +65,9 @@ class RowKernel : public Kernel {
     const std::span arguments(static_cast<double*>(scratch), lines.inputs);
     for (int i = 0; i < lines.items; ++i) {
       void* const* item = lines.item<void>(i);
+      const bool has_most = dtype == float64 && answer_most({item, 1, lines.inputs, 1, lines.rows}, scratch);
       for (std::size_t row = 0; row < lines.rows; ++row) {
+        if (has_most && !std::isnan(read(dtype, item[lines.inputs], row))) continue;
         bool numbers = true;
         with_type(dtype, [&]<class T>(T) {
           for (std::size_t k = 0; k < arguments.size(); ++k) {
@@ -78,6 +82,8 @@ class RowKernel : public Kernel {
 
  private:
   virtual double answer(const double* arguments) const = 0;
+  /// Says whether it has answered an item's rows together, with NaN for those that it leaves to `answer`.
+  virtual bool answer_most(const Lines& /*item*/, void* /*scratch*/) const { return false; }
 };
 
 /// The arguments are the law's parameters and one more.
@@ -92,6 +98,10 @@ class QueryKernel final : public RowKernel {
  private:
   double answer(const double* p) const override {
     return law_->accepts(p) ? query_.answer(*law_, p, p[law_->arity()]) : NAN;
+  }
+
+  bool answer_most(const Lines& item, void* scratch) const override {
+    return query_.name == "quantile" && quantiles_of_rows(runs_of(*law_), item, scratch);
   }
 
   const Query& query_;

@@ -11,6 +11,7 @@
 #include "evaluation/classes.hpp"
 #include "layers/ensemble.hpp"
 #include "mixden/predictions.hpp"
+#include "runtime/job_queue.hpp"
 
 namespace mixden {
 namespace {
@@ -41,8 +42,15 @@ std::vector<Statistic> statistics_of(const Model& model, const Calibration& cali
     statistics.insert(statistics.end(),
                       {{"noise", sqrt(variance.noise)}, {"disagreement", sqrt(variance.disagreement)}});
   }
-  for (const double level : options.quantiles)
-    statistics.push_back({fmt::format("q{}", level), prediction.quantile(level)});
+  // One query serves all levels, unless they would broadcast against several targets.
+  const auto levels = static_cast<int>(options.quantiles.size());
+  const bool at_once = levels > 1 && prediction.event_shape().empty() && prediction.batch_shape().empty();
+  const Tensor quantiles = at_once ? prediction.quantile(Tensor::shared({levels}, options.quantiles)) : Tensor();
+  for (int k = 0; k < levels; ++k) {
+    const double level = options.quantiles[k];
+    statistics.push_back(
+        {fmt::format("q{}", level), at_once ? quantiles : prediction.quantile(level), at_once ? k : 0});
+  }
   const Tensor modes = options.modes > 0 ? prediction.modes(options.modes).locations : Tensor();
   for (int k = 0; k < options.modes; ++k)
     statistics.push_back({fmt::format("mode{}", k + 1), modes, k * size_of(prediction.event_shape())});
@@ -148,8 +156,8 @@ std::vector<Column> columns_of(const Estimator& estimator, const Calibration& ca
 
 /// NaN for a row without any target.
 std::vector<double> log_prob_of(const detail::Schema& schema, const Model& model, const Table& block, const Tensor& x,
-                                detail::Tally& tally) {
-  const Tensor all = detail::Schema::log_prob(model, x, schema.observations(block, &tally));
+                                const detail::Observations& observed) {
+  const Tensor all = detail::Schema::log_prob(model, x, observed);
   std::vector<double> values(block.rows(), NAN);
   for (const std::size_t row : schema.observed_rows(block)) values[row] = all.at(row);
   return values;
@@ -184,12 +192,23 @@ class Tabulator {
     if (is_calibrated(estimator.model())) calibration_.emplace(estimator.model());
   }
 
-  Predictions operator()(const Table& block, detail::Tally& tally) const {
+  /// `observed` is needed for the log-density.
+  struct Encoded {
+    Tensor x;
+    std::optional<detail::Observations> observed;
+  };
+
+  Encoded encode(const Table& block, detail::Tally& tally) const {
+    return {schema.inputs(block, &tally),
+            options_.log_prob ? std::optional(schema.observations(block, &tally)) : std::nullopt};
+  }
+
+  Predictions operator()(const Table& block, const Encoded& encoded) const {
     const Model& model = estimator_.model();
-    const Tensor x = schema.inputs(block, &tally);
+    const auto& [x, observed] = encoded;
     const Distribution prediction = model.predict(x);
     std::vector<Column> columns = columns_of(estimator_, calibration_, x, prediction, options_);
-    if (options_.log_prob) columns.push_back({"log_prob", log_prob_of(schema, model, block, x, tally)});
+    if (observed) columns.push_back({"log_prob", log_prob_of(schema, model, block, x, *observed)});
     carry(columns, block, options_.carry);
     return {block.rows(), std::move(columns), prediction};
   }
@@ -229,7 +248,8 @@ const Column& Predictions::column(const std::string& name) const {
 
 Predictions prediction_table(const Estimator& estimator, const Table& table, const PredictOptions& options) {
   detail::Tally unread;
-  return Tabulator(estimator, options)(table, unread);
+  const Tabulator tabulate(estimator, options);
+  return tabulate(table, tabulate.encode(table, unread));
 }
 
 void prediction_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
@@ -239,8 +259,13 @@ void prediction_table(const Estimator& estimator, TableSource& source, const Pre
     notify({Notice::Kind::note,
             "the intervals and regions are the model's own; for conformal ones, fit it with --conformal 0.2"});
   }
-  tabulate.schema.for_each_block(source, notify,
-                                 [&](const Table& block, detail::Tally& tally) { take(tabulate(block, tally)); });
+  // Reading and writing stay on the caller's thread, while others compute the blocks between.
+  detail::JobQueue<Predictions> queue(take);
+  queue.fill([&] {
+    tabulate.schema.for_each_block(source, notify, [&](const Table& block, detail::Tally& tally) {
+      queue.add([&tabulate, block, encoded = tabulate.encode(block, tally)] { return tabulate(block, encoded); });
+    });
+  });
 }
 
 }  // namespace mixden

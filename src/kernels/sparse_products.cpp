@@ -21,7 +21,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace mixden::detail::HWY_NAMESPACE {
 
-#if HWY_TARGET == HWY_AVX2
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 namespace {
 
 template <class T>
@@ -32,7 +32,8 @@ struct Sparse : Panels<T> {
 
   /// A panel has this many rows, one for each bit of a mask, and at most so many vectors in each.
   static constexpr int depth = 64;
-  static constexpr int widest = 12;
+  static constexpr bool is_wide = lanes * sizeof(T) == 64;
+  static constexpr int widest = is_wide ? 8 : 12;
   static_assert(depth == tile_rows);
 
   template <int Width>
@@ -41,6 +42,8 @@ struct Sparse : Panels<T> {
       const std::size_t k = std::countr_zero(mask);
       const V value = hn::Set(d, values[k]);
       const T* row = panel + k * Width * lanes;
+      // Hides the sum from the compiler, since Intel splits a multiply-add whose address has two registers.
+      asm("" : "+r"(row));
 #pragma GCC unroll 16
       for (int v = 0; v < Width; ++v) sums[v] = hn::MulAdd(value, load(row + v * lanes), sums[v]);
     }
@@ -61,7 +64,9 @@ struct Sparse : Panels<T> {
     for (int first = 0; first < x.inputs; first += depth, panel += depth * stride) {
       for (std::size_t r = 0; r < x.rows; ++r) {
         // The next band's rows are read in no order that the processor could foresee.
-        for (std::size_t k = 0; k < stride; k += 64 / sizeof(T)) hwy::Prefetch(panel + (depth + r) * stride + k);
+        // A wide one would push this band out of the first-level cache.
+        for (std::size_t k = 0; k < stride; k += 64 / sizeof(T))
+          __builtin_prefetch(panel + (depth + r) * stride + k, 0, is_wide ? 2 : 3);
         T* row = results + r * stride;
         const T* start = first == 0 ? bias : row;
         V sums[Width];
@@ -178,7 +183,7 @@ struct Sparse : Panels<T> {
     });
   }
 
-  static constexpr SparseProducts table{dense, outer_rows, pack, 7 * lanes};
+  static constexpr SparseProducts table{dense, outer_rows, pack, 7 * lanes, is_wide ? 256 : 64};
 };
 
 }  // namespace
@@ -200,7 +205,7 @@ HWY_EXPORT(select_sparse_products);
 const SparseProducts* sparse_products(DType dtype) { return HWY_DYNAMIC_DISPATCH(select_sparse_products)(dtype); }
 
 // A panel of results; then for each input a line, and two elements for its share of the masks.
-std::size_t sparse_scratch(int inputs) { return tile_rows * 96 + round_up(inputs, 64) * (tile_rows + 2); }
+std::size_t sparse_scratch(int inputs) { return tile_rows * 128 + round_up(inputs, 64) * (tile_rows + 2); }
 
 }  // namespace mixden::detail
 #endif

@@ -14,12 +14,14 @@ struct SparseProducts {
   void (*pack)(const void* kernel, int inputs, int outputs, bool transposed, void* packed);
   /// With fewer, each multiply-add would wait for the one before.
   int fewest_outputs;
+  /// With fewer, `dense` does not repay its transpositions and its packing.
+  int fewest_inputs;
 };
 
 /// `outer_rows` needs that of no inputs.
 std::size_t sparse_scratch(int inputs);
 
-/// Null except for 256-bit vectors, where they have been measured to pay.
+/// Null except for AVX2 and AVX-512, where they have been measured to pay.
 const SparseProducts* sparse_products(DType dtype);
 
 }  // namespace mixden::detail

@@ -7,6 +7,7 @@
 #include "core/json.hpp"
 #include "distributions/impl.hpp"
 #include "mixden/combinators.hpp"
+#include "mixden/operations.hpp"
 #include "mixden/query.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
@@ -73,6 +74,34 @@ TEST(Ensembles, ALevelThatAJumpReachesExactlyHasTheJumpAsItsQuantile) {
   // The cdf of these geometric counts is 1 − 2⁻ᵏ⁻¹.
   const MixtureSameFamily counts(equal_weights(3), NegativeBinomial({1, 1, 1}, 1.0));
   EXPECT_EQ(counts.quantile({0.5, 0.5 + 1e-12, 0.75, 1 - 0x1p-40}).values(), (Values{0, 1, 1, 39}));
+}
+
+TEST(Ensembles, QuantilesOfManyRowsWithPointMassesInvertTheCdf) {
+  constexpr int rows = 203;
+  Generator generator{4};
+  const auto random = [&](int width) {
+    Values values(rows * width);
+    for (double& value : values) value = generator.normal();
+    return Tensor::per_row(Rows(values, width));
+  };
+  const Categorical weights = Categorical::from_logits(random(3));
+  for (const Distribution& body :
+       std::vector<Distribution>{Normal(2.0 * random(3), exp(random(3))), LogNormal(random(3), exp(0.5 * random(3)))}) {
+    // Points that repeat, lie below a log-normal, and differ from row to row.
+    const Mixture mixture(Categorical::from_logits(random(5) + Tensor{0, 0, 0, 0, 2}),
+                          {Deterministic(1.5), Deterministic(-1.0), Deterministic(1.5),
+                           Deterministic(floor(random(1)[0])), MixtureSameFamily(weights, body)});
+    for (const double level : {1e-9, 0.05, 0.3, 0.5, 0.6, 0.95, 1 - 1e-9}) {
+      const Tensor x = mixture.quantile(level);
+      const Tensor nudge = 1e-9 * (abs(x) + 1e-20);
+      const auto tails = [&](const Tensor& at) {
+        return (level > 0.5 ? -mixture.survival(at) : mixture.cdf(at)).values();
+      };
+      const double wanted = level > 0.5 ? level - 1 : level;
+      EXPECT_LE(std::ranges::max(tails(x - nudge)), wanted) << level;
+      EXPECT_GE(std::ranges::min(tails(x + nudge)), wanted) << level;
+    }
+  }
 }
 
 TEST(Ensembles, TailsHoldWhereProbabilitiesUnderflow) {

@@ -6,6 +6,7 @@
 #include "core/shapes.hpp"
 #include "graph/gradient.hpp"
 #include "graph/graph_json.hpp"
+#include "graph/operations/interpolate.hpp"
 #include "graph/simplify.hpp"
 #include "mixden/operations.hpp"
 #include "runtime/program.hpp"
@@ -88,12 +89,17 @@ std::vector<Case> cases() {
                         {"batched dense", {{3, 2, 3}, {3, 3, 4}, {3, 1, 4}}, [](Arguments x) {
                            return tanh(matmul(x[0] - 1.1, x[1]) + x[2]);
                          }}};
+  const Tensor knots = Tensor::shared({2, 4}, {0.3, 0.7, 1.4, 1.9, 0.8, 1.5, 1.5, 1.5});
+  all.push_back({"interpolate", {{2}, {2, 4, 4}}, [=](Arguments x) { return interpolate(x[0], knots, x[1]); }});
+  all.push_back({"dense on data and more", {{3}, {2}, {7, 4}}, [](Arguments x) {
+                   return matmul(concatenate({x[0], floor(x[1] + 0.1), x[1]}), x[2]);
+                 }});
   for (const int axis : {0, -1}) {
     for (const auto reduce : {sum, mean, max, logsumexp}) {
       all.push_back({"a reduction", {{3, 4}}, [=](Arguments x) { return reduce(x[0], axis); }});
     }
   }
-  for (const auto activation : {linear, relu, elu, tanh, sigmoid, softplus}) {
+  for (const auto activation : {linear, relu, elu, tanh, sigmoid, softplus, silu}) {
     all.push_back(
         {"dense", {{2, 3}, {3, 4}, {4}}, [=](Arguments x) { return activation(matmul(x[0] - 1.5, x[1]) + x[2]); }});
   }

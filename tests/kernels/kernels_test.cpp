@@ -10,6 +10,8 @@
 
 #include "core/buffer.hpp"
 #include "distributions/families/normal.hpp"
+#include "kernels/curves.hpp"
+#include "kernels/gates.hpp"
 #include "kernels/map.hpp"
 #include "kernels/products.hpp"
 #include "kernels/reductions.hpp"
@@ -244,7 +246,11 @@ void check_products(DType dtype, double tolerance, int inputs, int outputs, int 
   for (int at = 0; at < inputs * outputs; ++at) {
     for (int r = 0; r < rows; ++r) expected[at] += item(at / outputs, r) * item(inputs + at % outputs, r);
   }
-  products(dtype).outer_rows(item.lines, totals.data(), scratch.data());
+  products(dtype).outer_rows(item.lines, totals.data(), true, scratch.data());
+  ASSERT_TRUE(all_near(values_of(totals), expected, tolerance));
+  const Buffer held = noise(dtype, inputs * outputs, 1);
+  for (int at = 0; at < inputs * outputs; ++at) expected[at] -= held[at];
+  products(dtype).outer_rows(item.lines, totals.data(), false, scratch.data());
   ASSERT_TRUE(all_near(values_of(totals), expected, tolerance));
 
   const Buffer kernel = noise(dtype, inputs * outputs, 2);
@@ -274,9 +280,11 @@ void check_sparse_products(const SparseProducts& sparse, DType dtype, int inputs
   Buffer own_scratch(dtype, sparse_scratch(inputs));
   Buffer expected = noise(dtype, inputs * outputs, 1);
   Buffer totals = noise(dtype, inputs * outputs, 1);
-  products(dtype).outer_rows(item.lines, expected.data(), scratch.data());
-  sparse.outer_rows(item.lines, totals.data(), own_scratch.data());
-  ASSERT_EQ(values_of(totals), values_of(expected));
+  for (const bool adds : {true, false}) {
+    products(dtype).outer_rows(item.lines, expected.data(), adds, scratch.data());
+    sparse.outer_rows(item.lines, totals.data(), adds, own_scratch.data());
+    ASSERT_EQ(values_of(totals), values_of(expected));
+  }
 
   const Buffer kernel = noise(dtype, inputs * outputs, 2);
   const Buffer bias = noise(dtype, outputs, 3);
@@ -324,6 +332,8 @@ TEST(Products, AgreeWithPlainLoops) {
         check_products(dtype, 128 * epsilon, inputs, outputs, rows);
       }
     }
+    // Large enough to be fetched ahead, and transposed in several bands.
+    for (const int rows : {1, 7}) check_products(dtype, 128 * epsilon, 67, 531, rows);
   });
 }
 
@@ -362,6 +372,77 @@ TEST(Updates, FollowTheirRules) {
         EXPECT_TRUE(all_near(values_of(weights), expected, 8 * epsilon)) << "rule " << rule;
         EXPECT_EQ(weights[count], 0) << "the padding changed";
       }
+    }
+  });
+}
+
+TEST(Updates, AdamHoldsForEverySizeOfGradient) {
+  on_every_target([](DType dtype, double epsilon) {
+    Values gradients{0};
+    for (double size = 1e-18; size < 1e18; size *= 1.37) gradients.push_back(size);
+    const std::size_t count = gradients.size();
+    Buffer gradient(dtype, count);
+    Buffer weights(dtype, count);
+    Buffer first(dtype, count);
+    Buffer second(dtype, count);
+    for (std::size_t i = 0; i < count; ++i) gradient.set(i, gradients[i]);
+    // Without memory, a step is the gradient's sign.
+    updates(dtype).adam(
+        {weights.data(), gradient.data(), first.data(), second.data(), count, 1, INFINITY, 1, 1, 0, 0, 1e-36});
+    Values expected(count, -1);
+    expected[0] = 0;
+    EXPECT_TRUE(all_near(values_of(weights), expected, 4 * epsilon));
+  });
+}
+
+TEST(Gates, GiveTheirResultsAndSlopes) {
+  std::array<std::uint64_t, tile_rows> keys{};
+  for (int r = 0; r < tile_rows; ++r) keys[r] = mix(2, r);
+  on_every_target([&](DType dtype, double epsilon) {
+    for (const auto& [has_silu, rate] : {std::pair{true, 0.0}, {true, 0.25}, {false, 0.25}}) {
+      Item item(dtype, 1, 2, 37);
+      for (int r = 0; r < 37; ++r) item.set(0, r, r < 2 ? 2000 * r - 1000 : 5 * item(0, r));
+      const Dropping dropping{rate, 1 / (1 - rate)};
+      const Gates& kernels = gates(dtype);
+      rate == 0 ? kernels.silu_and_slope(item.lines)
+                : (has_silu ? kernels.silu_and_dropout : kernels.dropout)(item.lines, keys.data(), dropping);
+      for (int r = 0; r < 37; ++r) {
+        const double x = item(0, r);
+        const double share = has_silu ? 1 / (1 + std::exp(-x)) : 1;
+        const double draw = dtype == float32 ? noise_at<float>(keys[r], 0) : noise_at<double>(keys[r], 0);
+        const double gain = draw < rate ? 0 : dropping.gain;
+        ASSERT_TRUE(
+            all_near({item(1, r), item(2, r)}, {gain * x * share, gain * share * (1 + x * (1 - share))}, 16 * epsilon));
+      }
+    }
+  });
+}
+
+TEST(Curves, InterpolateAndHandTheGradientToBothKnots) {
+  on_every_target([](DType dtype, double) {
+    Buffer knots(dtype, 3);
+    Buffer values(dtype, 12);
+    for (int k = 0; k < 3; ++k) knots.set(k, std::array{-1, 1, 5}[k]);
+    for (int k = 0; k < 12; ++k) values.set(k, k * k);
+    // A number, and the weight that it gives each knot.
+    const std::vector<Values> cases{
+        {-7, 1, 0, 0}, {-0.5, 0.75, 0.25, 0}, {1, 0, 1, 0}, {4, 0, 0.25, 0.75}, {INFINITY, 0, 0, 1}};
+    for (const int rows : row_counts) {
+      Item item(dtype, 1, 6, rows);
+      for (int r = 0; r < rows; ++r) item.set(0, r, cases[(r + rows) % 5][0]);
+      void* const* table = item.lines.table;
+      curve_kernels(dtype).locate({table, 1, 1, 2, item.lines.rows}, knots.data(), 3);
+      curve_kernels(dtype).interpolate({table + 1, 1, 2, 4, item.lines.rows}, values.data(), 3);
+      Values expected(12);
+      for (int at = 0; at < 4 * rows; ++at) {
+        const Values& own = cases[(at / 4 + rows) % 5];
+        const double value = own[1] * values[at % 4] + own[2] * values[4 + at % 4] + own[3] * values[8 + at % 4];
+        ASSERT_EQ(item(3 + at % 4, at / 4), value);
+        for (int knot = 0; knot < 3; ++knot) expected[4 * knot + at % 4] += own[1 + knot] * value;
+      }
+      Buffer totals(dtype, 12);
+      curve_kernels(dtype).distribute({table + 1, 1, 6, 0, item.lines.rows}, totals.data(), 3);
+      ASSERT_EQ(values_of(totals), expected);
     }
   });
 }

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "core/json.hpp"
 #include "layers/allocations.hpp"
@@ -103,6 +104,37 @@ TEST(Sequences, GradientsMatchDifferencesWithDropoutTiedLayersAndPenalties) {
     }
     parameter.assign(start);
     EXPECT_TRUE(all_near(gradient, differences, 1e-7)) << path;
+  }
+}
+
+// The backward pass reads the results of wide products from the forward pass, and computes narrow ones again.
+TEST(Sequences, GradientsOfWideLayersMatchADifference) {
+  const Sequential model{SequenceInput(2, {.padding = NAN, .dtype = float64}), LSTM(97), Dropout(0.2), GRU(5),
+                         DistributionLayer(heads::normal())};
+  const Padded data(70, 5);
+  Objective objective = likelihood_of(model);
+  const auto run = [&] {
+    Generator same_noise{3};
+    return objective({data.x(), data.y()}, same_noise);
+  };
+  Generator generator;
+  for (auto [path, parameter] : model.parameters()) {
+    if (!parameter.is_trainable()) continue;
+    const List start = parameter.values();
+    List direction(start.size());
+    for (double& each : direction) each = generator.normal();
+    const List gradient = run()[path].values();
+    double difference = 0;
+    for (const double change : {1e-6, -1e-6}) {
+      List moved = start;
+      for (std::size_t i = 0; i < moved.size(); ++i) moved[i] += change * direction[i];
+      parameter.assign(moved);
+      difference += run().loss() / (2 * change);
+    }
+    parameter.assign(start);
+    EXPECT_TRUE(
+        all_near({std::inner_product(gradient.begin(), gradient.end(), direction.begin(), 0.0)}, {difference}, 1e-7))
+        << path;
   }
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/executor.hpp"
 
+#include <tbb/global_control.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -9,6 +11,7 @@
 #include "graph/simplify.hpp"
 #include "kernels/sparse_products.hpp"
 #include "mixden/heads.hpp"
+#include "mixden/layers.hpp"
 #include "mixden/operations.hpp"
 #include "runtime/program.hpp"
 #include "support/checks.hpp"
@@ -83,14 +86,66 @@ TEST(Executor, AgreesWithTheInterpreterAndTreatsRowsAlike) {
   }
 }
 
+/// Lets a small machine cut batches as a large one would.
+tbb::global_control many_threads() { return {tbb::global_control::max_allowed_parallelism, 16}; }
+
 TEST(Executor, GivesTheSameBitsOnAnyNumberOfThreads) {
+  const tbb::global_control allowance = many_threads();
   for (const DType dtype : {float32, float64}) {
     const Network network(dtype);
     for (const std::size_t rows : {33, 2500, 20011}) {
       const Values expected = network.step(rows, 1, true);
-      for (const int threads : {2, 7}) EXPECT_EQ(network.step(rows, threads, true), expected);
+      for (const int threads : {2, 7, 16}) EXPECT_EQ(network.step(rows, threads, true), expected);
     }
   }
+}
+
+TEST(Executor, SumsALargeKernelsGradientInBlocksWithTheSameBits) {
+  const tbb::global_control allowance = many_threads();
+  constexpr int inputs = 610;
+  constexpr int outputs = 269;
+  const Tensor x = Input(inputs);
+  const Tensor y = Input(outputs);
+  const Parameter kernel(Tensor::shared({inputs, outputs}, Values(inputs * outputs)), float32);
+  const std::vector<Tensor> slope = gradients(sum_rows(simplify({sum(matmul(relu(x), kernel) * y)}, {})[0]), {kernel});
+  ASSERT_EQ(std::ranges::count_if(lower({x, y}, slope).instructions, &Instruction::is_large_sum), 1);
+  const Values features = noise(330 * inputs);
+  const Values targets = noise(330 * outputs);
+  const std::vector<Feed> feeds{{Rows(features, inputs)}, {Rows(targets, outputs)}};
+  const Program alone({x, y}, slope, {.threads = 1});
+  for (const std::size_t rows : {330, 40, 0, 129}) {
+    const Values sums = alone({feeds, rows})[0].values();
+    for (int at = 0; at < inputs * outputs; at += 97) {
+      double expected = 0;
+      for (std::size_t r = 0; r < rows; ++r)
+        expected += std::max(features[r * inputs + at / outputs], 0.0) * targets[r * outputs + at % outputs];
+      ASSERT_NEAR(sums[at], expected, 1e-4) << rows << " rows, at " << at;
+    }
+    for (const int threads : {3, 16})
+      EXPECT_EQ(Program({x, y}, slope, {.threads = threads})({feeds, rows})[0].values(), sums);
+  }
+}
+
+TEST(Executor, SiluAndDropoutTakeOnePassAndKeepTheirValuesAndGradients) {
+  const Tensor x = Input(7, float64);
+  const Parameter kernel(Tensor::shared({7, 7}, noise(49)), float64);
+  const Tensor y = Dropout(0.1)(matmul(Dropout(0.3)(silu(matmul(x, kernel))), kernel));
+  const Values features = noise(150 * 7);
+  const std::vector<Feed> feeds{{Rows(features, 7)}};
+  const auto traced = [&](bool fusion) {
+    const Tensor loss = sum_rows(simplify({sum(square(y))}, {true, fusion})[0]);
+    return concatenate({flatten(gradients(loss, {kernel})[0]), flatten(loss)});
+  };
+  const auto results = [&](bool fusion) {
+    return Program({x}, {traced(fusion)}, {.fusion = false})({feeds, 150, nullptr, 5})[0].values();
+  };
+  EXPECT_TRUE(all_near(results(true), results(false), 1e-12));
+  const auto count = [](const Plan& plan, Instruction::Kind kind) {
+    return std::ranges::count(plan.instructions, kind, &Instruction::kind);
+  };
+  EXPECT_EQ(count(lower({x}, {traced(true)}), Instruction::Kind::drop), 2);
+  EXPECT_EQ(count(lower({x}, {traced(true)}), Instruction::Kind::random), 0);
+  EXPECT_EQ(count(lower({x}, simplify({y}, {})), Instruction::Kind::lines), 0);
 }
 
 TEST(Executor, FusionChangesOnlyRounding) {
@@ -107,9 +162,9 @@ TEST(Executor, AReluGivesTheSameBitsWhetherOrNotItsZerosAreSkipped) {
   for (const DType dtype : {float32, float64}) {
     const Tensor x = Input(7, dtype);
     std::vector<Tensor> kernels;
-    for (const Shape& shape : {Shape{7, 131}, {131, 70}, {70, 61}})
-      kernels.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape), 0.2)), dtype));
-    kernels.push_back(Parameter(Tensor::shared({70}, noise(70, 0.2)), dtype));
+    for (const Shape& shape : {Shape{7, 259}, {259, 117}, {117, 61}})
+      kernels.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape), 0.1)), dtype));
+    kernels.push_back(Parameter(Tensor::shared({117}, noise(117, 0.2)), dtype));
     const auto network = [&](const std::function<Tensor(const Tensor&)>& activation) {
       return matmul(activation(matmul(activation(matmul(x, kernels[0])), kernels[1]) + kernels[3]), kernels[2]);
     };
@@ -132,7 +187,7 @@ TEST(Executor, EveryLargeProductAfterAReluSkipsItsZeros) {
   if (!sparse_products(float32)) GTEST_SKIP() << "that needs AVX2";
   const Tensor x = Input(64);
   std::vector<Tensor> weights;
-  for (const Shape& shape : {Shape{64, 64}, {64, 64}, {64}})
+  for (const Shape& shape : {Shape{64, 256}, {256, 256}, {256}})
     weights.push_back(Parameter(Tensor::shared(shape, noise(size_of(shape)))));
   const Tensor y = relu(matmul(relu(matmul(x, weights[0])), weights[1]) + weights[2]);
   const Plan plan = lower({x}, gradients(sum_rows(simplify({sum(y)}, {true, true})[0]), weights));

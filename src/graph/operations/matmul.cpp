@@ -182,6 +182,7 @@ class Matmul final : public Operation {
                       .kernel = activation_ ? map_kernel(*activation_, node.dtype) : nullptr,
                       .transposed = transposed_,
                       .sparse = sparse_products_for(node.input(0), node.last_extent())};
+    if (dense.sparse && dense.inputs < dense.sparse->fewest_inputs) dense.sparse = nullptr;
     for (std::size_t k = 1; k < node.inputs.size(); ++k) {
       dense.slots.emplace_back(lowering.early_slot(node.input(k))).offset +=
           static_cast<std::size_t>(node.input(k).size / matrices(node) * matrix);
