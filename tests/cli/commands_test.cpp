@@ -91,11 +91,11 @@ TEST_F(Commands, TheFileIsTheSameOnAnyNumberOfThreads) {
 }
 
 TEST_F(Commands, InspectShowsTheLayersAndEntries) {
-  // Each feature gives its value, whether it is unknown, and four curves of 44 knots and an information each.
+  // Each feature gives its value, whether it is unknown, and four curves of 45 knots and an information each.
   succeed(fit(model) + Words{"--epochs", "2", "--hidden", "3", "--components", "2", "--ensemble", "1"});
   EXPECT_TRUE(
       contains(output_of({"inspect", model}),
-               {"Targets:  \"elbow\"", "hidden_0", "model/head/kernel  float32[3, 6]", "423 parameters", "2 epochs"}));
+               {"Targets:  \"elbow\"", "hidden_0", "model/head/kernel  float32[3, 6]", "431 parameters", "2 epochs"}));
   const Json json = Json::parse(output_of({"inspect", model, "--json"}));
   EXPECT_EQ(json["features"], Json({"x", "y"}));
   EXPECT_EQ(json["entries"]["model/hidden_0/kernel"]["shape"], Json({12, 3}));

@@ -1,6 +1,7 @@
 #include "onnx/runtime.hpp"
 
 #include "core/json.hpp"
+#include "mixden/operations.hpp"
 #include "mixden/predictions.hpp"
 #include "support/models.hpp"
 #include "support/process.hpp"
@@ -76,9 +77,12 @@ void expect_same_distribution(const Distribution& decoded, const Distribution& r
   Generator generator{1};
   Generator twin = generator;
   const Tensor draws = right.sample(generator);
-  EXPECT_TRUE(all_near(decoded.sample(twin).values(), draws.values(), tolerance));
-  // Far from its training rows a flow can be so steep that a value's last digit in float32 moves its density by 1%.
-  if (to_string(right).find("coupling") != std::string::npos) return;
+  // Far from its training rows a flow can be so steep that a value's last digit in float32 moves its density by 1%, and
+  // a draw that lands near 0 by a thousandth of itself. So its draws are compared in units of their spread.
+  const bool is_flow = to_string(right).find("coupling") != std::string::npos;
+  const Tensor unit = is_flow ? right.stddev() : 1.0;
+  EXPECT_TRUE(all_near((decoded.sample(twin) / unit).values(), (draws / unit).values(), tolerance));
+  if (is_flow) return;
   EXPECT_TRUE(all_near(decoded.log_prob(draws).values(), right.log_prob(draws).values(), tolerance));
 }
 

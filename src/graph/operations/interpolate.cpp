@@ -23,28 +23,29 @@ int knots_of(const Node& knots, int element) {
   return count;
 }
 
-/// The same values from other operations, with work for every span.
-struct Plain {
-  Plain(const Tensor& x, const Tensor& knots, const Tensor& values) {
+/// The same from other operations, with work for every span between two knots.
+struct Spans {
+  Spans(const Tensor& x, const Tensor& knots) {
     const int most = knots.shape().back();
     const Tensor low = slice(knots, 0, most - 1);
     const Tensor widths = slice(knots, 1, most) - low;
     steepness = where(widths, 1.0 / widths, 0.0);
     along = (expand_dims(x, -1) - low) * steepness;
-    rises = slice(values, 1, most, 1) - slice(values, 0, most - 1, 1);
   }
 
-  /// For each element, the sum of its spans' rises with these weights.
-  Tensor combined(const Tensor& weights) const { return select(matmul(expand_dims(weights, 1), rises), 0, 1); }
-
   Tensor steepness;
+  /// From 0 to 1 within the span.
   Tensor along;
-  Tensor rises;
 };
 
+/// Each knot's values weigh what the span before it has, less what the span after it has. `start` precedes the first.
+Tensor blend(const Tensor& values, double start, const Tensor& spans) {
+  const Tensor weights = concatenate({Tensor{start}, spans}) - concatenate({spans, Tensor{0.0}});
+  return select(matmul(expand_dims(weights, 1), values), 0, 1);
+}
+
 Tensor plain_curves(const Tensors& inputs) {
-  const Plain plain(inputs[0], inputs[1], inputs[2]);
-  return select(inputs[2], 0, 1) + plain.combined(minimum(maximum(plain.along, 0.0), 1.0));
+  return blend(inputs[2], 1, minimum(maximum(Spans(inputs[0], inputs[1]).along, 0.0), 1.0));
 }
 
 Slot part_of(Slot slot, int element, int size) {
@@ -142,9 +143,8 @@ class Interpolate final : public Operation {
     const Tensors& inputs = y.node().inputs;
     if (backward.needs(y.node(), 2)) backward.add(inputs[2], make_node<SumIntoKnots>({inputs[0], inputs[1], g}));
     if (!backward.needs(y.node(), 0)) return;
-    const Plain plain(inputs[0], inputs[1], inputs[2]);
-    backward.add(inputs[0],
-                 sum(chain(g, plain.combined((plain.along >= 0.0) * (plain.along < 1.0) * plain.steepness))));
+    const auto [steepness, along] = Spans(inputs[0], inputs[1]);
+    backward.add(inputs[0], sum(chain(g, blend(inputs[2], 0, (along >= 0.0) * (along < 1.0) * steepness))));
   }
 
   LineList lower(const Node& node, Lowering& lowering) const override {
