@@ -80,7 +80,7 @@ void expect_same_distribution(const Distribution& decoded, const Distribution& r
   // Far from its training rows a flow can be so steep that a value's last digit in float32 moves its density by 1%, and
   // a draw that lands near 0 by a thousandth of itself. So its draws are compared in units of their spread.
   const bool is_flow = to_string(right).find("coupling") != std::string::npos;
-  const Tensor unit = is_flow ? right.stddev() : 1.0;
+  const Tensor unit = is_flow ? Tensor(right.stddev()) : Tensor(1.0);
   EXPECT_TRUE(all_near((decoded.sample(twin) / unit).values(), (draws / unit).values(), tolerance));
   if (is_flow) return;
   EXPECT_TRUE(all_near(decoded.log_prob(draws).values(), right.log_prob(draws).values(), tolerance));
