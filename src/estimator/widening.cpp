@@ -38,8 +38,15 @@ WideningScores::WideningScores(const Model& model, const Examples& held_out)
                           output.impl().measure(0) == Measure::density && !has_angles(output);
   for (std::size_t step = 0; step < steps; ++step) {
     set_widening(model, factor_at(static_cast<double>(step)));
-    losses_.push_back(held_out.losses(model));
-    if (has_places) places_[step] = model.predict(held_out.x).cdf(reshape(held_out.y, {})).values();
+    if (!has_places) {
+      losses_.push_back(held_out.losses(model));
+      continue;
+    }
+    // One pass through the network serves both.
+    const Distribution prediction = model.predict(held_out.x);
+    const Tensor y = reshape(held_out.y, {});
+    losses_.push_back((-prediction.log_prob(y)).values());
+    places_[step] = prediction.cdf(y).values();
   }
 }
 
