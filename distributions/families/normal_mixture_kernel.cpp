@@ -212,6 +212,42 @@ class Block : Math<T> {
   Line most_;
 };
 
+/// One row of scalars, with the components across the lanes. It takes the steps of `Block::sum_densities`, and so gives
+/// the same bits. Says whether that served.
+template <class T>
+HWY_INLINE bool run_one_row(T* const* item, int components) {
+  using M = Math<T>;
+  using V = typename M::V;
+  T top = *item[0];
+  for (int k = 1; k < components; ++k) top = std::max(top, *item[k]);
+  T total = 0;
+  T prior_total = 0;
+  for (int first = 0; first < components; first += M::lanes) {
+    const int count = std::min<int>(M::lanes, components - first);
+    const auto across = [&](int start) HWY_ATTR {
+      V values = hn::Set(M::d, *item[start + first]);
+      for (int k = 1; k < count; ++k)
+        values = hn::IfThenElse(hn::FirstN(M::d, k), values, hn::Set(M::d, *item[start + first + k]));
+      return values;
+    };
+    const V shifted = hn::Sub(across(0), hn::Set(M::d, top));
+    const V inverse = hn::Div(M::all(1), across(2 * components));
+    if (!hn::AllTrue(M::d, hn::And(hn::Gt(inverse, M::all(1e-8)), hn::Lt(inverse, M::all(1e8))))) return false;
+    const V z = hn::Mul(hn::Sub(hn::Set(M::d, *item[3 * components]), across(components)), inverse);
+    std::array<T, M::lanes> priors;
+    std::array<T, M::lanes> terms;
+    M::store(M::exp_or_zero(shifted), priors.data());
+    M::store(hn::Mul(M::exp_or_zero(hn::NegMulAdd(hn::Mul(z, M::all(0.5)), z, shifted)), inverse), terms.data());
+    for (int k = 0; k < count; ++k) {
+      prior_total += priors[k];
+      total += terms[k];
+    }
+  }
+  *item[3 * components + 1] =
+      hn::GetLane(hn::Sub(M::log_of_normal(hn::Set(M::d, total / prior_total)), M::all(half_log_two_pi)));
+  return total > static_cast<T>(1e-20);
+}
+
 /// `Dimensions` is 0 if they are known only at run time.
 template <class T, bool Partials, int Dimensions>
 HWY_FLATTEN void run_items(const Lines& lines, int given_dimensions, T* scratch) {
@@ -221,6 +257,7 @@ HWY_FLATTEN void run_items(const Lines& lines, int given_dimensions, T* scratch)
   const std::size_t count = lines.rows;
   for (int i = 0; i < lines.items; ++i) {
     T* const* item = lines.item<T>(i);
+    if (!Partials && Dimensions == 1 && count == 1 && run_one_row(item, components)) continue;
     std::size_t r = 0;
     for (; r + 3 * lanes < count; r += 4 * lanes)
       Block<T, Partials, 4>::run({item, components, dimensions, r}, count - r, scratch);

@@ -499,6 +499,27 @@ TEST(NormalMixtureKernel, GivesTheDensityAndItsDerivatives) {
   });
 }
 
+TEST(NormalMixtureKernel, GivesOneRowTheBitsThatItHasAmongMany) {
+  on_every_target([](DType dtype, double) {
+    for (const int count : {1, 5, 19}) {
+      const int arity = 3 * count + 1;
+      Item many(dtype, arity, 1, 64);
+      for (int at = 0; at < count * 64; ++at)
+        many.set(2 * count + at / 64, at % 64, std::exp(at % 64 / 6.0 * many(2 * count + at / 64, at % 64)));
+      many.set(count - 1, 3, NAN);
+      many.set(0, 4, -INFINITY);
+      Buffer scratch(float64, arity * vector_bytes / sizeof(double));
+      normal_mixture_kernel(1)->run(dtype, many.lines, scratch.data());
+      for (int r = 0; r < 64; ++r) {
+        Item one(dtype, arity, 1, 1);
+        for (int k = 0; k < arity; ++k) one.set(k, 0, many(k, r));
+        normal_mixture_kernel(1)->run(dtype, one.lines, scratch.data());
+        ASSERT_TRUE(all_near({one(arity, 0)}, {many(arity, r)}, 0)) << count << " components, row " << r;
+      }
+    }
+  });
+}
+
 TEST(NormalMixtureKernel, KeepsNanAndGivesMinusInfinityAtInfinity) {
   on_every_target([](DType dtype, double) {
     Item item(dtype, 7, 1, 9);
