@@ -261,6 +261,8 @@ HWY_FLATTEN void run_items(const Lines& lines, int given_dimensions, T* scratch)
     std::size_t r = 0;
     for (; r + 3 * lanes < count; r += 4 * lanes)
       Block<T, Partials, 4>::run({item, components, dimensions, r}, count - r, scratch);
+    for (; r + lanes < count; r += 2 * lanes)
+      Block<T, Partials, 2>::run({item, components, dimensions, r}, count - r, scratch);
     for (; r < count; r += lanes) Block<T, Partials, 1>::run({item, components, dimensions, r}, count - r, scratch);
   }
 }
