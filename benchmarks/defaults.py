@@ -38,6 +38,9 @@ def main() -> None:
         new.write_bytes(b"\n".join([header, *(rows[k % len(rows)] for k in range(arguments.predictions)), b""]))
         for program in arguments.program * arguments.rounds:
             fits = [[program, "fit", arguments.table, "--output", model, "--quiet", *options] for model in models]
+            # An older program refuses to replace a file that it cannot read.
+            for model in models:
+                model.unlink(missing_ok=True)
             run: dict[str, float] = {}
             run["fit"], run["fit_processor"] = timed(fits[0])
             run["predict"], run["predict_processor"] = timed([program, "predict", models[0], new, "--output", result])

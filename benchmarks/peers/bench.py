@@ -75,7 +75,7 @@ def jax_jobs(w: Workload, x: Any, y: Any, _variant: str) -> tuple[Job, Job, Job]
         (jnp.asarray(rng.normal(0, (2 / (a + b)) ** 0.5, (b, a)), jnp.float32), jnp.zeros((b, 1)))
         for a, b in pairwise(sizes)
     ]
-    activation = {"tanh": jnp.tanh, "elu": jax.nn.elu, "relu": jax.nn.relu}[w["activation"]]
+    activation = {"tanh": jnp.tanh, "elu": jax.nn.elu, "relu": jax.nn.relu, "silu": jax.nn.silu}[w["activation"]]
     adam = optax.adam(1e-3)
 
     def log_prob(p: Any, x: Any, y: Any) -> Any:
@@ -115,7 +115,8 @@ def torch_jobs(w: Workload, x: Any, y: Any, variant: str) -> tuple[Job, Job, Job
 
     sizes, layers = widths(w), []
     for a, b in pairwise(sizes):
-        layers += [nn.Linear(a, b), {"tanh": nn.Tanh, "elu": nn.ELU, "relu": nn.ReLU}[w["activation"]]()]
+        activation = {"tanh": nn.Tanh, "elu": nn.ELU, "relu": nn.ReLU, "silu": nn.SiLU}[w["activation"]]
+        layers += [nn.Linear(a, b), activation()]
     net = nn.Sequential(*layers[:-1])
     trunk = net[:-1]
     adam = torch.optim.Adam(net.parameters(), 1e-3, fused=True)

@@ -95,7 +95,9 @@ std::vector<double> knots_of(const Study::Number& number, double rows) {
   // A value that many rows share takes up many quantiles, so the knots are picked from finer ones.
   std::vector<double> fine;
   for (int k = 0; k <= 4 * bins; ++k) {
-    const double place = number.warp(number.profile.quantile(0.25 * k / bins));
+    // Rounded as the network sees it, so that two knots cannot become one.
+    const auto place =
+        static_cast<float>(std::clamp(number.warp(number.profile.quantile(0.25 * k / bins)), -1e15, 1e15));
     if (fine.empty() || place > fine.back() + 1e-4) fine.push_back(place);
   }
   if (std::ssize(fine) <= bins) return fine;

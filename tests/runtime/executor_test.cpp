@@ -134,7 +134,7 @@ TEST(Executor, SiluAndDropoutTakeOnePassAndKeepTheirValuesAndGradients) {
   const std::vector<Feed> feeds{{Rows(features, 7)}};
   const auto traced = [&](bool fusion) {
     const Tensor loss = sum_rows(simplify({sum(square(y))}, {true, fusion})[0]);
-    return concatenate({flatten(gradients(loss, {kernel})[0]), flatten(loss)});
+    return concatenate({flatten(loss), flatten(gradients(loss, {kernel})[0])});
   };
   const auto results = [&](bool fusion) {
     return Program({x}, {traced(fusion)}, {.fusion = false})({feeds, 150, nullptr, 5})[0].values();

@@ -14,7 +14,8 @@ class GateSlope final : public Operation {
   LineList lower(const Node& node, Lowering& lowering) const override { return lowering.shelf(node.input(0), nullptr); }
 };
 
-/// A SiLU, a dropout, or the one and then the other. With dropout, the second input is its noise.
+/// A SiLU, a dropout, or the one and then the other. With dropout, its noise comes before its input, as in the plain
+/// form, since a graph's sources of noise are numbered in the order in which they are met.
 struct Gate final : Operation {
   Gate(bool silu, bool slope, Dropping dropout = {}) : has_silu(silu), has_slope(slope), dropping(dropout) {}
 
@@ -23,23 +24,23 @@ struct Gate final : Operation {
 
   void carry_back(const Tensor& y, const Tensor& g, Backward& backward) const override {
     const Tensors& inputs = y.node().inputs;
-    backward.add(inputs[0], chain(g, make_node<GateSlope>({has_slope ? y : make_node<Gate>(inputs, true, true)})));
+    backward.add(inputs.back(), chain(g, make_node<GateSlope>({has_slope ? y : make_node<Gate>(inputs, true, true)})));
   }
 
   LineList lower(const Node& node, Lowering& lowering) const override {
     const Gates& kernels = gates(node.dtype);
     Instruction gate{.dtype = node.dtype, .inputs = 1, .outputs = has_slope ? 2 : 1, .in_place = true};
     if (node.inputs.size() == 2) {
-      // The kernel draws the same noise itself, so the lines of the second input are never computed.
+      // The kernel draws the same noise itself, so the lines of that input are never computed.
       gate.kind = Instruction::Kind::drop;
-      gate.stream = lowering.noise_stream(node.input(1));
+      gate.stream = lowering.noise_stream(node.input(0));
       gate.drop_kernel = has_silu ? kernels.silu_and_dropout : kernels.dropout;
       gate.dropping = dropping;
     } else {
       gate.kernel = has_slope ? kernels.silu_and_slope : kernels.silu;
     }
-    const LineList lines =
-        lowering.transform(gate, lowering.lines_of(node.input(0)), static_cast<std::size_t>(node.size) * gate.outputs);
+    const LineList lines = lowering.transform(gate, lowering.lines_of(node.inputs.back().node()),
+                                              static_cast<std::size_t>(node.size) * gate.outputs);
     LineList results;
     for (std::size_t k = 0; k < lines.size(); ++k)
       (k % gate.outputs == 0 ? results : lowering.shelf(node, nullptr)).push_back(lines[k]);
@@ -65,7 +66,7 @@ Tensor fused_dropout(const Node& condition, const Tensor& dropped, const Node& k
   const Tensor& x = kept.inputs[0];
   if (!noise.node().as<ops::Random>() || noise.shape() != x.shape() || !x.is_per_row()) return {};
   const bool follows_silu = x.node().as<Gate>() && x.node().inputs.size() == 1;
-  return make_node<Gate>({follows_silu ? x.node().inputs[0] : x, noise}, follows_silu, true,
+  return make_node<Gate>({noise, follows_silu ? x.node().inputs[0] : x}, follows_silu, true,
                          Dropping{condition.inputs[1].item(), kept.inputs[1].item()});
 }
 
