@@ -1,5 +1,5 @@
-// Prints the microseconds for the log-density of one row, from a network whose sizes Eigen knows when it is compiled, as
-// RTNeural's are. latency.py compiles it for each workload, with -march=native and the macros below.
+// Prints the microseconds for the log-density of one row, from a network whose sizes Eigen knows when it is compiled,
+// as RTNeural's are. latency.py compiles it for each workload, with -march=native and the macros below.
 #define EIGEN_STACK_ALLOCATION_LIMIT 0
 #include <Eigen/Core>
 #include <cstdio>
@@ -93,8 +93,8 @@ int main() {
   Array<INPUTS> x = Array<INPUTS>::Random();
   Array<targets> y = Array<targets>::Random();
   std::printf("%.3f\n", mixden::bench::microseconds_for_a_call([&] {
-    // The compiler must take the row as new, and the result as used.
-    asm volatile("" : : "g"(&x), "g"(&y) : "memory");
-    [[maybe_unused]] const volatile float result = log_prob((*network)(x).data(), y);
-  }));
+                // The compiler must take the row as new, and the result as used.
+                asm volatile("" : : "g"(&x), "g"(&y) : "memory");
+                [[maybe_unused]] const volatile float result = log_prob((*network)(x).data(), y);
+              }));
 }

@@ -19,9 +19,8 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
-
 from bench import widths
+from onnx import helper, numpy_helper
 
 HERE = Path(__file__).parent
 COMPILE = ["g++", "-std=c++20", "-O3", "-DNDEBUG", "-march=native", "-w"]
