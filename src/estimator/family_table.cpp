@@ -69,6 +69,12 @@ Head weibull_head(Target target) {
 
 Head beta_head(Target target) {
   Head head = heads::beta();
+  // The outputs are the log-odds and a log-concentration. Were they log alpha and log beta, each change of the spread
+  // would shake the centre.
+  head.build = [build = head.build](const Tensor& outputs) {
+    const Tensor half_odds = 0.5 * select(outputs, 0);
+    return build(stack({select(outputs, 1) + half_odds, select(outputs, 1) - half_odds}));
+  };
   // The odds of a beta are a ratio of gammas, whose logarithms have variances of about 1 / alpha and 1 / beta.
   const double rest = -std::expm1(std::min(target.log_centre, -1e-3));
   const double centre = target.log_centre - std::log(rest);
@@ -76,7 +82,7 @@ Head beta_head(Target target) {
   head.start = [=](double position) {
     const double log_odds = centre + reach * standard_normal_quantile(position);
     const double base = -2 * std::log(reach);
-    return std::vector{base + std::log1p(std::exp(log_odds)), base + std::log1p(std::exp(-log_odds))};
+    return std::vector{log_odds, base + std::log1p(std::exp(log_odds)) - log_odds / 2};
   };
   return head;
 }
