@@ -22,8 +22,7 @@ class Search {
         notices_(run.notify, run.progress),
         start_(first_candidate(fits_.options(), table.study().facts, fits_.rows())),
         best_{start_},
-        is_small_(table.study().independent_rows < 100),
-        is_large_(table.study().independent_rows >= 5000 && fits_.options().targets.size() == 1) {
+        is_small_(table.study().independent_rows < 100) {
     if (fits_.folds() == 0) return;
     for (const TargetFacts::Target& target : table.study().facts.targets) {
       const std::vector<double>& values = target.profile.values;
@@ -49,7 +48,7 @@ class Search {
     } else if (middle.decay > 4) {
       pick({middle, with(1, middle.decay)});
     } else if (middle.decay == 4) {
-      is_large_ ? pick({middle, with(1, 4)}) : pick({middle, with(1, 4), with(1, 0.5, 0.05)});
+      pick({middle, with(1, 4), with(1, 0.5, 0.05)});
     } else {
       lengthen(middle);
     }
@@ -168,15 +167,9 @@ class Search {
              other.settings.nll + 0.02 + (is_small_ ? 0 : 2 * difference_error(best_.losses, other.losses));
     };
     if (ignorant_nll_ - middle.nll > 2.5 && is_free_as_good(result_of(middle))) return;
-    // Most full runs overfit with little decay, so the one with more is made at the same time.
-    if (is_large_) try_all({with(1, 4), with(1, 0.5)});
     const Tried& usual = result_of(with(1, 0.5));
     const double gain = middle.nll - usual.settings.nll;
     if (gain > 0.2 && is_free_as_good(usual)) return;
-    if (is_large_) {
-      pick({middle, with(1, 4), usual.settings});
-      return;
-    }
     const bool overfits = usual.settings.widening > 1.2 || gain < 0;
     overfits ? pick({middle, with(1, 4), with(1, 0.5, 0.05), usual.settings}) : pick({middle, usual.settings});
   }
@@ -221,8 +214,6 @@ class Search {
   Candidate start_;
   Tried best_;
   bool is_small_;
-  /// On so many rows, more decay cures overfitting better than more dropout does, so that is not tried.
-  bool is_large_;
   /// Of a normal for each target that ignores the features.
   double ignorant_nll_ = 0;
   std::size_t folds_ = 0;
