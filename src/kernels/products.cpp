@@ -136,8 +136,11 @@ struct Product : Panels<T> {
       const std::uint64_t every = ~std::uint64_t{0} >> (64 - count);
       std::uint64_t terms = M::not_zero(x + start, count) & every;
       // After a ReLU, half of the inputs are 0. Otherwise the loads need not wait for the test.
-      for (std::size_t k = 0; terms == every && k < count; ++k) add(start + k);
-      for (terms = terms == every ? 0 : terms; terms != 0; terms &= terms - 1) add(start + std::countr_zero(terms));
+      if (terms == every) {
+        for (std::size_t k = 0; k < count; ++k) add(start + k);
+      } else {
+        for (; terms != 0; terms &= terms - 1) add(start + std::countr_zero(terms));
+      }
     }
 #pragma GCC unroll 16
     for (int v = 0; v < Width; ++v) store(sums[v], static_cast<T*>(row.y) + first + v * lanes);

@@ -74,6 +74,14 @@ TEST(Sequences, LossAndGradientsMatchPyTorchWhereverThePaddingLies) {
   }
 }
 
+/// A function that gives the model's gradients on one padded batch, with the same dropout in every call.
+auto with_same_noise(const Sequential& model) {
+  return [data = Padded(70, 5), objective = likelihood_of(model)]() mutable {
+    Generator same_noise{3};
+    return objective({data.x(), data.y()}, same_noise);
+  };
+}
+
 TEST(Sequences, GradientsMatchDifferencesWithDropoutTiedLayersAndPenalties) {
   const GRU tied(2, {.recurrent_penalty = {.l2 = 0.1}, .reset_after = false});
   const Sequential inner{SequenceInput(2, {.dtype = float64}), LSTM(2, {.use_bias = false})};
@@ -84,12 +92,7 @@ TEST(Sequences, GradientsMatchDifferencesWithDropoutTiedLayersAndPenalties) {
                          inner,
                          inner,
                          DistributionLayer(heads::normal())};
-  const Padded data(70, 5);
-  Objective objective = likelihood_of(model);
-  const auto run = [&] {
-    Generator same_noise{3};
-    return objective({data.x(), data.y()}, same_noise);
-  };
+  auto run = with_same_noise(model);
   for (auto [path, parameter] : model.parameters()) {
     const List start = parameter.values();
     const List gradient = run()[path].values();
@@ -111,12 +114,7 @@ TEST(Sequences, GradientsMatchDifferencesWithDropoutTiedLayersAndPenalties) {
 TEST(Sequences, GradientsOfWideLayersMatchADifference) {
   const Sequential model{SequenceInput(2, {.padding = NAN, .dtype = float64}), LSTM(97), Dropout(0.2), GRU(5),
                          DistributionLayer(heads::normal())};
-  const Padded data(70, 5);
-  Objective objective = likelihood_of(model);
-  const auto run = [&] {
-    Generator same_noise{3};
-    return objective({data.x(), data.y()}, same_noise);
-  };
+  auto run = with_same_noise(model);
   Generator generator;
   for (auto [path, parameter] : model.parameters()) {
     if (!parameter.is_trainable()) continue;
