@@ -6,6 +6,25 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   endif()
 endif()
 
+# Most of the time of a source goes into the templates of its headers, which a folder's sources then share. So the
+# private names of one folder must all differ.
+function(mixden_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${MIXDEN_UNITY} UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source for a header, where a member of a private type would be a fault.
+  target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${MIXDEN_UNITY}>,$<CXX_COMPILER_ID:GNU>>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    # A kernel's file includes itself again for each instruction set, so it stands alone.
+    file(STRINGS ${source} includes_itself REGEX "HWY_TARGET_INCLUDE" LIMIT_COUNT 1)
+    if(NOT includes_itself)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 function(mixden_configure target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   # Without contraction, only the fused multiply-adds that a kernel asks for exist, so every path rounds alike.

@@ -25,7 +25,7 @@ void check_members(const std::vector<Model>& members) {
   }
 }
 
-std::shared_ptr<ModelImpl> join(const std::vector<Model>& members, const std::string& name) {
+std::shared_ptr<ModelImpl> join_members(const std::vector<Model>& members, const std::string& name) {
   check_members(members);
   const std::vector<Tensor>& inputs = members[0].inputs();
   auto model = std::make_shared<ModelImpl>(std::string(ensemble_kind), name);
@@ -55,7 +55,7 @@ Tensor average(const std::vector<Distribution>& members, Query query) {
 
 }  // namespace
 
-Ensemble::Ensemble(const std::vector<Model>& members, const std::string& name) : Model(join(members, name)) {}
+Ensemble::Ensemble(const std::vector<Model>& members, const std::string& name) : Model(join_members(members, name)) {}
 
 Ensemble Ensemble::from(const Model& model) {
   if (model.kind() != ensemble_kind || model.outputs().distribution().kind() != "mixture")

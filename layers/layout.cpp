@@ -38,7 +38,7 @@ bool is_triangular(const Layout& layout) {
 }
 
 /// For one component.
-int size_of(const Layout& layout, Layout::Field field) {
+int field_size(const Layout& layout, Layout::Field field) {
   const int d = layout.dimensions;
   if (field != Layout::scales) return field == Layout::weights ? 1 : d;
   return is_triangular(layout) ? d * (d + 1) / 2 : layout.scale_form == Scales::isotropic ? 1 : d;
@@ -67,11 +67,11 @@ std::array<std::vector<int>, 3> positions_of(const Layout& layout) {
   int start = 0;
   for (const auto& group : layout.order) {
     int width = 0;
-    for (const Layout::Field field : group) width += size_of(layout, field);
+    for (const Layout::Field field : group) width += field_size(layout, field);
     for (int k = 0; k < layout.components; ++k) {
       int at = 0;
       for (const Layout::Field field : group) {
-        for (const int end = at + size_of(layout, field); at < end; ++at)
+        for (const int end = at + field_size(layout, field); at < end; ++at)
           positions[field].push_back(start + (layout.components_last ? at * layout.components + k : k * width + at));
       }
     }
@@ -153,7 +153,7 @@ int Layout::width() const {
   check(*this);
   int each = 0;
   for (const auto& group : order) {
-    for (const Field field : group) each += size_of(*this, field);
+    for (const Field field : group) each += field_size(*this, field);
   }
   return size_of({components, each});
 }

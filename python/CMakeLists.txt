@@ -10,6 +10,7 @@ target_compile_definitions(_core PRIVATE MIXDEN_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE -O1)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 mixden_configure(_core)
+mixden_compile_by_folder(_core)
 
 if(SKBUILD)
   if(NOT SKBUILD_PROJECT_VERSION STREQUAL PROJECT_VERSION)

@@ -10,6 +10,7 @@ target_compile_definitions(test_support PRIVATE
 # The work is done in the library, and tests compile in half the time unoptimised.
 target_compile_options(test_support PUBLIC -O0)
 mixden_configure(test_support)
+mixden_compile_by_folder(test_support)
 
 # One program for each folder.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -22,6 +23,10 @@ foreach(part IN LISTS parts)
   add_executable(${part}_test ${sources})
   target_link_libraries(${part}_test PRIVATE test_support)
   mixden_configure(${part}_test)
+  # The frozen tests are sealed, and repeat their private names.
+  if(NOT part STREQUAL frozen)
+    mixden_compile_by_folder(${part}_test)
+  endif()
   add_test(NAME ${part} COMMAND ${part}_test --gtest_brief=1)
 endforeach()
 target_link_libraries(data_test PRIVATE ZLIB::ZLIB)

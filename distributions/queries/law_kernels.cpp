@@ -21,39 +21,39 @@ double shortfall(const Law& law, const double* p, double probability) {
   return edge + law.excess(p, edge, side) / (side == Side::upper ? 1 - probability : -probability);
 }
 
-struct Query {
+struct LawQuery {
   std::string_view name;
   double cost;
   double (*answer)(const Law& law, const double* p, double argument);
 };
 
-constexpr double search = 3e3;
-constexpr double quadrature = 1e5;
+constexpr double search_cost = 3e3;
+constexpr double quadrature_cost = 1e5;
 
-constexpr std::array queries{
-    Query{"quantile", search,
-          [](const Law& law, const double* p, double probability) {
-            return domains::probability.contains(probability) ? law.quantile(p, level_of(probability)) : NAN;
-          }},
-    Query{"draw", search,
-          [](const Law& law, const double* p, double noise) {
-            Generator generator{std::bit_cast<std::uint64_t>(noise)};
-            return law.draw(p, generator);
-          }},
-    Query{"log_cdf", search,
-          [](const Law& law, const double* p, double x) { return law.log_tail(p, x, Tail::at_most); }},
-    Query{"log_survival", search,
-          [](const Law& law, const double* p, double x) { return law.log_tail(p, x, Tail::above); }},
-    Query{"mean", quadrature, [](const Law& law, const double* p, double) { return mean_of(law, p); }},
-    Query{"variance", quadrature, [](const Law& law, const double* p, double) { return variance_of(law, p); }},
-    Query{"entropy", quadrature, [](const Law& law, const double* p, double) { return entropy_of(law, p); }},
-    Query{"crps", quadrature, crps_of},
-    Query{"lower_shortfall", quadrature, shortfall<Side::lower>},
-    Query{"upper_shortfall", quadrature, shortfall<Side::upper>}};
+constexpr std::array law_queries{
+    LawQuery{"quantile", search_cost,
+             [](const Law& law, const double* p, double probability) {
+               return domains::probability.contains(probability) ? law.quantile(p, level_of(probability)) : NAN;
+             }},
+    LawQuery{"draw", search_cost,
+             [](const Law& law, const double* p, double noise) {
+               Generator generator{std::bit_cast<std::uint64_t>(noise)};
+               return law.draw(p, generator);
+             }},
+    LawQuery{"log_cdf", search_cost,
+             [](const Law& law, const double* p, double x) { return law.log_tail(p, x, Tail::at_most); }},
+    LawQuery{"log_survival", search_cost,
+             [](const Law& law, const double* p, double x) { return law.log_tail(p, x, Tail::above); }},
+    LawQuery{"mean", quadrature_cost, [](const Law& law, const double* p, double) { return mean_of(law, p); }},
+    LawQuery{"variance", quadrature_cost, [](const Law& law, const double* p, double) { return variance_of(law, p); }},
+    LawQuery{"entropy", quadrature_cost, [](const Law& law, const double* p, double) { return entropy_of(law, p); }},
+    LawQuery{"crps", quadrature_cost, crps_of},
+    LawQuery{"lower_shortfall", quadrature_cost, shortfall<Side::lower>},
+    LawQuery{"upper_shortfall", quadrature_cost, shortfall<Side::upper>}};
 
-const Query* find_query(std::string_view name) {
-  const auto* found = std::ranges::find(queries, name, &Query::name);
-  return found == queries.end() ? nullptr : found;
+const LawQuery* find_query(std::string_view name) {
+  const auto* found = std::ranges::find(law_queries, name, &LawQuery::name);
+  return found == law_queries.end() ? nullptr : found;
 }
 
 /// Works row by row, in float64.
@@ -89,7 +89,7 @@ class RowKernel : public Kernel {
 /// The arguments are the law's parameters and one more.
 class QueryKernel final : public RowKernel {
  public:
-  QueryKernel(const Query& query, LawPointer law) : query_(query), law_(std::move(law)) {}
+  QueryKernel(const LawQuery& query, LawPointer law) : query_(query), law_(std::move(law)) {}
 
   std::string name() const override { return fmt::format("{} {}", query_.name, law_->name()); }
   bool accepts(int arguments) const override { return arguments == law_->arity() + 1; }
@@ -104,7 +104,7 @@ class QueryKernel final : public RowKernel {
     return query_.name == "quantile" && quantiles_of_rows(runs_of(*law_), item, scratch);
   }
 
-  const Query& query_;
+  const LawQuery& query_;
   LawPointer law_;
 };
 
@@ -114,7 +114,7 @@ class DivergenceKernel final : public RowKernel {
 
   std::string name() const override { return fmt::format("kl_divergence {} {}", first_->name(), second_->name()); }
   bool accepts(int arguments) const override { return arguments - first_->arity() == second_->arity(); }
-  double cost() const override { return quadrature; }
+  double cost() const override { return quadrature_cost; }
 
  private:
   double answer(const double* p) const override {
@@ -138,7 +138,7 @@ Tensor ask_divergence(const PackedLaw& p, const PackedLaw& q) {
 }
 
 std::shared_ptr<const Kernel> read_law_kernel(std::string_view query, Words& words) {
-  if (const Query* found = find_query(query)) return std::make_shared<QueryKernel>(*found, read_law(words));
+  if (const LawQuery* found = find_query(query)) return std::make_shared<QueryKernel>(*found, read_law(words));
   if (query != "kl_divergence") return nullptr;
   LawPointer first = read_law(words);
   return std::make_shared<DivergenceKernel>(std::move(first), read_law(words));

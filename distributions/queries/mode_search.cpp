@@ -13,14 +13,14 @@
 namespace mixden::detail {
 namespace {
 
-struct Component {
+struct WeightedPart {
   Tensor log_weight;
   Distribution distribution;
 };
 
 Tensor column(const Tensor& x) { return expand_dims(cast(x, float64), -1); }
 
-void add_components(const Component& whole, std::vector<Component>& components) {
+void add_components(const WeightedPart& whole, std::vector<WeightedPart>& components) {
   const auto* mixture = dynamic_cast<const MixtureImpl*>(&whole.distribution.impl());
   if (!mixture) {
     components.push_back(whole);
@@ -32,14 +32,14 @@ void add_components(const Component& whole, std::vector<Component>& components) 
     add_components({whole.log_weight + select(log_weights, k++), each}, components);
 }
 
-std::vector<Component> components_of(const Distribution& distribution) {
-  std::vector<Component> components;
+std::vector<WeightedPart> components_of(const Distribution& distribution) {
+  std::vector<WeightedPart> components;
   add_components({0.0, distribution}, components);
   return components;
 }
 
 /// The parameters of Hills, or an empty tensor unless every component is an ellipse.
-Tensor as_hills(const std::vector<Component>& components, int size) {
+Tensor as_hills(const std::vector<WeightedPart>& components, int size) {
   std::vector<Tensor> parameters;
   for (const auto& [log_weight, distribution] : components) {
     const std::optional<Ellipse> ellipse = ellipse_of(distribution);
@@ -52,7 +52,7 @@ Tensor as_hills(const std::vector<Component>& components, int size) {
   return concatenate(parameters);
 }
 
-std::optional<ModeSearch> among_products(const std::vector<Component>& components, int count) {
+std::optional<ModeSearch> among_products(const std::vector<WeightedPart>& components, int count) {
   std::vector<Tensor> parameters;
   std::vector<std::vector<LawPointer>> laws;
   for (const auto& [log_weight, distribution] : components) {
@@ -123,7 +123,7 @@ ModeSearch search_for(const Distribution& distribution, int count) {
     return {cast(distribution.parameter("concentration"), float64),
             [=](const double* p) { return dirichlet_mode(p, size); }};
   }
-  const std::vector<Component> components = components_of(distribution);
+  const std::vector<WeightedPart> components = components_of(distribution);
   if (const Tensor hills = as_hills(components, size); hills.defined()) {
     return {hills, [size, many = components.size()](const double* p) { return Hills(many, size).modes(p); }};
   }
@@ -167,7 +167,7 @@ HighestModeSearch highest_mode_search(const Distribution& distribution) {
   const int size = plain.impl().event_size();
   if (const auto* joint = dynamic_cast<const JointImpl*>(&plain.impl()); joint && !joint->is_dependent())
     return highest_among_blocks(joint->blocks());
-  const std::vector<Component> components = components_of(plain);
+  const std::vector<WeightedPart> components = components_of(plain);
   if (const Tensor parameters = as_hills(components, size); parameters.defined()) {
     return {parameters, [hills = Hills(components.size(), size)](const double* p, double* mode) mutable {
               hills.highest_mode(p, mode);

@@ -8,8 +8,8 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::string_view entry_name = ".baseline";
-constexpr std::string_view what = "the model's baseline";
+constexpr std::string_view baseline_entry = ".baseline";
+constexpr std::string_view baseline_subject = "the model's baseline";
 
 }  // namespace
 
@@ -40,17 +40,18 @@ void attach_baseline(Model& model, const Examples& training) {
     if (!histogram) return;
     json.push_back(histogram->to_json());
   }
-  attach_json(model, entry_name, json);
+  attach_json(model, baseline_entry, json);
 }
 
-void detach_baseline(Model& model) { model.body().entries.erase(std::string(entry_name)); }
+void detach_baseline(Model& model) { model.body().entries.erase(std::string(baseline_entry)); }
 
 std::optional<Baseline> attached_baseline(const Model& model, std::size_t targets) {
-  const std::optional<Json> json = attached_json(model, entry_name, what);
+  const std::optional<Json> json = attached_json(model, baseline_entry, baseline_subject);
   if (!json) return std::nullopt;
   Baseline baseline;
-  for (const Json& each : as_array(*json, what)) baseline.push_back(Histogram::from_json(each));
-  if (baseline.size() != targets) fail<DataError>("{} is for {} target(s), not {}", what, baseline.size(), targets);
+  for (const Json& each : as_array(*json, baseline_subject)) baseline.push_back(Histogram::from_json(each));
+  if (baseline.size() != targets)
+    fail<DataError>("{} is for {} target(s), not {}", baseline_subject, baseline.size(), targets);
   return baseline;
 }
 

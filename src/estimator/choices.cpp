@@ -7,11 +7,11 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::string_view entry_name = ".search";
-constexpr std::string_view what = "the estimator's search";
+constexpr std::string_view search_entry = ".search";
+constexpr std::string_view search_subject = "the estimator's search";
 
 template <class Settings, class Visit>
-void for_each_field(Settings& candidate, const Visit& visit) {
+void for_each_setting(Settings& candidate, const Visit& visit) {
   visit.keyword("family", candidate.family);
   visit("components", candidate.components);
   visit("dropout", candidate.dropout);
@@ -27,13 +27,13 @@ void for_each_field(Settings& candidate, const Visit& visit) {
 
 Json write_candidate(const Candidate& candidate) {
   Json json;
-  for_each_field(candidate, FieldWriter{json});
+  for_each_setting(candidate, FieldWriter{json});
   return json;
 }
 
 Candidate read_candidate(const Json& json) {
   Candidate candidate;
-  for_each_field(candidate, FieldReader(json, what));
+  for_each_setting(candidate, FieldReader(json, search_subject));
   return candidate;
 }
 
@@ -47,14 +47,14 @@ bool is_same(const Candidate& a, const Candidate& b) {
 void attach_choices(Model& model, const Choices& choices) {
   Json json{{"chosen", write_candidate(choices.chosen)}, {"compared", Json::array()}};
   for (const Candidate& candidate : choices.compared) json["compared"].push_back(write_candidate(candidate));
-  attach_json(model, entry_name, json);
+  attach_json(model, search_entry, json);
 }
 
 std::optional<Choices> attached_choices(const Model& model) {
-  const std::optional<Json> json = attached_json(model, entry_name, what);
+  const std::optional<Json> json = attached_json(model, search_entry, search_subject);
   if (!json) return std::nullopt;
-  Choices choices{read_candidate(member(*json, "chosen", what))};
-  for (const Json& each : as_array(member(*json, "compared", what), what))
+  Choices choices{read_candidate(member(*json, "chosen", search_subject))};
+  for (const Json& each : as_array(member(*json, "compared", search_subject), search_subject))
     choices.compared.push_back(read_candidate(each));
   return choices;
 }

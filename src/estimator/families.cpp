@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view inflated = "inflated_";
 
-FamilyChoice choose(const std::string& name) {
+FamilyChoice family_choice(const std::string& name) {
   FamilyChoice choice{name};
   // Until the search has chosen, only what every family needs of a target is checked.
   std::string_view rest = is_open(name) ? usual_family : std::string_view(name);
@@ -96,7 +96,7 @@ void check_exposure(const EstimatorOptions& options) {
   if (options.exposure == options.targets[0] || std::ranges::count(options.ignore, options.exposure) > 0)
     fail<ArgumentError>("the column \"{}\" holds the exposure, so it cannot be the target or ignored",
                         printable(options.exposure));
-  const FamilyChoice choice = choose(options.family);
+  const FamilyChoice choice = family_choice(options.family);
   const Family& family = *choice.family;
   const bool is_count = family.name == "poisson" || family.name == "negative_binomial";
   const bool is_amount = std::isinf(family.support.high) && family.scalar && family.name != "binomial" && !is_count;
@@ -118,7 +118,7 @@ void check_family(const EstimatorOptions& options) {
   const std::vector<std::string> names = names_in(options.family, options.targets.size());
   bool needs_trials = false;
   for (const std::string& name : names) {
-    const Family& family = *choose(name).family;
+    const Family& family = *family_choice(name).family;
     needs_trials |= family.name == "binomial";
     if (is_mixed(joined(names)) && (!family.scalar || is_open(name)))
       fail<ArgumentError>("\"{}\" is for all targets together, so it cannot stand in a list of families", name);
@@ -152,7 +152,7 @@ void suit_family(EstimatorOptions& options, const Encoder& encoder) {
   const bool has_numbers = !std::ranges::all_of(encoder.targets, has_classes);
   if (is_open(options.family) && has_numbers) return;
   // One name is for the targets of numbers.
-  const bool may_yield = !is_mixed(options.family) && choose(names[0]).family->scalar &&
+  const bool may_yield = !is_mixed(options.family) && family_choice(names[0]).family->scalar &&
                          (has_numbers || options.family == usual_family || is_open(options.family));
   for (std::size_t k = 0; k < names.size(); ++k) {
     if (!has_classes(encoder.targets[k]) || names[k] == "categorical") continue;
@@ -167,7 +167,8 @@ void suit_family(EstimatorOptions& options, const Encoder& encoder) {
 
 std::vector<FamilyChoice> family_choices(const EstimatorOptions& options) {
   std::vector<FamilyChoice> choices;
-  for (const std::string& name : names_in(options.family, options.targets.size())) choices.push_back(choose(name));
+  for (const std::string& name : names_in(options.family, options.targets.size()))
+    choices.push_back(family_choice(name));
   return choices;
 }
 

@@ -12,16 +12,14 @@ namespace mixden::detail {
 namespace {
 
 using Target = const TargetSummary&;
-using domains::count, domains::finite, domains::positive;
-
 /// The output layer adds each target's own floor.
-constexpr double least_scale = 0;
+constexpr double no_floor = 0;
 /// Beyond this, a full covariance has more outputs than most tables can pin down.
 constexpr int most_correlated = 8;
 
-Head diagonal(int targets) { return heads::independent(targets, heads::normal(least_scale)); }
-Head full(int targets) { return heads::multivariate_normal(targets, least_scale); }
-Head full_t(int targets) { return heads::multivariate_student_t(targets, least_scale); }
+Head diagonal(int targets) { return heads::independent(targets, heads::normal(no_floor)); }
+Head full(int targets) { return heads::multivariate_normal(targets, no_floor); }
+Head full_t(int targets) { return heads::multivariate_student_t(targets, no_floor); }
 
 double start_width(Target target) { return std::min(target.log_deviation, 1.0); }
 
@@ -46,7 +44,7 @@ double log_ceiling(Target target) {
 
 /// A normal head for the standardised logarithm.
 Head log_normal_head(Target target) {
-  Head head = heads::normal(least_scale);
+  Head head = heads::normal(no_floor);
   head.build = [standard = head.build, centre = target.log_centre - std::log(target.root_mean_square),
                 unit = target.log_deviation,
                 ceiling = log_ceiling(target) - std::log(target.root_mean_square)](const Tensor& outputs) {
@@ -96,29 +94,28 @@ Head negative_binomial_head(Target target) {
   return starting(head, target, target.typical, -2 * std::log(start_width(target)));
 }
 
-constexpr std::array families{
-    Family{"normal", finite, [](Target) { return heads::normal(least_scale); },
+constexpr std::array family_rows{
+    Family{"normal", domains::finite, [](Target) { return heads::normal(no_floor); },
            [](int n) { return n <= most_correlated ? full(n) : diagonal(n); }},
-    Family{
-        "student_t", finite, [](Target) { return heads::student_t(least_scale); },
-        [](int n) { return n <= most_correlated ? full_t(n) : heads::independent(n, heads::student_t(least_scale)); }},
-    Family{"logistic", finite, [](Target) { return heads::logistic(least_scale); }},
-    Family{"laplace", finite, [](Target) { return heads::laplace(least_scale); }},
-    Family{"gumbel", finite, [](Target) { return heads::gumbel(least_scale); }},
-    Family{"johnson_su", finite, [](Target) { return heads::johnson_su(least_scale); }},
-    Family{"log_normal", positive, log_normal_head},
-    Family{"gamma", positive, gamma_head},
+    Family{"student_t", domains::finite, [](Target) { return heads::student_t(no_floor); },
+           [](int n) { return n <= most_correlated ? full_t(n) : heads::independent(n, heads::student_t(no_floor)); }},
+    Family{"logistic", domains::finite, [](Target) { return heads::logistic(no_floor); }},
+    Family{"laplace", domains::finite, [](Target) { return heads::laplace(no_floor); }},
+    Family{"gumbel", domains::finite, [](Target) { return heads::gumbel(no_floor); }},
+    Family{"johnson_su", domains::finite, [](Target) { return heads::johnson_su(no_floor); }},
+    Family{"log_normal", domains::positive, log_normal_head},
+    Family{"gamma", domains::positive, gamma_head},
     Family{"exponential", domains::non_negative, [](Target) { return heads::exponential(); }},
-    Family{"weibull", positive, weibull_head},
+    Family{"weibull", domains::positive, weibull_head},
     Family{"generalized_pareto", domains::non_negative, [](Target) { return heads::generalized_pareto(); }},
     Family{"tweedie", domains::non_negative, [](Target) { return heads::tweedie(); }},
     Family{"beta", domains::open_probability, beta_head},
     Family{"von_mises",
            {-10, 10, true, true, "an angle in radians, between -10 and 10"},
            [](Target) { return heads::von_mises(); }},
-    Family{"poisson", count, [](Target target) { return heads::poisson(target.typical); }},
-    Family{"negative_binomial", count, negative_binomial_head},
-    Family{"binomial", count, [](Target target) { return heads::binomial(target.trials); }},
+    Family{"poisson", domains::count, [](Target target) { return heads::poisson(target.typical); }},
+    Family{"negative_binomial", domains::count, negative_binomial_head},
+    Family{"binomial", domains::count, [](Target target) { return heads::binomial(target.trials); }},
     Family{.name = "bernoulli",
            .support = {0, 1, true, true, "0 or 1", true},
            .scalar = [](Target) { return heads::bernoulli(); },
@@ -128,11 +125,11 @@ constexpr std::array families{
            .scalar = [](Target target) { return heads::categorical(static_cast<int>(target.largest) + 1); },
            .mixes_to_itself = true},
     Family{"dirichlet", domains::open_probability, nullptr, heads::dirichlet},
-    Family{"multivariate_normal", finite, nullptr, full},
-    Family{"multivariate_normal_diag", finite, nullptr, diagonal},
-    Family{"multivariate_normal_low_rank", finite, nullptr,
-           [](int n) { return heads::low_rank_normal(n, static_cast<int>(std::sqrt(n)), least_scale); }},
-    Family{"multivariate_student_t", finite, nullptr, full_t}};
+    Family{"multivariate_normal", domains::finite, nullptr, full},
+    Family{"multivariate_normal_diag", domains::finite, nullptr, diagonal},
+    Family{"multivariate_normal_low_rank", domains::finite, nullptr,
+           [](int n) { return heads::low_rank_normal(n, static_cast<int>(std::sqrt(n)), no_floor); }},
+    Family{"multivariate_student_t", domains::finite, nullptr, full_t}};
 
 }  // namespace
 
@@ -152,11 +149,11 @@ TargetSummary::TargetSummary(const std::vector<double>& values) {
   root_mean_square = std::hypot(plain.mean[0], plain.stddev[0]);
 }
 
-std::span<const Family> known_families() { return families; }
+std::span<const Family> known_families() { return family_rows; }
 
 const Family* find_family(std::string_view name) {
-  const auto found = std::ranges::find(families, name, &Family::name);
-  return found == families.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(family_rows, name, &Family::name);
+  return found == family_rows.end() ? nullptr : &*found;
 }
 
 }  // namespace mixden::detail

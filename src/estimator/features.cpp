@@ -17,7 +17,7 @@ using Numbers = std::vector<Study::Number>;
 /// Up to so many codes get an indicator each, and more a learnt vector.
 constexpr int most_indicators = 16;
 /// How far beyond its range a network is trusted to carry a feature's trend on, in the feature's deviations.
-constexpr double margin = 0.5;
+constexpr double range_margin = 0.5;
 
 template <class Field>
 Tensor vector_of(const Numbers& numbers, Field field, DType dtype = float64) {
@@ -29,7 +29,7 @@ Tensor vector_of(const Numbers& numbers, Field field, DType dtype = float64) {
 Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high) { return minimum(maximum(x, low), high); }
 
 /// In float64 until the centre is taken off, so that times and map coordinates keep their digits.
-Tensor in_units(const Tensor& x, const Tensor& centre, const Tensor& unit) {
+Tensor standardised(const Tensor& x, const Tensor& centre, const Tensor& unit) {
   return cast(clamp((x - centre) / unit, -1e15, 1e15), float32);
 }
 
@@ -48,7 +48,7 @@ class Warps final : public LayerBase {
     const auto [straight_low, low] = forms(least_);
     const auto [straight_high, high] = forms(most_);
     // The weights of a feature that never varied are as random as they began.
-    const Tensor room = margin * (low < high);
+    const Tensor room = range_margin * (low < high);
     const Tensor beyond = clamp(maximum(low - value, value - high), 0.0, 1e4);
     return stack({clamp(value, low - room, high + room),
                   clamp(straight_value, straight_low - room, straight_high + room), beyond},
@@ -63,8 +63,8 @@ class Warps final : public LayerBase {
  private:
   /// The straight one, and the warp's.
   std::pair<Tensor, Tensor> forms(const Tensor& x) const {
-    const Tensor straight = in_units(x, vector_of(numbers_, [](const auto& n) { return n.warp.centre; }),
-                                     vector_of(numbers_, [](const auto& n) { return n.warp.unit; }));
+    const Tensor straight = standardised(x, vector_of(numbers_, [](const auto& n) { return n.warp.centre; }),
+                                         vector_of(numbers_, [](const auto& n) { return n.warp.unit; }));
     Numbers bent;
     std::vector<int> places;
     std::vector<int> sources = iota(x.size());
@@ -78,7 +78,7 @@ class Warps final : public LayerBase {
     const auto each = [&](double Warp::* field, DType dtype) {
       return vector_of(bent, [=](const auto& n) { return n.warp.*field; }, dtype);
     };
-    const Tensor z = in_units(gather(x, places), each(&Warp::origin, float64), each(&Warp::knee, float64));
+    const Tensor z = standardised(gather(x, places), each(&Warp::origin, float64), each(&Warp::knee, float64));
     const Tensor size = log(abs(z) + sqrt(square(z) + 1.0));
     const Tensor curved = (where(z < 0.0, -size, size) - each(&Warp::shift, float32)) / each(&Warp::spread, float32);
     return {straight, gather(concatenate({straight, curved}), sources)};
@@ -211,7 +211,7 @@ class Reader {
     const Tensor beyond = forms[2];
     const Tensor slopes = vector_of(numbers, &Study::Number::slope, float32);
     // What the network has learnt of hidden cells, no held-out row has checked.
-    const Tensor reach = square(beyond) / (beyond + margin) + when_training(0.0, 0.1 * may_hide * missing);
+    const Tensor reach = square(beyond) / (beyond + range_margin) + when_training(0.0, 0.1 * may_hide * missing);
     drifts_.push_back(slopes * reach);
     reading_.doubt.factor = 1.0 + 0.6 * log1p(sum(square(beyond)) / 16.0);
   }

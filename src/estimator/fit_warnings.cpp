@@ -5,18 +5,18 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::string_view entry_name = ".warnings";
-constexpr std::string_view what = "the fit's warnings";
+constexpr std::string_view warnings_entry = ".warnings";
+constexpr std::string_view warnings_subject = "the fit's warnings";
 
 }  // namespace
 
 void attach_warnings(Model& model, const std::vector<std::string>& warnings) {
-  attach_json(model, entry_name, warnings);
+  attach_json(model, warnings_entry, warnings);
 }
 
 std::vector<std::string> attached_warnings(const Model& model) {
-  const std::optional<Json> json = attached_json(model, entry_name, what);
-  return json ? as_strings(*json, what) : std::vector<std::string>();
+  const std::optional<Json> json = attached_json(model, warnings_entry, warnings_subject);
+  return json ? as_strings(*json, warnings_subject) : std::vector<std::string>();
 }
 
 }  // namespace mixden::detail

@@ -6,8 +6,8 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::string_view entry_name = ".estimator";
-constexpr std::string_view what = "the estimator";
+constexpr std::string_view options_entry = ".estimator";
+constexpr std::string_view options_subject = "the estimator";
 
 template <class Options, class Visit>
 void for_each_field(Options& options, const Visit& visit) {
@@ -40,14 +40,14 @@ void attach_options(Model& model, const EstimatorOptions& options) {
   for_each_field(options, FieldWriter{json});
   if (options.trunk) json["own_trunk"] = true;
   if (options.head) json["own_head"] = true;
-  attach_json(model, entry_name, json);
+  attach_json(model, options_entry, json);
 }
 
 std::optional<EstimatorOptions> attached_options(const Model& model) {
-  const std::optional<Json> json = attached_json(model, entry_name, what);
+  const std::optional<Json> json = attached_json(model, options_entry, options_subject);
   if (!json) return std::nullopt;
   EstimatorOptions options;
-  for_each_field(options, FieldReader(*json, what));
+  for_each_field(options, FieldReader(*json, options_subject));
   if (json->contains("own_trunk")) options.trunk = lost<Tensor>("trunk");
   if (json->contains("own_head")) options.head = Head{1, lost<Distribution>("head")};
   const Distribution output = model.outputs().distribution();

@@ -47,9 +47,9 @@ class Spelling {
 
 /// One feature: where its cell comes from, and where its inputs go. What is not plain enough to be encoded on the spot
 /// goes through a table, which gives the same result or the same error as it would anywhere.
-class Feature {
+class FeatureEncoder {
  public:
-  Feature(const ColumnCode& code, const Schema& schema, std::size_t cell, double* to, std::optional<Size> size)
+  FeatureEncoder(const ColumnCode& code, const Schema& schema, std::size_t cell, double* to, std::optional<Size> size)
       : code_(code), schema_(schema), labels_(code), cell_(cell), to_(to), size_(std::move(size)) {
     for (const std::string& mark : schema.options().missing)
       marks_.push_back(number_of_mark(mark, schema.encoder().told.decimal));
@@ -167,7 +167,7 @@ struct RowEncoder::State {
   Schema schema;
   std::size_t cells;
   std::vector<double> row{};
-  std::vector<Feature> features{};
+  std::vector<FeatureEncoder> features{};
   bool met_unseen = false;
 };
 
@@ -197,7 +197,7 @@ Rows RowEncoder::operator()(std::span<const Cell> cells) {
   if (cells.size() != state_->cells)
     fail<ShapeError>("{} cell(s) were given for {} name(s)", cells.size(), state_->cells);
   state_->met_unseen = false;
-  for (Feature& feature : state_->features) state_->met_unseen |= feature.encode(cells);
+  for (FeatureEncoder& feature : state_->features) state_->met_unseen |= feature.encode(cells);
   return {state_->row, static_cast<int>(state_->row.size())};
 }
 

@@ -17,7 +17,7 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::string_view entry_name = ".columns";
+constexpr std::string_view schema_entry = ".columns";
 /// In a tally, it shows that a table lacked the columns of censoring. No column has this name.
 constexpr const char* absent_flags = "";
 
@@ -25,7 +25,7 @@ constexpr const char* absent_flags = "";
 
 Schema Schema::of(const Model& model) {
   const EstimatorOptions options = attached_options(model).value();
-  const std::optional<Json> json = attached_json(model, entry_name, "the columns");
+  const std::optional<Json> json = attached_json(model, schema_entry, "the columns");
   if (!json) fail<DataError>("it lacks the description of its columns");
   Encoder encoder = Encoder::from_json(*json);
   if (model.inputs().size() != 1 || encoder.width() != model.inputs()[0].size() ||
@@ -37,7 +37,7 @@ Schema Schema::of(const Model& model) {
 
 void Schema::attach_to(Model& model) const {
   attach_options(model, options_);
-  attach_json(model, entry_name, encoder_.to_json());
+  attach_json(model, schema_entry, encoder_.to_json());
 }
 
 std::size_t Schema::block_rows() const {

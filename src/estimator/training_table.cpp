@@ -22,8 +22,6 @@
 namespace mixden::detail {
 namespace {
 
-using Kind = Notice::Kind;
-
 /// Of a table that does not fit in memory. More would not change what the samples are for.
 constexpr std::size_t most_sampled_rows = 100'000;
 
@@ -176,20 +174,21 @@ void TrainingTable::read(TableSource& source) {
     }
   }
   if (std::ranges::any_of(watch.classes(), [](const auto& marks) { return !marks.empty(); })) advice.clear();
-  notices_.tell(Kind::note, source.notes());
+  notices_.tell(Notice::Kind::note, source.notes());
   const Table& heading = store_.heading();
   if (store_.rows() == 0 && weightless > 0) refuse_no_weight(heading.source());
   if (store_.rows() == 0) refuse_no_rows(heading.source(), rows);
-  if (weightless > 0) notices_.tell(Kind::info, {fmt::format("left out {} row(s) of weight 0", weightless)});
+  if (weightless > 0) notices_.tell(Notice::Kind::info, {fmt::format("left out {} row(s) of weight 0", weightless)});
   for (const std::string& name : side_columns(options_)) heading.column(name);
   const std::size_t left_out = rows - weightless - store_.rows();
   const std::string count = left_out > 0 ? left_out_note(left_out, rows) + advice : fmt::format("{} rows", rows);
-  notices_.tell(left_out > 0 ? Kind::note : Kind::info, {fmt::format("{}: {}", heading.source(), count)});
+  notices_.tell(left_out > 0 ? Notice::Kind::note : Notice::Kind::info,
+                {fmt::format("{}: {}", heading.source(), count)});
 }
 
 void TrainingTable::assign_roles() {
   const RowOrder& order = order_.emplace(options_, schema_->encoder(), pass("Comparing the rows"));
-  notices_.tell(Kind::note, order.notes());
+  notices_.tell(Notice::Kind::note, order.notes());
   const auto each_place = [&](const auto& visit) {
     std::size_t row = 0;
     pass("Ordering the rows")([&](const Table& block) {
@@ -267,8 +266,8 @@ void TrainingTable::adopt(Encoder encoder) {
   options_.features = encoder.feature_names();
   suit_family(options_, encoder);
   schema_.emplace(options_, std::move(encoder));
-  notices_.tell(Kind::info, schema_->encoder().describe(false));
-  notices_.tell(Kind::note, schema_->encoder().describe_left_out());
+  notices_.tell(Notice::Kind::info, schema_->encoder().describe(false));
+  notices_.tell(Notice::Kind::note, schema_->encoder().describe_left_out());
 }
 
 Examples TrainingTable::encode(const Table& block, Tally* tally) const {
@@ -310,7 +309,7 @@ void TrainingTable::draw_samples() {
       }
     });
   });
-  notices_.tell(Kind::info, schema_->encoder().notes(tally));
+  notices_.tell(Notice::Kind::info, schema_->encoder().notes(tally));
   if (run_.validation) read_validation(facts);
 
   form.loss = is_censored(options_) ? losses::with_censored_targets()
@@ -348,7 +347,7 @@ void TrainingTable::read_validation(TargetFacts& facts) {
   for (std::size_t row = 0; row < table.rows(); ++row) validation_.places.push_back(static_cast<double>(row));
   std::vector<std::string> lines = schema_->encoder().notes(tally);
   if (table.rows() < all.rows()) lines.push_back(left_out_note(all.rows() - table.rows(), all.rows()));
-  for (const std::string& line : lines) notices_.tell(Kind::note, {fmt::format("{}: {}", all.source(), line)});
+  for (const std::string& line : lines) notices_.tell(Notice::Kind::note, {fmt::format("{}: {}", all.source(), line)});
 }
 
 History TrainingTable::fit(Model& model, FitOptions plan) {

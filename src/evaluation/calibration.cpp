@@ -20,7 +20,7 @@ namespace {
 constexpr const char* weights_path = "weights";
 
 /// Counts tie with the calibration's scores, and rounding must not push them out.
-constexpr double slack = 1e-9;
+constexpr double threshold_slack = 1e-9;
 
 std::string weights_digest(const Model& model) {
   std::uint64_t hash = 0;
@@ -94,7 +94,7 @@ Bounds Calibration::interval(const Distribution& prediction, std::size_t rows, d
   std::vector<double> low(rows * width);
   std::vector<double> high(rows * width);
   for (int k = 0; k < width; ++k) {
-    const double tail = -threshold(model_, "tails", k, level) - slack;
+    const double tail = -threshold(model_, "tails", k, level) - threshold_slack;
     const Distribution marginal = marginal_as_scored(prediction, k);
     const double probability = std::exp(tail);
     const std::vector<double> lows = for_rows(marginal.quantile(probability), rows);
@@ -125,7 +125,7 @@ std::vector<std::vector<Interval>> Calibration::region(const Distribution& predi
 }
 
 double Calibration::mass(double level, int coordinate) const {
-  return threshold(model_, "ranks", coordinate, level) + slack;
+  return threshold(model_, "ranks", coordinate, level) + threshold_slack;
 }
 
 }  // namespace mixden::detail

@@ -11,18 +11,18 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::size_t draws = 64;
+constexpr std::size_t rank_draws = 64;
 
 /// `gap(k)` is negative if draw k comes before the value, and within `slack` of 0 if they tie.
 template <class Gap>
 double rank_of(const Gap& gap, double slack, Generator& generator) {
   double before = 0;
   double tied = 1;
-  for (std::size_t k = 0; k < draws; ++k) {
+  for (std::size_t k = 0; k < rank_draws; ++k) {
     before += gap(k) < -slack ? 1 : 0;
     tied += std::abs(gap(k)) <= slack ? 1 : 0;
   }
-  return (before + tied * generator.uniform()) / (draws + 1);
+  return (before + tied * generator.uniform()) / (rank_draws + 1);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ std::vector<std::vector<double>> ranks_among_draws(const Distribution& predictio
   run_jobs(ranks.size(), 0, [&](std::size_t row) {
     if (!is_complete[row]) return;
     Generator generator{mix(key, first_row + row)};
-    const std::vector<std::vector<double>> drawn = program(per_row ? row : 0, draws, generator.next());
+    const std::vector<std::vector<double>> drawn = program(per_row ? row : 0, rank_draws, generator.next());
     // Two programs may round one density differently, as that of a count which was both drawn and observed.
     ranks[row].push_back(rank_of([&](std::size_t k) { return heights[row] - drawn[1][k]; }, 1e-5, generator));
     for (std::size_t i = 0; i < size; ++i) {

@@ -12,13 +12,13 @@ namespace {
 using Weights = std::array<double, Dependence::kernels>;
 
 /// The first kernels fade by these factors a step. Then come a random walk, a season that repeats, and one that fades.
-constexpr std::array fading{0.4, 0.7, 0.85, 0.94, 0.98, 0.995, 1.0};
-constexpr std::size_t walk = fading.size();
+constexpr std::array fading_rates{0.4, 0.7, 0.85, 0.94, 0.98, 0.995, 1.0};
+constexpr std::size_t walk = fading_rates.size();
 constexpr double season_fading = 0.7;
 
 Weights correlations(int a, int b, int season) {
   Weights each{};
-  for (std::size_t k = 0; k < fading.size(); ++k) each[k] = std::pow(fading[k], b - a);
+  for (std::size_t k = 0; k < fading_rates.size(); ++k) each[k] = std::pow(fading_rates[k], b - a);
   each[walk] = std::sqrt((a + 1.0) / (b + 1.0));
   if (season > 1 && (b - a) % season == 0) {
     each[walk + 1] = 1;
@@ -115,7 +115,8 @@ void Dependence::draw(double persistence, int season, Generator& random, std::sp
       }
     }
   };
-  for (std::size_t k = 0; k < fading.size(); ++k) add_chain(weights[k], 1, [&](double) { return fading[k]; });
+  for (std::size_t k = 0; k < fading_rates.size(); ++k)
+    add_chain(weights[k], 1, [&](double) { return fading_rates[k]; });
   add_chain(weights[walk], 1, [](double step) { return std::sqrt(step / (step + 1)); });
   add_chain(weights[walk + 1], season, [](double) { return 1.0; });
   add_chain(weights[walk + 2], season, [](double) { return season_fading; });

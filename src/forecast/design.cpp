@@ -10,7 +10,7 @@
 namespace mixden::detail {
 namespace {
 
-constexpr std::string_view what = "the forecaster's design";
+constexpr std::string_view design_subject = "the forecaster's design";
 constexpr std::array<std::string_view, 6> unit_names{"number", "millisecond", "wall_millisecond",
                                                      "day",    "weekday",     "month"};
 constexpr std::array<std::string_view, 3> role_names{"constant", "known", "past"};
@@ -19,9 +19,9 @@ constexpr int revision = 1;
 
 template <class Enum>
 Enum named(const auto& names, const Json& json) {
-  const auto found = std::ranges::find(names, as_string(json, what));
+  const auto found = std::ranges::find(names, as_string(json, design_subject));
   if (found == names.end())
-    fail<DataError>("{} names \"{}\", which is not known", what, printable(as_string(json, what)));
+    fail<DataError>("{} names \"{}\", which is not known", design_subject, printable(as_string(json, design_subject)));
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -84,26 +84,27 @@ Json ForecastDesign::to_json() const {
 void ForecastDesign::attach_to(Model& model) const { attach_json(model, forecaster_entry, to_json()); }
 
 std::optional<ForecastDesign> ForecastDesign::of(const Model& model) {
-  const std::optional<Json> json = attached_json(model, forecaster_entry, what);
+  const std::optional<Json> json = attached_json(model, forecaster_entry, design_subject);
   if (!json) return std::nullopt;
-  const auto part = [&](const std::string& key) -> const Json& { return member(*json, key, what); };
-  if (as_int(part("revision"), what) != revision) fail<DataError>("its forecaster is from a later release of mixden");
+  const auto part = [&](const std::string& key) -> const Json& { return member(*json, key, design_subject); };
+  if (as_int(part("revision"), design_subject) != revision)
+    fail<DataError>("its forecaster is from a later release of mixden");
   ForecastDesign design;
-  visit_fields(design, FieldReader(*json, what));
+  visit_fields(design, FieldReader(*json, design_subject));
   validate(design.options);
   design.grid = {named<TimeGrid::Unit>(unit_names, part("unit")),
-                 static_cast<std::int64_t>(as_unsigned(part("step"), what))};
-  design.cycles = as_numbers(part("cycles"), what);
+                 static_cast<std::int64_t>(as_unsigned(part("step"), design_subject))};
+  design.cycles = as_numbers(part("cycles"), design_subject);
   const Encoder times = Encoder::from_json(part("times"));
   if (!times.features.empty()) design.time = times.features[0];
   design.encoder = Encoder::from_json(part("columns"));
-  for (const Json& each : as_array(part("covariates"), what)) {
-    design.covariates.push_back({named<Covariate::Role>(role_names, member(each, "role", what)),
-                                 as_number(member(each, "centre", what), what),
-                                 as_number(member(each, "scale", what), what)});
+  for (const Json& each : as_array(part("covariates"), design_subject)) {
+    design.covariates.push_back({named<Covariate::Role>(role_names, member(each, "role", design_subject)),
+                                 as_number(member(each, "centre", design_subject), design_subject),
+                                 as_number(member(each, "scale", design_subject), design_subject)});
   }
   design.dependence = Dependence::from_json(part("dependence"));
-  if (!is_sound(design, model)) fail<DataError>("{} does not suit its model", what);
+  if (!is_sound(design, model)) fail<DataError>("{} does not suit its model", design_subject);
   return design;
 }
 

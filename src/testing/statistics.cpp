@@ -6,6 +6,7 @@
 #include "distributions/numerics/formulas.hpp"
 #include "evaluation/p_values.hpp"
 #include "mixden/testing/checks.hpp"
+#include "testing/rate.hpp"
 #include "testing/tails.hpp"
 
 namespace mixden::testing {
@@ -72,10 +73,6 @@ Gap widest_gap(const Values& first, const Values& second) {
 TestResult two_sample_result(const Gap& gap, std::int64_t first, std::int64_t second) {
   return {gap.size(),
           two_sample_p_value(first, second, std::llround(gap.size() * static_cast<double>(first * second)))};
-}
-
-void check_rate(double rate) {
-  require(rate > 0 && rate < 1, "the false-failure rate", rate, "strictly between 0 and 1");
 }
 
 Report judge(const Gap& gap, double p_value, std::size_t samples, double rate) {

@@ -7,6 +7,7 @@
 #include "mixden/layers.hpp"
 #include "mixden/testing/checks.hpp"
 #include "runtime/jobs.hpp"
+#include "testing/rate.hpp"
 
 namespace mixden::testing {
 
@@ -16,10 +17,6 @@ namespace {
 
 constexpr std::size_t neighbours = 10;
 constexpr std::size_t most_to_learn_from = 2000;
-
-void check_rate(double rate) {
-  require(rate > 0 && rate < 1, "the false-failure rate", rate, "strictly between 0 and 1");
-}
 
 void include(Report& report, std::string_view what, const Report& part) {
   for (const std::string& line : part.failures) report.failures.push_back(fmt::format("{}: {}", what, line));

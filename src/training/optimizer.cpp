@@ -31,7 +31,7 @@ void* slot(Store& slots, const GradientProgram::Item& item, std::string_view nam
   const Parameter& found = *slots.find<Parameter>(path);
   if (found.shape() != owner.shape() || found.dtype() != owner.dtype()) {
     fail<ShapeError>("the optimizer's state for \"{}\" is {}, but the parameter is {}; it belongs to another model",
-                     item.path, describe({found}), describe({owner}));
+                     item.path, describe(Entry{found}), describe(Entry{owner}));
   }
   return found.variable().values.data();
 }

@@ -27,7 +27,7 @@ std::vector<WeightAverage::Pair>& WeightAverage::pairs() {
     if (!others_.find<Parameter>(path)) others_.put(path, {copy_as_buffer(parameter)});
     const Parameter& other = *others_.find<Parameter>(path);
     const auto* seen = seen_.find<Parameter>(path);
-    if (describe({other}) != describe({parameter}) || (seen && parameter.size() % seen->size() != 0))
+    if (describe(Entry{other}) != describe(Entry{parameter}) || (seen && parameter.size() % seen->size() != 0))
       fail<FileError>("the average of \"{}\" is damaged", path);
     pairs_.push_back({path, parameter, other, seen ? *seen : Parameter()});
   }

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "data/dates.hpp"
+#include "data/read.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
@@ -13,11 +14,6 @@ namespace {
 
 using detail::Encoder;
 using Words = std::vector<std::string>;
-
-Table read(std::string_view text, const ReadOptions& options = {}) {
-  const Folder folder;
-  return read_table(folder.write("t.csv", text), options);
-}
 
 /// It has been through its saved form. It sees the table twice, so that every label is kept.
 Encoder learn(const Table& table, Encoder::Request request = {}, int times = 2) {

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "core/names.hpp"
+#include "data/read.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
@@ -15,11 +16,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 using Numbers = std::vector<double>;
-
-Table read(std::string_view text, const ReadOptions& options = {}) {
-  const Folder folder;
-  return read_table(folder.write("t.csv", text), options);
-}
 
 Numbers numbers(std::string_view text, const ReadOptions& options = {}) {
   return read(text, options).numbers({"a"}).values();

@@ -8,6 +8,7 @@
 #include "mixden/testing/checks.hpp"
 #include "support/checks.hpp"
 #include "support/process.hpp"
+#include "support/values.hpp"
 
 namespace mixden::detail::formulas {
 namespace {
@@ -53,12 +54,11 @@ namespace mixden {
 namespace {
 
 using test::all_near;
+using test::column;
+using test::inf;
 using test::throws;
 using Values = std::vector<double>;
 
-constexpr double inf = INFINITY;
-
-Tensor column(const Values& values) { return Tensor::per_row(values, {}); }
 double normal_cdf(double z) { return 0.5 * std::erfc(-z / std::numbers::sqrt2); }
 double log_normal_density(double z) { return -0.5 * (z * z + std::log(2 * std::numbers::pi)); }
 

@@ -12,15 +12,15 @@
 #include "mixden/testing/checks.hpp"
 #include "runtime/program.hpp"
 #include "support/checks.hpp"
+#include "support/values.hpp"
 
 namespace mixden {
 namespace {
 
+using test::inf;
 using test::throws;
 using Values = std::vector<double>;
 using Tensors = std::vector<Tensor>;
-
-constexpr double inf = INFINITY;
 
 Categorical two() { return Categorical::from_logits({0.4, -0.3}); }
 Tensor factor() { return Tensor::shared({3, 3}, {1.2, 0, 0, -0.5, 0.8, 0, 0.3, 0.9, 0.6}); }

@@ -13,20 +13,21 @@
 #include "runtime/program.hpp"
 #include "support/checks.hpp"
 #include "support/process.hpp"
+#include "support/values.hpp"
 
 namespace mixden {
 namespace {
 
 using detail::Json;
 using test::all_near;
+using test::column;
+using test::inf;
 using test::throws;
 using Values = std::vector<double>;
 
-constexpr double inf = INFINITY;
 constexpr double pi = std::numbers::pi;
 
 Categorical halves() { return Categorical::from_probs({0.5, 0.5}); }
-Tensor column(const Values& values) { return Tensor::per_row(values, {}); }
 
 Values gradient(const Tensor& y, const Tensor& parameter, bool fusion = true) {
   using namespace detail;

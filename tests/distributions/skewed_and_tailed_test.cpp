@@ -5,15 +5,15 @@
 #include "mixden/combinators.hpp"
 #include "mixden/operations.hpp"
 #include "support/checks.hpp"
+#include "support/values.hpp"
 
 namespace mixden {
 namespace {
 
 using test::all_near;
+using test::moments;
 using test::throws;
 using Values = std::vector<double>;
-
-Values moments(const Distribution& scalar) { return {scalar.mean().item(), scalar.variance().item()}; }
 
 TEST(GeneralizedPareto, AgreesWithSciPyForHeavyAndBoundedTails) {
   const GeneralizedPareto heavy(2.0, 0.3);

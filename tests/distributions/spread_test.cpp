@@ -3,16 +3,16 @@
 #include "distributions/impl.hpp"
 #include "mixden/mixden.hpp"
 #include "support/checks.hpp"
+#include "support/values.hpp"
 
 namespace mixden {
 namespace {
 
 using test::all_near;
+using test::moments;
 using Values = std::vector<double>;
 
 constexpr Temperature quarter{.spread = 0.25};
-
-Values moments(const Distribution& scalar) { return {scalar.mean().item(), scalar.variance().item()}; }
 
 TEST(Temperature, ScalesTheVarianceAndKeepsTheCentre) {
   EXPECT_TRUE(all_near(moments(Gamma(3.0, 2.0).tempered(quarter)), {1.5, 0.75 / 4}, 1e-14));

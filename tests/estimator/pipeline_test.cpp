@@ -30,7 +30,7 @@ Table birds(int rows = 300) {
   return Table(columns);
 }
 
-EstimatorOptions quick(EstimatorOptions options = {}) {
+EstimatorOptions brief(EstimatorOptions options = {}) {
   options.targets = {"y"};
   options.hidden = {8};
   options.epochs = options.epochs != 0 ? options.epochs : 3;
@@ -38,7 +38,7 @@ EstimatorOptions quick(EstimatorOptions options = {}) {
 }
 
 Estimator fitted(const EstimatorOptions& options, const Table& table = birds()) {
-  Estimator estimator(quick(options));
+  Estimator estimator(brief(options));
   estimator.fit(table);
   return estimator;
 }
@@ -156,7 +156,7 @@ TEST(Trunk, ScalingComesFromAllRowsThatCountAndNotFromASample) {
   rare[17] = 1e6;
   rare[18] = 1e12;
   weights[18] = 0;
-  Estimator estimator(quick({.epochs = 1, .ensemble = 1, .validation_split = 0, .weight = "w"}));
+  Estimator estimator(brief({.epochs = 1, .ensemble = 1, .validation_split = 0, .weight = "w"}));
   estimator.fit(Table({{"rare", rare}, {"w", weights}, {"y", weights}}), {.memory_bytes = 1});
   EXPECT_EQ(estimator.model().parameter("warps/most").item(), 1e6);
 }
@@ -183,8 +183,8 @@ TEST(Resuming, RefusesCategoriesThatWereRenamed) {
   const auto table = [](const char* label) {
     return Table({{"y", {1, 2, 3, 4}}, {.name = "c", .texts = {"a", label, "a", label}}});
   };
-  Estimator(quick()).fit(table("b"), {.callbacks = {Checkpoint(folder / "run.h5")}});
-  EXPECT_TRUE(throws<FileError>([&] { Estimator(quick()).fit(table("c"), {.resume_from = folder / "run.h5"}); },
+  Estimator(brief()).fit(table("b"), {.callbacks = {Checkpoint(folder / "run.h5")}});
+  EXPECT_TRUE(throws<FileError>([&] { Estimator(brief()).fit(table("c"), {.resume_from = folder / "run.h5"}); },
                                 {"other data", "categories"}));
 }
 
@@ -215,8 +215,8 @@ TEST(Notices, AllGoToTheCallerAndNoneToStandardError) {
   std::map<Notice::Kind, std::string> heard;
   const Notify listen = [&](const Notice& notice) { heard[notice.kind] += notice.text + "\n"; };
   ::testing::internal::CaptureStderr();
-  Estimator(quick({.components = 0})).fit(table, {.progress = true, .notify = listen});
-  cross_validate(quick(), table, {.folds = 2, .progress = true, .notify = listen});
+  Estimator(brief({.components = 0})).fit(table, {.progress = true, .notify = listen});
+  cross_validate(brief(), table, {.folds = 2, .progress = true, .notify = listen});
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
   EXPECT_TRUE(contains(heard[Notice::Kind::info], {"\"mass\": a number", "Trying 4", "epoch 3/3", "Fitting fold"}));
   EXPECT_TRUE(contains(heard[Notice::Kind::note], {"left out \"id\""}));

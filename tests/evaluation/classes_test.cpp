@@ -3,13 +3,12 @@
 
 #include "support/checks.hpp"
 #include "support/models.hpp"
+#include "support/values.hpp"
 
 namespace mixden::test {
 namespace {
 
 using Values = std::vector<double>;
-
-Tensor column(const Values& values) { return Tensor::per_row(values, {}); }
 
 TEST(Classes, ABernoulliHasTheScoresOfTwoClasses) {
   const TargetScores scores =

@@ -8,13 +8,12 @@
 #include "support/files.hpp"
 #include "support/models.hpp"
 #include "support/process.hpp"
+#include "support/values.hpp"
 
 namespace mixden::test {
 namespace {
 
 using Values = std::vector<double>;
-
-Tensor column(const Values& values) { return Tensor::per_row(values, {}); }
 
 Values draws(const Distribution& distribution, std::size_t count) {
   Generator generator{11};

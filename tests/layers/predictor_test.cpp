@@ -62,21 +62,21 @@ std::vector<Model> models() {
       ensemble_of(with_points(heads::mixture(5, heads::negative_binomial())))};
 }
 
-const Forked data(120);
-const Rows x(data.x, 3);
+const Forked forked(120);
+const Rows forked_x(forked.x, 3);
 
 TEST(Predictor, GivesTheSameBitsAsABatch) {
   for (const Model& model : models()) {
     SCOPED_TRACE(model.summary());
-    const Distribution batch = model.predict(x);
+    const Distribution batch = model.predict(forked_x);
     Generator generator{1};
     const Tensor y = batch.sample(generator);
-    const Tensor log_prob = model.log_prob(x, y);
+    const Tensor log_prob = model.log_prob(forked_x, y);
     const Tensor mean = batch.mean();
     const Tensor quantile = batch.quantile(0.9);
     Predictor::Workspace workspace{Predictor(model)};
-    for (std::size_t row = 0; row < x.rows(); ++row) {
-      const Rows one = x.subrows(row, 1);
+    for (std::size_t row = 0; row < forked_x.rows(); ++row) {
+      const Rows one = forked_x.subrows(row, 1);
       ASSERT_EQ(workspace.log_prob(one, Rows(y).subrows(row, 1)), log_prob.at(row));
       ASSERT_EQ(list(workspace.mean(one)), Tensor::per_row(Rows(mean).subrows(row, 1)).values());
       ASSERT_EQ(list(workspace.quantile(one, 0.9)), Tensor::per_row(Rows(quantile).subrows(row, 1)).values());
@@ -86,11 +86,11 @@ TEST(Predictor, GivesTheSameBitsAsABatch) {
 
 TEST(Predictor, DrawsFollowTheDistribution) {
   const Model model = models()[0];
-  const Distribution expected = model.predict(x.subrows(0, 1));
+  const Distribution expected = model.predict(forked_x.subrows(0, 1));
   Predictor::Workspace workspace{Predictor(model)};
   Generator generator{1};
   std::vector<double> draws(20'000);
-  for (double& draw : draws) draw = workspace.sample(x.subrows(0, 1), generator)[0];
+  for (double& draw : draws) draw = workspace.sample(forked_x.subrows(0, 1), generator)[0];
   for (const double level : {0.05, 0.3, 0.5, 0.7, 0.95}) {
     const double bound = expected.quantile(level).item();
     const auto below = static_cast<double>(std::ranges::count_if(draws, [&](double draw) { return draw <= bound; }));
@@ -114,7 +114,7 @@ TEST(Predictor, ParametersLieAsTheLayoutSays) {
 
 double ask_everything(Predictor::Workspace& workspace, std::size_t row) {
   Generator generator{row};
-  const Rows one = x.subrows(row, 1);
+  const Rows one = forked_x.subrows(row, 1);
   return workspace.parameters(one)[0] + workspace.log_prob(one, workspace.sample(one, generator)) +
          workspace.mean(one)[0] + workspace.quantile(one, 0.2)[0];
 }
@@ -125,7 +125,7 @@ TEST(Predictor, AllocatesNothingFromTheFirstCallOn) {
     Predictor::Workspace workspace{Predictor(model)};
     const std::size_t before = allocations();
     ASSERT_GT(before, before_set_up);
-    for (std::size_t row = 0; row < x.rows(); ++row) ask_everything(workspace, row);
+    for (std::size_t row = 0; row < forked_x.rows(); ++row) ask_everything(workspace, row);
     EXPECT_EQ(allocations(), before) << model.summary();
   }
 }
@@ -154,8 +154,8 @@ TEST(Predictor, ServesEightThreadsWhileTheModelTrainsOn) {
   Model model = models()[0];
   const Predictor predictor(model);
   Predictor::Workspace own(predictor);
-  std::vector<double> expected(x.rows());
-  for (std::size_t row = 0; row < x.rows(); ++row) expected[row] = ask_everything(own, row);
+  std::vector<double> expected(forked_x.rows());
+  for (std::size_t row = 0; row < forked_x.rows(); ++row) expected[row] = ask_everything(own, row);
 
   std::array<int, 8> wrong{};
   {
@@ -164,10 +164,10 @@ TEST(Predictor, ServesEightThreadsWhileTheModelTrainsOn) {
       threads[k] = std::jthread([&, k] {
         Predictor::Workspace workspace(predictor);
         for (std::size_t call = k; call < 4000; ++call)
-          wrong[k] += ask_everything(workspace, call % x.rows()) == expected[call % x.rows()] ? 0 : 1;
+          wrong[k] += ask_everything(workspace, call % forked_x.rows()) == expected[call % forked_x.rows()] ? 0 : 1;
       });
     }
-    fit(model, x, Rows(data.y).subrows(0, x.rows()), {.epochs = 50});
+    fit(model, forked_x, Rows(forked.y).subrows(0, forked_x.rows()), {.epochs = 50});
   }
   EXPECT_EQ(wrong, (std::array<int, 8>{}));
 }
@@ -189,7 +189,7 @@ TEST(Predictor, BadRowsAndUnanswerableQueriesAreErrors) {
 TEST(Predictor, TheModeIsTheHighestOfTheBatchsModes) {
   for (const Model& model : models()) {
     SCOPED_TRACE(model.summary());
-    const Rows few = x.subrows(0, 8);
+    const Rows few = forked_x.subrows(0, 8);
     const Tensor expected = model.predict(few).modes().locations;
     Predictor::Workspace workspace{Predictor(model)};
     for (std::size_t row = 0; row < few.rows(); ++row) {
@@ -215,7 +215,7 @@ TEST(Predictor, ModesOfEllipsesAllocateNothing) {
         with_head(heads::mixture(3, heads::independent(2, heads::normal())))}) {
     Predictor::Workspace workspace{Predictor(model)};
     const std::size_t before = allocations();
-    for (std::size_t row = 0; row < x.rows(); ++row) workspace.mode(x.subrows(row, 1));
+    for (std::size_t row = 0; row < forked_x.rows(); ++row) workspace.mode(forked_x.subrows(row, 1));
     EXPECT_EQ(allocations(), before) << model.summary();
   }
 }

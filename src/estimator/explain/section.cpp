@@ -15,7 +15,7 @@ namespace mixden::detail {
 namespace {
 
 constexpr std::size_t most_plotted = 4;
-constexpr std::size_t most_categories = 8;
+constexpr std::size_t most_plotted_categories = 8;
 constexpr std::array class_colours{colours::model, colours::data, std::string_view("#1b9e77"),
                                    std::string_view("#7b3294")};
 using Height = std::function<double(const CurvePoint&)>;
@@ -27,7 +27,7 @@ class Track {
     are_numbers_ =
         std::ranges::count_if(driver.curve, [](const CurvePoint& each) { return !std::isnan(each.value); }) > 2;
     for (const CurvePoint& point : driver.curve) {
-      if (are_numbers_ ? std::isnan(point.value) : points_.size() == most_categories) continue;
+      if (are_numbers_ ? std::isnan(point.value) : points_.size() == most_plotted_categories) continue;
       places_.push_back(are_numbers_ ? point.value : static_cast<double>(points_.size()));
       points_.push_back(&point);
     }
