@@ -24,10 +24,11 @@ def digest(path: Path) -> bytes:
 
 
 def files_read(build: Path) -> dict[Path, list[Path]]:
-    """For each source file, all that the compiler read for it, from Ninja's log."""
-    log = subprocess.check_output(["ninja", "-C", str(build), "-t", "deps"], text=True)
-    lists = [[build / line.strip() for line in block.splitlines()[1:]] for block in log.strip().split("\n\n")]
-    return {paths[0].resolve(): paths for paths in lists if paths}
+    """For each source file, all that the compiler reads for it."""
+    command = ["clang-scan-deps", "--format=experimental-full", f"--compilation-database={build}/compile_commands.json"]
+    units = json.loads(subprocess.check_output(command))["translation-units"]
+    scans = [scan for unit in units for scan in unit["commands"]]
+    return {Path(scan["input-file"]).resolve(): [Path(path) for path in scan["file-deps"]] for scan in scans}
 
 
 def main(build_folder: str, cache_folder: str, *fragments: str) -> int:

@@ -6,7 +6,8 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC mixden mixden_testing mixden_internal Eigen3::Eigen GTest::gtest GTest::gmock HDF5::HDF5 rapidcheck)
 target_compile_definitions(test_support PRIVATE
-  MIXDEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MIXDEN_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  MIXDEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" MIXDEN_BINARY_DIR="${PROJECT_BINARY_DIR}"
+  MIXDEN_EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
 # The work is done in the library, and tests compile in half the time unoptimised.
 target_compile_options(test_support PUBLIC -O0)
 mixden_configure(test_support)

@@ -11,6 +11,9 @@
 namespace mixden::test {
 
 Process::Process(std::vector<std::string> command, const std::string& input) {
+  // After a cross-build, the programs that it made need an emulator.
+  if (!std::string_view(MIXDEN_EMULATOR).empty() && command[0].starts_with(MIXDEN_BINARY_DIR))
+    command.insert(command.begin(), MIXDEN_EMULATOR);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, streams_.write("in", input).c_str(), O_RDONLY, 0);
