@@ -8,7 +8,7 @@ namespace mixden::detail {
 namespace {
 
 /// The components' axis lies before the last `inner` batch axes.
-Distribution choose(const Distribution& distribution, const Tensor& one_hot, int inner) {
+Distribution with_choice(const Distribution& distribution, const Tensor& one_hot, int inner) {
   const DistributionImpl& impl = distribution.impl();
   if (std::ssize(impl.batch_shape()) <= inner) return distribution;
   Spec spec = impl.spec();
@@ -18,7 +18,7 @@ Distribution choose(const Distribution& distribution, const Tensor& one_hot, int
       tensor = sum(where(insert_axes(cast(one_hot, tensor.dtype()), kept), tensor, 0.0), -1 - kept);
   }
   for (std::size_t k = 0; k < spec.parts.size(); ++k)
-    spec.parts[k] = choose(spec.parts[k], one_hot, inner + impl.part_axes(k));
+    spec.parts[k] = with_choice(spec.parts[k], one_hot, inner + impl.part_axes(k));
   return make_distribution(std::move(spec));
 }
 
@@ -32,7 +32,7 @@ bool is_drawn_row_by_row(const Distribution& components) {
 }
 
 Distribution chosen_component(const Distribution& components, const Tensor& one_hot) {
-  return choose(components, one_hot, 0);
+  return with_choice(components, one_hot, 0);
 }
 
 }  // namespace mixden::detail

@@ -63,9 +63,9 @@ Id untimed(hid_t list_class) {
   return list;
 }
 
-class Writer {
+class ArchiveWriter {
  public:
-  explicit Writer(hid_t file) : file_(file) {}
+  explicit ArchiveWriter(hid_t file) : file_(file) {}
 
   void dataset(const std::string& path, const Array& array) {
     group(parent_path(path));
@@ -117,7 +117,7 @@ std::size_t build(Image& image, const std::filesystem::path& path, const Archive
   Id file(H5Fcreate((path / "in memory").c_str(), H5F_ACC_TRUNC, untimed(H5P_FILE_CREATE), access),
           "cannot set up the file");
 
-  Writer writer(file);
+  ArchiveWriter writer(file);
   writer.attribute(version_attribute, array_of({std::int64_t{format_version}}));
   writer.attribute(digest_attribute, array_of({to_hex(digest(text.data, text.bytes))}));
   writer.dataset(structure_dataset, text);

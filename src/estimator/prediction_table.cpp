@@ -210,8 +210,11 @@ class Tabulator {
     std::vector<Column> columns = columns_of(estimator_, calibration_, x, prediction, options_);
     if (observed) columns.push_back({"log_prob", log_prob_of(schema, model, block, x, *observed)});
     carry(columns, block, options_.carry);
-    return {block.rows(), std::move(columns), prediction};
+    return {x.rows(), std::move(columns), prediction};
   }
+
+  /// Whether the call above reads its block's cells.
+  bool needs_cells() const { return options_.log_prob || !options_.carry.empty(); }
 
   detail::Schema schema;
 
@@ -263,7 +266,9 @@ void prediction_table(const Estimator& estimator, TableSource& source, const Pre
   detail::JobQueue<Predictions> queue(take);
   queue.fill([&] {
     tabulate.schema.for_each_block(source, notify, [&](const Table& block, detail::Tally& tally) {
-      queue.add([&tabulate, block, encoded = tabulate.encode(block, tally)] { return tabulate(block, encoded); });
+      queue.add([&tabulate, cells = tabulate.needs_cells() ? block : Table(), encoded = tabulate.encode(block, tally)] {
+        return tabulate(cells, encoded);
+      });
     });
   });
 }
