@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "distributions/combinators/joint.hpp"
 #include "distributions/combinators/mixture.hpp"
@@ -85,7 +86,8 @@ class Drawer {
   std::deque<RowProgram> programs_;
 };
 
-/// What the draws of one coordinate showed, row after row.
+/// The marginal of one coordinate, estimated from its draws in each row. The outline suggests whether it has classes,
+/// whole numbers or any values. It saw only one draw of the earlier coordinates, so the draws have the last word.
 class Column {
  public:
   Column(const Outline::Coordinate& coordinate, const double* first_row, std::size_t rows)
@@ -97,9 +99,12 @@ class Column {
         values_(rows * sampled_points),
         cdf_(rows * sampled_points),
         moments_(rows * 4),
-        shares_(rows * coordinate.classes) {}
+        shares_(rows * coordinate.classes),
+        misfits_(rows) {}
 
   void set(std::size_t row, std::vector<double>& draws, const double* parameters) {
+    misfits_[row] = !std::ranges::all_of(draws, [&](double draw) { return can_hold(draw); });
+    if (misfits_[row]) return;
     PowerSums sums;
     for (const double draw : draws) sums.add(draw);
     std::ranges::copy(sums.estimates(), &moments_[row * 4]);
@@ -114,6 +119,14 @@ class Column {
     }
   }
 
+  /// If some row's draws did not fit, goes from classes to numbers, or from whole numbers to any, and returns true.
+  /// Every row must then be set again.
+  bool generalise() {
+    if (std::ranges::count(misfits_, 1) == 0) return false;
+    if (std::exchange(coordinate_.classes, 0) == 0) measure_ = Measure::mixed;
+    return true;
+  }
+
   Tensor moments(bool per_row) const { return tensor(moments_, 4, per_row); }
 
   Distribution marginal(bool per_row) const {
@@ -124,6 +137,11 @@ class Column {
   }
 
  private:
+  bool can_hold(double draw) const {
+    if (coordinate_.classes > 0) return domains::count.contains(draw) && draw < coordinate_.classes;
+    return measure_ != Measure::masses || draw == std::floor(draw);
+  }
+
   static Tensor tensor(const std::vector<double>& values, int width, bool per_row) {
     return per_row ? Tensor::per_row(Rows(values, width)) : Tensor::shared({width}, values);
   }
@@ -134,6 +152,8 @@ class Column {
   std::vector<double> cdf_;
   std::vector<double> moments_;
   std::vector<double> shares_;
+  /// 1 for each row with a draw that `can_hold` refused. Threads set rows at once, which rules out `vector<bool>`.
+  std::vector<char> misfits_;
 };
 
 SampleMoments moments_from(const Tensor& packed) {
@@ -154,7 +174,7 @@ DrawSummary summarise(const Distribution& distribution) {
     first_row[i].resize(outline.coordinates[i].law->arity());
     columns.emplace_back(outline.coordinates[i], first_row[i].data(), rows);
   }
-  run_jobs(rows, 0, [&](std::size_t row) {
+  const auto summarise_row = [&](std::size_t row) {
     const std::vector<double> draws = drawer(row);
     const std::vector<std::vector<double>> parameters = outline.parameters(row);
     std::vector<double> own(draws.size() / size);
@@ -162,7 +182,12 @@ DrawSummary summarise(const Distribution& distribution) {
       for (std::size_t k = 0; k < own.size(); ++k) own[k] = draws[k * size + i];
       columns[i].set(row, own, parameters[i].data());
     }
-  });
+  };
+  for (bool again = true; again;) {
+    run_jobs(rows, 0, summarise_row);
+    again = false;
+    for (Column& column : columns) again |= column.generalise();
+  }
   DrawSummary summary;
   std::vector<Tensor> moments;
   const bool per_row = has_rows(distribution);

@@ -65,6 +65,18 @@ TEST(FromDraws, CountsClassesAndMassesKeepTheirKind) {
   EXPECT_TRUE(throws([&] { joint.modes(); }, {"point masses"}));
 }
 
+TEST(FromDraws, MassesOffTheWholeNumbersOrBeyondTheClassesStayWhereTheyAre) {
+  // Most draws of the second coordinate are 0, and one in ten is ¼.
+  const JointSequential joint({Bernoulli::from_probs(0.1), [](const auto& x) { return Deterministic(0.25 * x[0]); },
+                               [](const auto& x) {
+                                 return Mixture(Categorical::from_probs({0.5, 0.5}),
+                                                {Deterministic(7.0 + x[0]), Categorical::from_probs({0.5, 0.5})});
+                               }});
+  EXPECT_EQ(joint.marginal(1).quantile({0.5, 0.97}).values(), (Values{0, 0.25}));
+  EXPECT_NEAR(exp(joint.marginal(1).log_prob(0.25)).item(), 0.1, allowed(0.1));
+  EXPECT_NEAR(exp(joint.marginal(2).log_prob(7.0)).item(), 0.45, allowed(0.45));
+}
+
 TEST(FromDraws, AnEstimatedMarginalIsAProperDistribution) {
   const JointSequential joint({Gamma(9.0, 1.0), [](const auto& x) { return Poisson(x[0]); },
                                [](const auto& x) { return Hurdle(Bernoulli::from_probs(0.3), Gamma(x[0], 1.0)); },
