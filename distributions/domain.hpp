@@ -28,11 +28,14 @@ namespace domains {
 inline constexpr Domain number{-INFINITY, INFINITY, true, true, "a number"};
 inline constexpr Domain finite{-INFINITY, INFINITY, false, false, "finite"};
 inline constexpr Domain positive{0, INFINITY, false, false, "positive and finite"};
+inline constexpr Domain positive_or_infinite{0, INFINITY, false, true, "positive"};
 inline constexpr Domain non_negative{0, INFINITY, true, false, "finite and at least 0"};
 inline constexpr Domain count{0, INFINITY, true, false, "a whole number of at least 0", true};
 inline constexpr Domain open_probability{0, 1, false, false, "strictly between 0 and 1"};
 inline constexpr Domain probability{0, 1, true, true, "between 0 and 1"};
 inline constexpr Domain logit{-INFINITY, INFINITY, true, false, "finite or -inf"};
+inline constexpr Domain zero{0, 0, true, true, "0"};
+inline constexpr Domain one{1, 1, true, true, "1"};
 }  // namespace domains
 
 /// Whether the tensor holds values that can be checked now.

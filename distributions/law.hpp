@@ -18,6 +18,8 @@ inline Measure combine(Measure a, Measure b) { return a == b ? a : Measure::mixe
 /// The events Y ≤ x, Y < x, Y > x and Y ≥ x.
 enum class Tail { at_most, below, above, at_least };
 inline bool is_upper(Tail tail) { return tail == Tail::above || tail == Tail::at_least; }
+/// Whether the cut between the event and its complement lies just above x, so that a mass at x is on the lower side.
+inline bool cuts_above(Tail tail) { return tail == Tail::at_most || tail == Tail::above; }
 /// The complementary event.
 inline Tail opposite(Tail tail) { return static_cast<Tail>(static_cast<unsigned>(tail) ^ 2U); }
 /// The same event for −Y and −x.

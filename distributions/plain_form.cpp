@@ -27,7 +27,7 @@ Distribution plain_blocks(const std::vector<Distribution>& blocks) {
 
 /// `shift` and `scale` end in the flattened event.
 Distribution fold(const Distribution& plain, const Tensor& shift, const Tensor& scale) {
-  if (is_known_within(shift, {0, 0, true, true, "0"}) && is_known_within(scale, {1, 1, true, true, "1"})) return plain;
+  if (is_known_within(shift, domains::zero) && is_known_within(scale, domains::one)) return plain;
   const auto shaped = [&](const Tensor& x) { return reshape(x, join(drop_last(x.shape()), plain.event_shape())); };
   Spec spec = plain.impl().spec();
   if (spec.kind == "mixture") {

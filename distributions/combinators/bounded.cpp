@@ -25,8 +25,7 @@ class BoundedImpl final : public DistributionImpl {
     low_ = fill_last(take("low", domains::number, 1), event_shape_);
     high_ = fill_last(take("high", domains::number, 1), event_shape_);
     check_derived(
-        {low_, high_}, [](const auto& x) { return x[1] - x[0]; }, {0, INFINITY, false, true, "positive"},
-        "bounded: high - low");
+        {low_, high_}, [](const auto& x) { return x[1] - x[0]; }, domains::positive_or_infinite, "bounded: high - low");
   }
 
   Likelihood likelihood(const Observation& observation) const override {

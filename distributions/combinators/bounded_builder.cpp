@@ -26,8 +26,7 @@ struct Box {
   }
 
   Distribution in_units(const Distribution& standard) const {
-    const bool is_same =
-        is_known_within(shift, {0, 0, true, true, "0"}) && is_known_within(scale, {1, 1, true, true, "1"});
+    const bool is_same = is_known_within(shift, domains::zero) && is_known_within(scale, domains::one);
     return is_same && (standard.dtype() == float64 || standard.impl().is_discrete(0)) ? standard
                                                                                       : Affine(standard, shift, scale);
   }
@@ -86,7 +85,7 @@ Distribution bounded(const Distribution& base, const Tensor& low, const Tensor& 
                        to_string(event));
     }
   }
-  check_domain(high - low, {0, INFINITY, false, true, "positive"}, "bounded: high - low");
+  check_domain(high - low, domains::positive_or_infinite, "bounded: high - low");
   return within(
       base, {broadcast_to(low, event), broadcast_to(high, event), broadcast_to(0.0, event), broadcast_to(1.0, event)});
 }

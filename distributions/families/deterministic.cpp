@@ -8,7 +8,7 @@ namespace {
 template <class T>
 T point_tail(const T& point, const T& x, Tail tail) {
   using formulas::where;
-  const T reached = tail == Tail::at_most || tail == Tail::above ? point <= x : point < x;
+  const T reached = cuts_above(tail) ? point <= x : point < x;
   return is_upper(tail) ? where(reached, -formulas::inf, 0.0) : where(reached, 0.0, -formulas::inf);
 }
 

@@ -16,8 +16,6 @@ T tail_scale(const T& first, const T& last) {
   return (last - first) / 20.0 + 1e-12 * (1e-12 + abs(first));
 }
 
-bool includes_value(Tail tail) { return tail == Tail::at_most || tail == Tail::above; }
-
 /// The cdf before any rounding.
 struct Polyline {
   std::span<const double> x;
@@ -31,7 +29,7 @@ struct Polyline {
   }
 
   double log_tail(double value, Tail tail) const {
-    const std::size_t k = next(value, includes_value(tail));
+    const std::size_t k = next(value, cuts_above(tail));
     if (k == 0 || k == x.size()) {
       const double outer =
           k == 0 ? log(cdf.front()) - (x.front() - value) / scale() : log1p(-cdf.back()) - (value - x.back()) / scale();
@@ -157,7 +155,7 @@ class SampledImpl final : public DistributionImpl {
 
   Tensor log_tail(const Tensor& value, Tail tail) const override {
     const Tensor y = measure_ == Measure::masses ? last_count(suit(value), tail) + 0.5 : suit(value);
-    const Tensor passed = shares_below(y, includes_value(tail));
+    const Tensor passed = shares_below(y, cuts_above(tail));
     const Tensor rise = ends(cdf_) - starts(cdf_);
     const Tensor total =
         is_upper(tail)

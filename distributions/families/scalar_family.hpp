@@ -236,8 +236,7 @@ class FamilyImpl : public DistributionImpl {
 
   Distribution moved(const Tensor& shift, const Tensor& scale) const override {
     const bool scales = has(Field::scale) || has(Field::rate) || has(Field::log_scale);
-    if (Member::traits.period > 0 ||
-        !(has(Field::location) || (scales && is_known_within(shift, {0, 0, true, true, "0"})))) {
+    if (Member::traits.period > 0 || !(has(Field::location) || (scales && is_known_within(shift, domains::zero)))) {
       return {};
     }
     Spec result{spec().kind};

@@ -80,7 +80,7 @@ Distribution make_truncated_normal(Spec spec) {
   Distribution result = make<FamilyImpl<formulas::TruncatedNormalFamily>>(std::move(spec));
   check_derived(
       {result.parameter("low"), result.parameter("high")}, [](const auto& x) { return x[1] - x[0]; },
-      {0, INFINITY, false, true, "positive"}, "truncated_normal: high - low");
+      domains::positive_or_infinite, "truncated_normal: high - low");
   return result;
 }
 

@@ -25,7 +25,7 @@ struct GammaSum {
 
   T log_tail(const T& x, Tail tail) const {
     T result = log_gamma_sum_tail(count, shape, x / unit, is_upper(tail) ? Side::upper : Side::lower);
-    if (tail == Tail::at_most || tail == Tail::above) return result;
+    if (cuts_above(tail)) return result;
     return where(equal(x, 0.0), is_upper(tail) ? 0 : -inf, result);
   }
 
@@ -120,7 +120,7 @@ class TweedieImpl final : public DistributionImpl {
   }
 
   Distribution moved(const Tensor& shift, const Tensor& scale) const override {
-    if (!is_known_within(shift, {0, 0, true, true, "0"})) return {};
+    if (!is_known_within(shift, domains::zero)) return {};
     const auto like_scale = [&](const Tensor& x) { return cast(x, scale.dtype()); };
     const Tensor power = like_scale(power_);
     return Tweedie(scale * like_scale(mean_), pow(scale, 2.0 - power) * like_scale(dispersion_), power);

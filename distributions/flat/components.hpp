@@ -10,6 +10,12 @@
 
 namespace mixden::detail {
 
+/// A smaller sum of probabilities may have lost terms to underflow.
+inline constexpr double least_sum = 1e-250;
+/// A jump of the cdf that misses a quantile's level by less than this share of the tail counts as reaching it. Rounding
+/// would otherwise decide the quantile at a level that a jump reaches exactly.
+inline constexpr double jump_tolerance = 1e-13;
+
 /// Consecutive components of one family, among the packed parameters of a mixture's law.
 struct Run {
   FlatFamily family;

@@ -10,9 +10,6 @@ namespace {
 
 using enum FlatFamily;
 
-/// A smaller sum may have lost terms to underflow.
-constexpr double least_sum = 1e-250;
-
 std::optional<FlatFamily> family_of(const Law& law) {
   static const std::map<std::string, FlatFamily> families{{"normal", normal},
                                                           {"log_normal", log_normal},
@@ -85,11 +82,10 @@ class FlatLaw final : public MixtureLaw {
   double log_tail(const double* p, double x, Tail tail) const override {
     const Components mixture = components(p);
     if (!mixture.is_flat() || !std::isfinite(x)) return MixtureLaw::log_tail(p, x, tail);
-    const bool x_counts_below = tail == Tail::at_most || tail == Tail::above;
-    const Shares body = mixture.body_at(x_counts_below || !mixture.has_counts() ? x : std::ceil(x) - 1);
+    const Shares body = mixture.body_at(cuts_above(tail) || !mixture.has_counts() ? x : std::ceil(x) - 1);
     const Shares points = mixture.points_at(x);
-    const double below = body.below + points.below + (x_counts_below ? points.at : 0);
-    const double above = body.above + points.above + (x_counts_below ? 0 : points.at);
+    const double below = body.below + points.below + (cuts_above(tail) ? points.at : 0);
+    const double above = body.above + points.above + (cuts_above(tail) ? 0 : points.at);
     const auto [sum, other] = is_upper(tail) ? std::pair(above, below) : std::pair(below, above);
     if (!(sum > least_sum)) return MixtureLaw::log_tail(p, x, tail);
     return other < sum ? std::log1p(-other) : std::log(sum);

@@ -23,10 +23,9 @@ struct Target {
   /// The logarithm of the factor by which the tail is off. It is positive beyond the quantile.
   double gap(const Shares& shares) const { return (is_upper() ? -1 : 1) * std::log(tail_of(shares) / tail()); }
 
-  /// A level that a jump reaches exactly must not be missed through rounding.
+  /// Whether the quantile is at most x, given P(Y ≤ x) and P(Y > x).
   bool is_reached(double at_most, double beyond) const {
-    constexpr double rounding = 1e-13;
-    return is_upper() ? beyond <= above * (1 + rounding) : at_most >= below * (1 - rounding);
+    return is_upper() ? beyond <= above * (1 + jump_tolerance) : at_most >= below * (1 - jump_tolerance);
   }
 };
 
@@ -212,7 +211,7 @@ double search_counts(const Components& mixture, const Target& target, double low
 
 double flat_quantile(const Components& mixture, Level level) {
   const Target whole{std::exp(level.below), std::exp(level.above)};
-  if (!(whole.tail() > 1e-250)) return NAN;
+  if (!(whole.tail() > least_sum)) return NAN;
   if (mixture.has_counts()) {
     if (const double count = walk_counts(mixture, whole); !std::isnan(count)) return count;
   }

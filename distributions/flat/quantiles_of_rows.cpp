@@ -32,8 +32,7 @@ class Inflated : MixtureQuantile<double> {
   }
 
   HWY_INLINE V quantile(Scores& scores, double* scratch) const {
-    // As `flat_quantile` has it: a level that a jump reaches exactly must not be missed through rounding.
-    const V wanted = hn::Mul(level_.tail, hn::NegMulAdd(level_.sign, all(1e-13), all(1)));
+    const V wanted = hn::Mul(level_.tail, hn::NegMulAdd(level_.sign, all(jump_tolerance), all(1)));
     // These are in the mirror image, if the quantile is an upper one.
     V low = all(-INFINITY);
     V high = all(INFINITY);
@@ -57,7 +56,7 @@ class Inflated : MixtureQuantile<double> {
       low = hn::IfThenElse(hn::And(is_new, hn::Lt(before, wanted)), hn::Max(low, value), low);
       high = hn::IfThenElse(hn::AndNot(is_passed, is_new), hn::Min(high, value), high);
     }
-    const Mask is_in_body = hn::And(hn::Gt(rest.tail, all(1e-250)), hn::Lt(rest.tail, hn::Mul(total_, all(0.999))));
+    const Mask is_in_body = hn::And(hn::Gt(rest.tail, all(least_sum)), hn::Lt(rest.tail, hn::Mul(total_, all(0.999))));
     const Mask is_open = hn::And(hn::And(usual, is_in_body), hn::Lt(low, high));
     rest.tail = hn::IfThenElse(is_open, rest.tail, all(NAN));
     const V place = solve(normals_, total_, rest, scores, scratch);
@@ -72,7 +71,7 @@ class Inflated : MixtureQuantile<double> {
   HWY_INLINE V point(int j) const { return hn::Mul(level_.sign, at(points_.offset + j)); }
 
   HWY_INLINE Mask is_usual() const {
-    Mask usual = hn::And(hn::Gt(level_.tail, all(1e-250)), hn::IsFinite(origin_));
+    Mask usual = hn::And(hn::Gt(level_.tail, all(least_sum)), hn::IsFinite(origin_));
     for (int k = 0; k < body_.size; ++k) {
       const V scale = normals_.scale(k);
       usual = hn::And(hn::And(usual, hn::Ge(normals_.weight(k), all(0))), hn::IsFinite(normals_.loc(k)));

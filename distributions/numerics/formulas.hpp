@@ -162,7 +162,7 @@ T log_von_mises_density(const T& concentration, const T& angle) {
 /// The greatest whole number k for which Y ≤ k is the event or its complement.
 template <class T>
 T last_count(const T& x, Tail tail) {
-  return tail == Tail::at_most || tail == Tail::above ? floor(x) : -floor(-x) - 1.0;
+  return cuts_above(tail) ? floor(x) : -floor(-x) - 1.0;
 }
 
 }  // namespace mixden::detail::formulas
