@@ -44,7 +44,7 @@ bool is_checkable(const Tensor& tensor);
 /// Throws ArgumentError, with the place, if a checkable tensor has a value outside the domain.
 void check_domain(const Tensor& tensor, const Domain& domain, std::string_view what);
 
-/// The same for a function of tensors, if all are checkable.
+/// `check_domain` of `derive(tensors)`, if all the tensors are checkable.
 void check_derived(const std::vector<Tensor>& tensors, const std::function<Tensor(const std::vector<Tensor>&)>& derive,
                    const Domain& domain, std::string_view what);
 

@@ -33,7 +33,7 @@ struct Observation {
   Tensor low;
   /// Empty if every coordinate was observed.
   Tensor high{};
-  /// If not, the bounds of a coordinate that was not observed are −∞ and ∞, so no cdf is needed.
+  /// If false, a coordinate that was not observed is missing: its bounds are −∞ and ∞, so no cdf is needed.
   bool censored = false;
 
   bool is_complete() const { return !high.defined(); }
@@ -54,7 +54,7 @@ struct Likelihood {
 
 struct DrawSummary;
 
-/// Where the first query that needs draws leaves what they showed, so that later ones need not draw again.
+/// A cache: the first query that needs draws leaves their summary here, so that later queries need not draw again.
 struct KeptSummary {
   std::mutex mutex;
   std::shared_ptr<const DrawSummary> summary;
@@ -82,7 +82,7 @@ class DistributionImpl {
   void check_all_taken() const;
   KeptSummary& kept_summary() const { return kept_summary_; }
 
-  /// Of a coordinate of the flattened event.
+  /// Whether a coordinate of the flattened event has a density, point masses or both.
   virtual Measure measure(int /*coordinate*/) const { return Measure::density; }
   bool is_discrete(int coordinate) const { return measure(coordinate) == Measure::masses; }
 
@@ -91,15 +91,15 @@ class DistributionImpl {
   /// A traced draw of shape `batch` + event, where the batch shape broadcasts to `batch`.
   virtual Tensor sample(const Shape& batch) const;
 
-  /// If not, `mean`, `variance` and `covariance` are not called, and Monte Carlo takes their place.
+  /// If false, `mean`, `variance` and `covariance` are not called, and Monte Carlo takes their place.
   virtual bool has_exact_moments() const;
-  /// NaN where they do not exist.
+  /// A moment that does not exist is NaN.
   virtual Tensor mean() const;
   virtual Tensor variance() const;
-  /// These are empty if only Monte Carlo can tell.
+  /// The covariance and the entropy are empty if they need Monte Carlo.
   virtual Tensor covariance() const;
   virtual Tensor entropy() const;
-  /// Empty unless there is a closed form.
+  /// KL(this ‖ other), or empty unless there is a closed form.
   virtual Tensor divergence(const DistributionImpl& other) const;
 
   // For scalar events.
@@ -109,18 +109,18 @@ class DistributionImpl {
   virtual Tensor quantile(const Tensor& probability) const;
   virtual Tensor crps(const Tensor& value) const;
 
-  // For other events. The coordinates ascend; those given are not all.
+  // For other events. The coordinates ascend, and a conditional leaves at least one free.
   virtual Distribution marginal(int coordinate) const;
   virtual Distribution marginal_of(const std::vector<int>& coordinates) const;
   virtual Distribution conditional(const std::vector<int>& coordinates, const Tensor& values) const;
 
   virtual Tensor responsibilities(const Tensor& value) const;
 
-  /// The member of this family that shift + scale · Y follows, or nothing. Both end in the event shape, and the
-  /// member gets the scale's element type.
+  /// The member of this family that shift + scale · Y follows, or empty if there is none. The shapes of `shift` and
+  /// `scale` end in the event shape, and the member gets the scale's element type.
   virtual Distribution moved(const Tensor& shift, const Tensor& scale) const;
-  /// A family's statement of its spread: its member about the same centre whose standard deviation is about `factor`
-  /// times this one's, and at least about `floor`. Nothing, if no parameter sets the spread. The factor is a scalar,
+  /// The member of this family with the same centre whose standard deviation is about `factor` times this one's, and
+  /// at least about `floor`. Empty if no parameter sets the spread. The factor is a scalar,
   /// and the floor broadcasts to the value's shape. Widening, the scale floor and `tempered` all rest on this.
   virtual Distribution widened(const Tensor& factor, const Tensor& floor) const;
   /// For a scalar, what the floor of `widened` holds up: the scale, or else the standard deviation. Empty if unknown.

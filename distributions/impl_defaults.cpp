@@ -1,4 +1,4 @@
-// What a kind of distribution gets unless it knows better.
+// The default implementations of DistributionImpl's queries, for kinds that have no closed form of their own.
 #include <algorithm>
 #include <numbers>
 

@@ -5,8 +5,8 @@
 #include "core/json.hpp"
 #include "mixden/distribution.hpp"
 
-// The JSON form of a distribution, with numbers for parameters, as docs/distributions.md describes it. The saved
-// form in saved_form.hpp is another matter: its parameters are positions in a graph.
+// The JSON form of a distribution, with numbers for parameters, as docs/distributions.md describes it. It differs
+// from the form in saved_form.hpp, whose parameters are positions in a graph.
 namespace mixden::detail {
 
 /// A function that gives the form of any row.

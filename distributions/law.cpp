@@ -145,7 +145,7 @@ void Law::add_atoms(const double* p, Interval window, std::vector<Atom>& atoms) 
       peak = std::max(peak, log_mass);
       if (log_mass > -INFINITY) atoms.push_back({k, log_mass});
       if (log_mass > peak - negligible) continue;
-      // A dip is not the end.
+      // A negligible mass may be only a dip between modes, so the sum ends only when the whole tail is negligible.
       if (!(log_tail(p, k, step > 0 ? Tail::above : Tail::below) > peak - negligible / 2)) break;
       if (!(log_mass > -INFINITY) && std::abs(k - start) > most)
         fail<NumericError>("the masses do not add up to the cdf");

@@ -42,7 +42,7 @@ struct Atom {
 /// A scalar distribution as plain float64 functions of its packed parameters `p`, for queries that iterate.
 class Law {
  public:
-  /// `wrapped` is the density, but for an angle repeated in every period.
+  /// Which part of the law `log_prob` gives. `wrapped` is `density`, except that an angle's repeats in every period.
   enum class Part { mass, density, wrapped };
 
   virtual ~Law() = default;
@@ -51,7 +51,7 @@ class Law {
   /// The number of packed parameters.
   virtual int arity() const = 0;
   virtual Measure measure() const = 0;
-  /// The other functions may be called only with parameters that pass.
+  /// Whether the parameters are valid. The other functions may be called only with valid ones.
   virtual bool accepts(const double* p) const = 0;
   virtual Interval support(const double* p) const = 0;
   /// Whether every value is known to be a whole number.
@@ -70,8 +70,8 @@ class Law {
   /// Adds points between which the density is smooth and simple: the ends of the support, and the quantiles of
   /// every component at the levels.
   virtual void add_knots(const double* p, std::span<const Level> levels, std::vector<double>& knots) const;
-  /// Adds the point masses within a window, in any order, but for a negligible rest. The default suits a family of
-  /// counts.
+  /// Adds the point masses within a window, in any order, and may leave out negligible ones. The default suits a family
+  /// of counts.
   virtual void add_atoms(const double* p, Interval window, std::vector<Atom>& atoms) const;
 
   /// The mean of a smooth function.
@@ -84,7 +84,7 @@ using LawPointer = std::shared_ptr<const Law>;
 
 struct PackedLaw {
   LawPointer law;
-  /// In float64, along the last axis.
+  /// The law's `p`, in float64, along the last axis.
   Tensor parameters;
 };
 

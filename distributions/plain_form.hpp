@@ -19,7 +19,7 @@ struct Ellipse {
   Tensor df{};
 };
 
-/// For a distribution in plain form, if it is one.
+/// The ellipse that a distribution in plain form is, or nothing if it is no normal or multivariate t.
 std::optional<Ellipse> ellipse_of(const Distribution& distribution);
 
 }  // namespace mixden::detail

@@ -8,7 +8,7 @@
 // `make_<name>_bijector` and `read_<name>_bijector`.
 // clang-format off
 
-/// Scalar families, which are both.
+/// Scalar families, each of which is both a kind and a law.
 #define MIXDEN_FAMILIES(X)                                                                                        \
   X(bernoulli) X(beta) X(binomial) X(categorical) X(custom) X(deterministic) X(exponential) X(gamma)              \
   X(generalized_pareto) X(gumbel) X(johnson_su) X(laplace) X(log_normal) X(logistic) X(negative_binomial)         \
@@ -44,7 +44,7 @@ using BijectorPointer = std::shared_ptr<const BijectorImpl>;
 MIXDEN_BIJECTORS(MIXDEN_DECLARE)
 #undef MIXDEN_DECLARE
 
-/// These throw DataError for an unknown name.
+/// Each of the functions below throws DataError for an unknown name.
 Distribution make_distribution(Spec spec);
 LawPointer read_law(Words& words);
 /// `spec` is that of the transformed distribution, and gives the sizes of the bijector's parameters.

@@ -24,7 +24,7 @@ Distribution rebuild(const Distribution& distribution, std::vector<Tensor>::cons
   return make_distribution(std::move(spec));
 }
 
-/// The batch shape of `impl` broadcasts to `front` + `middle` + `inner` more axes; `middle` is selected from.
+/// Selects one position of the axes `middle`. The batch shape broadcasts to `front` + `middle` + `inner` more axes.
 Distribution select_middle(const Distribution& distribution, const Shape& front, const Shape& middle, int inner,
                            int position) {
   const DistributionImpl& impl = distribution.impl();

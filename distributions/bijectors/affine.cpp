@@ -5,7 +5,7 @@ namespace {
 
 template <class T>
 struct AffineBijector {
-  // It gives a target its units back, and float32 could not hold a small spread about a large shift.
+  // This bijector restores a target's units, and float32 could not hold a small spread about a large shift.
   static constexpr BijectorTraits traits{.is_straight = true, .is_precise = true};
   static constexpr std::array fields{BijectorField{"shift", domains::finite},
                                      BijectorField{"scale", domains::positive}};

@@ -37,7 +37,7 @@ class BijectorImpl {
   BijectorImpl(std::string name, const BijectorTraits& traits, std::vector<Slot> slots);
   virtual ~BijectorImpl() = default;
 
-  /// In words, such as "exp". `read_bijector` turns it back into the bijector.
+  /// The name as a file holds it, such as "exp" or "spline 8". `read_bijector` turns it back into the bijector.
   const std::string& name() const { return name_; }
   const BijectorTraits& traits() const { return traits_; }
   const std::vector<Slot>& slots() const { return slots_; }
@@ -45,12 +45,12 @@ class BijectorImpl {
   int arity() const { return arity_; }
   Tail tail_of_base(Tail tail) const { return traits_.decreases ? mirrored(tail) : tail; }
 
-  /// The other functions of doubles may be called only with parameters that pass.
+  /// Whether the parameters are valid. The other functions of doubles may be called only with valid ones.
   virtual bool accepts(const double* p) const;
   /// Adds the values of y at which the formula changes.
   virtual void add_knots(const double* /*p*/, std::vector<double>& /*knots*/) const {}
 
-  /// An end of the range, at or beyond an end of the domain.
+  /// Gives y. An x at or beyond an end of the domain gives the matching end of the range.
   template <class T>
   T forward(const T* p, const T& x) const {
     const auto inside = [&] { return apply(Function::forward, p, x); };
@@ -60,8 +60,8 @@ class BijectorImpl {
                                [&] { return formulas::choose<T>(x >= traits_.domain.high, ends.high, inside); });
   }
 
-  /// Infinite beyond the range. With `snap`, the image of a whole number leads back to exactly that number, where a
-  /// mass may lie.
+  /// Gives x, which is infinite for a y beyond the range. With `snap`, the image of a whole number leads back to
+  /// exactly that number, where a mass may lie.
   template <class T>
   T inverse(const T* p, const T& y, bool snap) const {
     using formulas::abs, formulas::floor, formulas::where;

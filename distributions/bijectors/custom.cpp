@@ -122,7 +122,7 @@ void check_agreement(const Definition& definition, const double* p, double share
   }
 }
 
-/// Tries the first member of the bijector, if its parameters are known.
+/// Runs `check_agreement` with the first row and coordinate of the parameters, if they are concrete.
 void try_out(const Definition& definition, const std::vector<Tensor>& parameters, const std::vector<int>& ranks,
              std::string_view subject) {
   std::vector<double> p;

@@ -21,8 +21,7 @@
 //
 //     stretch()           |dy / dx|, which a straight one must have
 //     check(sizes)        static; throws ShapeError unless its parameters may have these numbers of elements
-//     add_knots(knots)    for doubles; adds each y at which the formula changes, for quadrature and the search for
-//     modes
+//     add_knots(knots)    for doubles; adds each y at which the formula changes, for quadrature and modes
 //
 // A tensor cannot branch, so choose among the elements of a vector with `where`. The file ends with
 // MIXDEN_DEFINE_BIJECTOR and the factory that combinators.hpp declares, and registry.hpp lists the name. Gradients,
@@ -31,7 +30,7 @@ namespace mixden::detail {
 
 struct BijectorField {
   const char* name;
-  /// Of each element.
+  /// The values that each element may have.
   Domain domain;
   bool is_vector = false;
 };
@@ -81,7 +80,7 @@ class ScalarBijector final : public BijectorImpl {
     }
   }
 
-  // Braces evaluate from left to right.
+  // A braced list is evaluated from left to right, so the calls of `take` move `p` in order.
   template <class T>
   Formulas<T> member([[maybe_unused]] const T* p) const {
     return [&]<std::size_t... k>(std::index_sequence<k...>) {

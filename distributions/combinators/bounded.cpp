@@ -87,7 +87,7 @@ class BoundedImpl final : public DistributionImpl {
                            {StudentT(suit(base_.df()) + i, centre, width)}});
   }
 
-  /// Hands `value_of` each coordinate's distribution, given the values that it returned for those before.
+  /// Calls `value_of` with each coordinate's distribution in turn, given the values that earlier calls returned.
   void walk(const std::function<Tensor(int, const Distribution&)>& value_of) const {
     const Tensor factor = lower_factor();
     std::vector<Tensor> scores;

@@ -13,7 +13,7 @@
 namespace mixden::detail {
 namespace {
 
-/// low ≤ shift + scale · Y ≤ high. Each ends in the event's shape, and only the shift and scale may have batch axes.
+/// low ≤ shift + scale · Y ≤ high. Each tensor ends in the event's shape, and only shift and scale have batch axes.
 struct Box {
   Tensor low;
   Tensor high;

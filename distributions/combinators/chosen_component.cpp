@@ -24,7 +24,7 @@ Distribution choose(const Distribution& distribution, const Tensor& one_hot, int
 
 }  // namespace
 
-// Other kinds are drawn row by row too, but a saved model's draws from them must stay what they are.
+// Other kinds are drawn row by row too, but listing them here would change the draws that saved models give.
 bool is_drawn_row_by_row(const Distribution& components) {
   const std::string& kind = components.kind();
   return kind == "truncated_normal" || kind == "bounded" || kind == "tweedie" ||

@@ -8,7 +8,7 @@ namespace mixden::detail {
 
 bool is_drawn_row_by_row(const Distribution& components);
 
-/// The entry of the last batch axis at which `one_hot` is 1. Its other axes become batch axes.
+/// The entry of the last batch axis at which `one_hot` is 1. The leading axes of `one_hot` become batch axes.
 Distribution chosen_component(const Distribution& components, const Tensor& one_hot);
 
 }  // namespace mixden::detail

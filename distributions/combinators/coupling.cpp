@@ -7,7 +7,8 @@
 namespace mixden::detail {
 namespace {
 
-/// The text "moved" lists the coordinates that the splines bend, and the argument stands for the others.
+/// See `coupling`. The Spec's text "moved" lists the coordinates that pass through the splines. Its one argument is the
+/// input that stands for the other coordinates, from which the splines' points are computed.
 class CouplingImpl final : public DistributionImpl {
  public:
   explicit CouplingImpl(Spec spec)

@@ -8,7 +8,7 @@ namespace mixden::detail {
 class IndependentImpl : public DistributionImpl {
  public:
   const Distribution& base() const { return base_; }
-  /// The entries along those axes.
+  /// One distribution for each entry of the batch axes that became part of the event.
   std::vector<Distribution> blocks() const;
 
   int part_axes(std::size_t) const override { return axes_; }

@@ -13,7 +13,8 @@
 namespace mixden::detail {
 namespace {
 
-/// A dependent part was traced for one value, so several are taken one at a time.
+/// Joins results of the shape `own` into one of the shape `leading` + `own`. A dependent part was traced for one value,
+/// so a batch of values goes through it one at a time.
 Tensor gather_each(const std::vector<Tensor>& results, const Shape& leading, const Shape& own) {
   return reshape(stack(results, 0), join(leading, own));
 }
@@ -23,7 +24,7 @@ Tensor sum_of(const std::vector<Tensor>& terms) {
   return terms.size() == 1 ? terms[0] : sum(stack(terms));
 }
 
-/// For some parts of a dependent joint, which may not depend on each other.
+/// A joint of some parts of a dependent joint. It drops the arguments if these parts do not depend on one another.
 Distribution joint_of(Spec spec) {
   if (std::ranges::none_of(spec.parts, [&](const Distribution& each) { return depends_on(each, spec.arguments); }))
     spec.arguments.clear();

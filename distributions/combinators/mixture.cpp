@@ -132,7 +132,7 @@ Tensor MixtureImpl::offsets() const {
   return own - insert_axes(average(own, event_rank()), 1, event_rank());
 }
 
-// About the mean, since E[Y²] − E[Y]² would cancel.
+// The components are measured from the mixture's mean, since E[Y²] − E[Y]² would cancel.
 Tensor MixtureImpl::variance() const {
   return average(each(event_shape_, &DistributionImpl::variance) + square(offsets()), event_rank());
 }

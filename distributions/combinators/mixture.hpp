@@ -6,8 +6,8 @@
 
 namespace mixden::detail {
 
-/// The first part is the weights. The components are the other parts or, for one family, lie along the last batch
-/// axis of the second.
+/// The kinds "mixture" and "mixture_same_family". The first part is the weights, and the other parts are the *members*:
+/// one for each component, or for one family a single member with the components along its last batch axis.
 class MixtureImpl final : public DistributionImpl {
  public:
   explicit MixtureImpl(Spec spec);
@@ -31,11 +31,11 @@ class MixtureImpl final : public DistributionImpl {
 
  private:
   std::span<const Distribution> members() const { return std::span(spec().parts).subspan(1); }
-  /// An argument for the members, whose last `rank` axes are not batch axes.
+  /// Gives an argument the components' axis, if the members have one. Its last `rank` axes are not batch axes.
   Tensor lift(const Tensor& argument, int rank) const {
     return same_family_ ? insert_axes(argument, 1, rank) : argument;
   }
-  /// The members' answers, with the components' axis before `tail`. Empty if any is.
+  /// The members' answers, with the components' axis before `tail`. Empty if any answer is empty.
   Tensor join_answers(std::vector<Tensor> answers, const Shape& tail) const;
   Tensor each(const Shape& tail, const std::function<Tensor(const DistributionImpl&)>& ask) const;
   Distribution rebuilt(const Distribution& weights,

@@ -146,7 +146,7 @@ class TransformedImpl final : public DistributionImpl {
     return result;
   }
 
-  // What lies outside would silently be missing from the density.
+  // Probability outside the domain would silently be missing from the density.
   void check_base_lies_in_domain() const {
     if (!base_.has_cdf()) return;
     const Interval domain = traits().domain;
@@ -176,7 +176,7 @@ class TransformedImpl final : public DistributionImpl {
 
 Distribution make_transformed(Spec spec) { return make<TransformedImpl>(std::move(spec)); }
 
-// Units for more targets than the base has are a mistake, not a batch.
+// A shift or scale that enlarges the batch is most likely meant for more targets than the base has, so it is refused.
 Distribution make_affine(Spec spec) {
   Distribution result = make<TransformedImpl>(std::move(spec));
   if (const Shape& own = result.parts()[0].batch_shape(); result.batch_shape() != own) {

@@ -9,7 +9,7 @@ std::function<Distribution(const Distribution&)> transforming(const std::string&
                                                               const std::map<std::string, Tensor>& parameters = {},
                                                               std::map<std::string, std::string> texts = {});
 
-/// The bijector of `transformed`, for the listed coordinates of its flattened event, applied to a base of just those.
+/// Applies the bijector of `transformed` to `base`, which stands for the listed coordinates of its flattened event.
 Distribution transformed_alike(const Distribution& transformed, const Distribution& base,
                                const std::vector<int>& coordinates);
 

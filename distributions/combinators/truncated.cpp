@@ -13,7 +13,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Each level asks the one below for eight tails.
+/// A truncation asks its base for up to eight tails, so the work grows eightfold with each level of nesting.
 constexpr int most_nested = 3;
 
 template <class T>
@@ -110,7 +110,7 @@ bool has_only_positive_values(const Distribution& distribution) {
   return kind == "log_normal" || kind == "gamma" || kind == "exponential" || kind == "weibull" || kind == "beta";
 }
 
-/// For a Poisson or a negative binomial. `log_prob` would also work out the formula for the other counts.
+/// log P(Y = 0), for a Poisson or a negative binomial. `log_prob(0)` would also compute the formula for other counts.
 Tensor log_mass_of_zero(const Distribution& counts) {
   if (counts.kind() == "poisson") return -counts.parameter("rate");
   return -counts.parameter("dispersion") * log1p(counts.parameter("mean") / counts.parameter("dispersion"));
@@ -171,7 +171,7 @@ class TruncatedImpl final : public DistributionImpl {
   }
 
  private:
-  /// Where 0 is likely, the terms of the variance nearly cancel.
+  /// The moments need float64: where 0 is likely, the terms of the variance nearly cancel.
   Distribution base_in_float64() const {
     std::vector<Tensor> tensors = all_tensors(spec().parts[0]);
     for (Tensor& tensor : tensors) tensor = cast(tensor, float64);

@@ -10,7 +10,7 @@ class EllipticalImpl : public DistributionImpl {
   const Tensor& loc() const { return loc_; }
   /// Empty for a normal.
   const Tensor& df() const { return df_; }
-  /// For a normal, the covariance.
+  /// The scatter matrix, which for a normal is the covariance.
   virtual Tensor scatter() const = 0;
 
   Likelihood likelihood(const Observation& observation) const override;
@@ -28,13 +28,13 @@ class EllipticalImpl : public DistributionImpl {
   EllipticalImpl(Spec spec, bool has_df);
 
   struct Distance {
-    /// Mahalanobis's.
+    /// The squared Mahalanobis distance.
     Tensor squared;
     /// Half the log-determinant of the scatter.
     Tensor log_volume;
   };
 
-  /// Over the coordinates that are observed; the residual is 0 in the others. `observed` is empty if all are.
+  /// The distance within the observed coordinates; the residual is 0 in the others. An empty `observed` means all.
   virtual Distance distance(const Tensor& residual, const Tensor& observed) const = 0;
   /// The diagonal of the scatter.
   virtual Tensor squared_scales() const = 0;

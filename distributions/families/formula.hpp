@@ -26,7 +26,8 @@ class Formula {
   double operator()(std::vector<double> values) const;
 
  private:
-  /// Its result is appended to the numbers, which operands refer to by position. The last is the formula's result.
+  /// Each step appends its result to a list that begins with the arguments. Operands are positions in that list, and
+  /// its last entry is the formula's result.
   struct Step {
     /// Empty for a constant, and for a step that stops the gradient.
     std::optional<Map> map;

@@ -16,8 +16,7 @@ class LowRankImpl final : public EllipticalImpl {
     if (scale_.shape().back() != event_size() || take_last(factor_.shape(), 2)[0] != event_size()) {
       fail<ShapeError>(
           "multivariate_normal_low_rank: loc has shape {0}, so scale_diag {1} must end in [{3}], and scale_factor {2} "
-          "in "
-          "[{3}, rank]",
+          "in [{3}, rank]",
           to_string(loc().shape()), to_string(scale_.shape()), to_string(factor_.shape()), event_size());
     }
   }

@@ -25,7 +25,7 @@ struct Operands {
   T* result() const { return argument(values() + dimensions); }
   T* partial(int k) const { return argument(values() + dimensions + 1 + k); }
 
-  // What the derivatives need waits in the lines that they will overwrite.
+  // Intermediate values for the derivatives are kept in the output lines that the derivatives later overwrite.
   T* prior(int k) const { return partial(k); }
   T* term(int k) const { return partial(locs() + (k + 1) * dimensions - 1); }
   T* inverse_scale(int at) const { return partial(scales() + at); }
@@ -213,7 +213,7 @@ class Block : Math<T> {
 };
 
 /// One row of scalars, with the components across the lanes. It takes the steps of `Block::sum_densities`, and so gives
-/// the same bits. Says whether that served.
+/// the same bits. Returns false if the densities are out of range, and the row must be summed in logarithms.
 template <class T>
 HWY_INLINE bool run_one_row(T* const* item, int components) {
   using M = Math<T>;
@@ -248,7 +248,7 @@ HWY_INLINE bool run_one_row(T* const* item, int components) {
   return total > static_cast<T>(1e-20);
 }
 
-/// `Dimensions` is 0 if they are known only at run time.
+/// `Dimensions` is 0 if the number of dimensions is known only at run time.
 template <class T, bool Partials, int Dimensions>
 HWY_FLATTEN void run_items(const Lines& lines, int given_dimensions, T* scratch) {
   constexpr std::size_t lanes = Math<T>::lanes;

@@ -10,7 +10,8 @@ namespace {
 
 constexpr int measures = 3;
 
-/// The scale of the tails. For the range of a normal's draws it is about that of the normal's own tail there.
+/// The scale of the exponential tails, from the range of the draws. For normal draws it roughly matches the normal's
+/// own decay at the ends of that range.
 template <class T>
 T tail_scale(const T& first, const T& last) {
   return (last - first) / 20.0 + 1e-12 * (1e-12 + abs(first));
@@ -23,7 +24,7 @@ struct Polyline {
 
   double scale() const { return tail_scale(x.front(), x.back()); }
 
-  /// The first point beyond the value, or also at it.
+  /// The position of the first point above the value; unless `beyond`, a point at the value counts too.
   std::size_t next(double value, bool beyond) const {
     return (beyond ? std::ranges::upper_bound(x, value) : std::ranges::lower_bound(x, value)) - x.begin();
   }

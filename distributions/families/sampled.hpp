@@ -5,8 +5,8 @@
 #include "distributions/impl.hpp"
 
 // The kind "sampled": a scalar that is known only through draws. Its cdf is linear between points, jumps where two have
-// the same value, and has an exponential tail beyond an end at which it is not yet 0 or 1. With the measure of masses,
-// it is that of a variable which is then rounded to a whole number.
+// the same value, and has an exponential tail beyond an end at which it is not yet 0 or 1. With `Measure::masses`, a
+// variable that has this cdf is rounded to the nearest whole number.
 namespace mixden::detail {
 
 inline constexpr int sampled_points = 64;

@@ -8,7 +8,7 @@ namespace {
 
 struct Point {
   double value;
-  /// In draws: n draws cut the line into n + 1 parts of about equal probability.
+  /// The cdf times n + 1, since n draws cut the line into n + 1 parts of about equal probability.
   double level;
 };
 
@@ -75,7 +75,8 @@ void trace_cdf(std::span<const double> draws, Measure measure, Interval support,
     keep(tail);
     keep(1 - tail);
   }
-  // The rest go to masses, and to the edges of gaps between modes. A density should not follow mere noise.
+  // The remaining points go to masses, and to the edges of gaps between modes. A density gets a higher threshold, so
+  // that it does not follow mere noise.
   while (kept.size() < sampled_points) {
     if (!kept.insert(worst_point(points, kept, measure == Measure::density ? 1.5 : 1e-9)).second) break;
   }

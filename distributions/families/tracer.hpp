@@ -17,7 +17,7 @@ class Tracer {
   /// The key of a parameter in a Spec.
   static std::string key(std::size_t position) { return std::to_string(position); }
   const std::map<std::string, Tensor>& parameters() const { return parameters_; }
-  /// Each parameter's rank, in words.
+  /// The parameters' ranks, separated by spaces.
   const std::string& ranks() const { return ranks_; }
 
   /// `role` is the function's name.

@@ -13,7 +13,7 @@ T log_normal_between(const T& a, const T& b) {
 
 template <class T>
 struct TruncatedNormalFamily {
-  // The support only says that there are `bounds`.
+  // The support here is a placeholder: a finite one makes `whole_log_prob` consult `bounds`.
   static constexpr Traits traits{"truncated_normal", {0, 1}};
   static constexpr std::array fields{location_and_scale[0], location_and_scale[1],
                                      Field{"low", domains::number, Field::location},
@@ -39,7 +39,7 @@ struct TruncatedNormalFamily {
     return minimum(part - log_mass(), 0.0);
   }
 
-  // Tensors have no normal quantile that reaches as far out, so they ask this one.
+  // For doubles only. The normal quantile of tensors does not reach as far into the tails, so tensors ask the law.
   double quantile(const Level& level) const
     requires std::same_as<T, double>
   {

@@ -1,4 +1,4 @@
-// It has both a mass and a density, which scalar_family.hpp does not provide for.
+// The Tweedie family has both a mass and a density, so it cannot be built on scalar_family.hpp.
 #include <algorithm>
 
 #include "distributions/numerics/draws.hpp"

@@ -8,11 +8,11 @@ namespace {
 using enum FlatFamily;
 using Block = std::span<const Component>;
 
-/// For a negative binomial that is not truncated.
+/// log P(Y = 0), for a negative binomial before any truncation.
 double log_mass_of_zero(const Component& own) { return -own.second * std::log1p(own.first / own.second); }
 double success_of(const Component& own) { return own.first / (own.first + own.second); }
 
-/// A count that is passed with a probability below e^−`depth`. The tail is normal near the mean, and geometric far out.
+/// A count that Y exceeds with a probability below e^−`depth`. The tail is normal near the mean, and geometric far out.
 double reach_of(const Component& own, double depth) {
   const double decay_length = 1 + own.first / own.second;
   return 1 + own.first + std::sqrt(2 * depth * own.first * decay_length) + depth * decay_length;
@@ -31,7 +31,7 @@ void evaluate_counts(Block components, double k, Wanted wanted, TailBlock& block
   for (int i = 0; i < block.size; ++i) block.factor[i] /= block.y[i] * (block.a[i] + k);
 }
 
-/// Turns the results for negative binomials into those given that the count is not 0.
+/// Conditions the tails and masses of negative binomials on a count that is not 0.
 void leave_out_zero(Block components, Wanted wanted, TailBlock& block) {
   for (int i = 0; i < block.size; ++i) {
     const double log_zero = log_mass_of_zero(components[i]);
@@ -71,7 +71,7 @@ void evaluate(FlatFamily family, Block components, double x, Wanted wanted, Tail
   }
 }
 
-/// The member whose density is that of `own` times y / mean; for counts, at y − 1.
+/// The member whose density at y is that of `own` times y / mean. For counts, it has that mass at y − 1.
 Component size_biased(FlatFamily family, const Component& own) {
   if (family == log_normal) return {own.weight, own.first + own.second * own.second, own.second};
   if (family == gamma) return {own.weight, own.first + 1, own.second};

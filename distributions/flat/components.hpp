@@ -22,8 +22,8 @@ struct Run {
   /// The position of the first weight, and the number of components.
   int first;
   int size;
-  /// The position of the first parameter, and how many each component has. Of four, the first two are a shift and a
-  /// scale, or the bounds of a truncation.
+  /// The position of the first parameter, and how many each component has. Where it has four, the first two are a
+  /// shift and a scale, or the bounds of a truncation.
   int offset;
   int arity;
 };
@@ -46,28 +46,30 @@ struct Shares {
   double above = 0;
 };
 
-/// One row of a flat mixture. Its *body* is all components but the points. Those of weight 0 are passed over.
-/// Nothing here allocates.
+/// A view of one row of a flat mixture. Its *body* is all components but the point masses, and its *origin* is where
+/// the support of its log-normals and gammas begins. Components of weight 0 are skipped. Nothing here allocates.
 class Components {
  public:
   Components(std::span<const Run> runs, const double* p);
 
   /// False if the log-normals and gammas are scaled or do not share an origin, or a truncation cuts more than 0 off a
-  /// count. The other functions do not hold then.
+  /// count. The other functions must not be called then.
   bool is_flat() const { return !std::isnan(origin_); }
   double origin() const { return origin_; }
   bool has(FlatFamily family) const { return std::ranges::find(runs_, family, &Run::family) != runs_.end(); }
   bool has_counts() const { return has(FlatFamily::count) || has(FlatFamily::positive_count); }
 
-  /// The body about a finite x. For counts, `below` includes the mass at x.
+  /// The body's probability below and above a finite x, and its density or mass at x. For counts, `below` includes the
+  /// mass at x.
   Shares body_at(double x, Wanted wanted = Wanted::tails_and_factor) const;
   Shares points_at(double x) const;
   /// The body's and the points' parts of `Law::excess`.
   double body_excess(double x, Side side) const;
   double points_excess(double x, Side side) const;
 
-  /// Sets `masses` to those of a body of counts at `first`, `first` + 1, …, for up to `most_masses_at_once` of them.
-  /// Components with less than e^−`depth` left are passed over, and a mass below 1e-70 may come out too small.
+  /// Fills `masses`, which holds at most `most_masses_at_once`, with the body's masses at the counts `first`,
+  /// `first` + 1, …. It skips components whose remaining tail is below e^−`depth`, and a mass below 1e-70 may come out
+  /// too small.
   void fill_masses(double first, std::span<double> masses, double depth = 40) const;
   /// About the count beyond which no component has more than e^−`depth` of the whole probability.
   double reach_of_counts(double depth) const;
@@ -82,7 +84,7 @@ class Components {
     }
   }
 
-  /// Calls `visit(weight, value)`. Several points may have one value.
+  /// Calls `visit(weight, value)` for each point mass. Several points may have one value.
   template <class Visit>
   void each_point(const Visit& visit) const {
     for (const Run& run : runs_) {

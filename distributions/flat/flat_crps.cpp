@@ -11,7 +11,7 @@ namespace {
 
 using enum FlatFamily;
 
-/// Beyond this many, `sum_monotone` of the tails is quicker.
+/// Beyond this many masses, `sum_monotone` of the tails is quicker than adding them up.
 constexpr double most_terms = 1U << 17U;
 
 struct Member : Component {
@@ -19,7 +19,7 @@ struct Member : Component {
 };
 using Members = std::span<const Member>;
 
-// Each of these is the weighted sum, over the others Y, of E min(X, Y) for the one X.
+// Each `*_minima` function gives the weighted sum of E min(X, Y), for X = `one` and each Y among `others`.
 
 double normal_minima(const Member& one, Members others, TailBlock& block) {
   TailBlock::Column& scales = block.a;
@@ -54,7 +54,8 @@ double log_normal_minima(const Member& one, Members others, TailBlock& block) {
   return total;
 }
 
-/// Likewise. That chance is a beta's tail, and raising a shape by 1 takes the factor over the shape from it.
+/// As for log-normals, with a beta's tail as the chance. Size-biasing raises a shape by 1, and
+/// Iₓ(a + 1, b) = Iₓ(a, b) − factor / a.
 double gamma_minima(const Member& one, Members others, TailBlock& block) {
   for (int i = 0; i < block.size; ++i) {
     block.a[i] = one.first;
@@ -98,10 +99,10 @@ double minimum_of_densities(const Components& mixture, double weight, double val
   return family == normal ? total : total - weight * weight * (value - mixture.origin());
 }
 
-/// The same for counts, where E min(Y, Y′) is the sum of P(Y > k)².
+/// `minimum_of_densities` for a body of counts, where E min(Y, Y′) is the sum of P(Y > k)².
 double minimum_of_counts(const Components& mixture, double weight, double value) {
   if (!(crps_terms(mixture) < most_terms)) return NAN;
-  // The tails add up to the mean, so what is left of that bounds what is left of their squares.
+  // The tails P(Y > k) add up to the mean. So `rest`, the mean less the tails so far, bounds the squares still to come.
   double rest = 0;
   mixture.each([&](FlatFamily family, const Component& own) { rest += own.weight * mean_of(family, own); });
   double above = weight;

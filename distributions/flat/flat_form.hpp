@@ -19,17 +19,17 @@ struct FlatGroup {
 
 using FlatForm = std::map<FlatFamily, FlatGroup>;
 
-/// A scalar distribution as one flat mixture, with shifts and scales folded in. Empty if it is none, if it has only
+/// A scalar distribution as one flat mixture, with shifts and scales folded in. Empty if it is not flat, if it has only
 /// points, or if it has both counts and densities.
 FlatForm flat_form(const DistributionImpl& distribution, DType dtype = float64);
 
 inline bool is_all_normal(const FlatForm& form) { return form.size() == 1 && form.contains(FlatFamily::normal); }
 
-/// Whether it has gammas or counts. Tensor operations work out their tails and draws one number at a time, so the law
-/// is much the quicker way to those.
+/// Whether the form has gammas or counts. Tensor operations work out their tails and draws one number at a time, so
+/// asking `law_of(form)` is much quicker.
 bool is_slow_as_tensors(const FlatForm& form);
 
-/// The law of a form in float64 that is not empty.
+/// The form's law and parameters. The form must be in float64, and not empty.
 PackedLaw law_of(const FlatForm& form);
 
 }  // namespace mixden::detail

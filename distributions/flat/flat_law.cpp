@@ -41,7 +41,8 @@ void add_thinned(std::vector<Knot> all, std::vector<double>& knots) {
   }
 }
 
-/// NaN if 0 is so likely that drawing again would be slow, and the count lies too far out to step there.
+/// A negative binomial draw, given that it is not 0. Where 0 is unlikely it draws until the count is positive, and
+/// otherwise it walks up the masses until they pass `uniform`. NaN if that walk is too long.
 double draw_positive_count(const Component& own, Generator& generator, double uniform) {
   const auto [weight, mean, dispersion] = own;
   const double odds = std::expm1(dispersion * std::log1p(mean / dispersion));
@@ -59,8 +60,8 @@ double draw_positive_count(const Component& own, Generator& generator, double un
   return NAN;
 }
 
-/// It sums probabilities, not their logarithms. Where those underflow, or a row is not flat after all, it answers as
-/// any mixture does.
+/// The law of a flat mixture, which sums probabilities and not their logarithms. Where a sum underflows, or a row's
+/// parameters are not flat after all, it falls back on MixtureLaw.
 class FlatLaw final : public MixtureLaw {
  public:
   FlatLaw(int size, const std::vector<LawPointer>& laws, std::vector<Run> runs)
@@ -143,7 +144,7 @@ class FlatLaw final : public MixtureLaw {
 
   void add_atoms(const double* p, Interval window, std::vector<Atom>& atoms) const override {
     const Components mixture = components(p);
-    // A window may lie where the masses underflow.
+    // The recurrence serves only the whole line, since a narrower window may lie where the masses underflow.
     const bool can_step = mixture.is_flat() && mixture.has_counts() && window == Interval{-INFINITY, INFINITY};
     const double end = can_step ? mixture.reach_of_counts(50) : INFINITY;
     if (!(end < 1e6)) return MixtureLaw::add_atoms(p, window, atoms);
@@ -151,7 +152,7 @@ class FlatLaw final : public MixtureLaw {
     std::array<double, most_masses_at_once> masses;
     for (int first = 0; first < end; first += most_masses_at_once) {
       const int count = std::min(static_cast<int>(end) + 1 - first, most_masses_at_once);
-      // A component that ended any sooner would leave a step, which could pass for a mode.
+      // At a depth below 170, dropping a component would leave a step in the masses, which could pass for a mode.
       mixture.fill_masses(first, std::span(masses).first(count), 170);
       for (int k = 0; k < count; ++k) {
         if (masses[k] > 1e-70) atoms.push_back({static_cast<double>(first + k), std::log(masses[k])});

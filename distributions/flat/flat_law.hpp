@@ -14,7 +14,7 @@ LawPointer flat_law(int count, const std::vector<LawPointer>& laws);
 /// Nothing unless the law, with these parameters, is a flat mixture.
 std::optional<Components> flat_components(const Law& law, const double* p);
 
-/// Empty unless it is such a law.
+/// The layout of a flat mixture's parameters; empty for any other law.
 std::span<const Run> runs_of(const Law& law);
 
 }  // namespace mixden::detail

@@ -29,8 +29,8 @@ struct Target {
   }
 };
 
-/// Bisects the points, the least first. Gives the ends of the stretch without any that holds the quantile, or twice the
-/// point that is the quantile.
+/// Bisects among the point masses, trying the least first. Gives the two neighbouring points between which the quantile
+/// lies, with ±∞ for a missing one; or, if a point is the quantile, that point as both ends.
 Interval between_points(const Components& mixture, const Target& target) {
   Interval bracket{-INFINITY, INFINITY};
   for (bool is_first = true;; is_first = false) {

@@ -5,8 +5,8 @@
 
 namespace mixden::detail {
 
-/// The quantile of a flat mixture, without allocating. NaN where a tail underflows or the search does not settle, which
-/// `Law::quantile` copes with.
+/// The quantile of a flat mixture, without allocating. NaN if a tail underflows or the search does not settle; the
+/// caller then falls back on `Law::quantile`.
 double flat_quantile(const Components& mixture, Level level);
 
 }  // namespace mixden::detail

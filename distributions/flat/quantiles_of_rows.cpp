@@ -10,7 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace mixden::detail::HWY_NAMESPACE {
 namespace {
 
-/// One vector of rows. Places are values, or their logarithms from the origin, in which the body is made of normals.
+/// One SIMD vector of rows of a mixture with a body and point masses. The body is a mixture of normals in a *place*:
+/// the value itself, or for log-normals log(value − origin).
 class Inflated : MixtureQuantile<double> {
   using Mask = hn::Mask<D>;
 
@@ -33,7 +34,7 @@ class Inflated : MixtureQuantile<double> {
 
   HWY_INLINE V quantile(Scores& scores, double* scratch) const {
     const V wanted = hn::Mul(level_.tail, hn::NegMulAdd(level_.sign, all(jump_tolerance), all(1)));
-    // These are in the mirror image, if the quantile is an upper one.
+    // The point masses on each side of the quantile. For an upper quantile, all values here are negated.
     V low = all(-INFINITY);
     V high = all(INFINITY);
     Level rest = level_;
@@ -70,6 +71,7 @@ class Inflated : MixtureQuantile<double> {
   HWY_INLINE V at(int line) const { return load(lines_[line] + normals_.row); }
   HWY_INLINE V point(int j) const { return hn::Mul(level_.sign, at(points_.offset + j)); }
 
+  /// The rows whose parameters are valid and flat, and whose level is not so extreme that sums would underflow.
   HWY_INLINE Mask is_usual() const {
     Mask usual = hn::And(hn::Gt(level_.tail, all(least_sum)), hn::IsFinite(origin_));
     for (int k = 0; k < body_.size; ++k) {
@@ -107,7 +109,7 @@ class Inflated : MixtureQuantile<double> {
   Normals normals_;
   Level level_;
   V origin_;
-  /// Of the body's weights.
+  /// The sum of the body's weights.
   V total_;
 };
 
@@ -131,7 +133,7 @@ namespace mixden::detail {
 HWY_EXPORT(run_inflated_quantiles);
 
 bool quantiles_of_rows(std::span<const Run> runs, const Lines& item, void* scratch) {
-  // Each point is compared with all others.
+  // Each point is compared with all others, so the time is quadratic in their number.
   constexpr int most_points = 128;
   const Run* body = nullptr;
   Run points{FlatFamily::point, 0, 0, 0, 1};

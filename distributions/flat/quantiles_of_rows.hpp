@@ -5,9 +5,9 @@
 
 namespace mixden::detail {
 
-/// Quantiles of normals or log-normals with point masses, which most tables get, with rows across the lanes. It takes
-/// one item of a law's quantile kernel in float64, and that kernel's scratch. A row that is at all unusual gets NaN,
-/// and is left to the law. Says whether the runs are of that kind; if not, it does nothing.
+/// A quicker way to the quantiles of the commonest mixtures, normals or log-normals with point masses, with rows across
+/// the SIMD lanes. It takes one float64 item of a law's quantile kernel, and that kernel's scratch. An unusual row gets
+/// NaN, and is left to `Law::quantile`. Returns false, and does nothing, if the runs are another kind of mixture.
 bool quantiles_of_rows(std::span<const Run> runs, const Lines& item, void* scratch);
 
 }  // namespace mixden::detail

@@ -13,7 +13,7 @@ namespace {
 constexpr double huge_count = 1e17;
 constexpr double small_mean = 24;
 
-/// Walks up the masses from `first`, that of 0; `ratio(k)` is the mass of k + 1 over that of k.
+/// Draws a count by inverting the cdf. `first` is the mass of 0, and `ratio(k)` is the mass of k + 1 over that of k.
 template <class Ratio>
 double invert(double first, Ratio ratio, Generator& generator) {
   double rest = generator.uniform() - first;

@@ -8,7 +8,7 @@ namespace mixden::detail {
 double draw_gamma(double concentration, Generator& generator);
 double draw_poisson(double rate, Generator& generator);
 double draw_binomial(double trials, double probability, Generator& generator);
-/// About 0.
+/// An angle from −π to π, for a location of 0.
 double draw_von_mises(double concentration, Generator& generator);
 
 }  // namespace mixden::detail

@@ -50,7 +50,7 @@ struct MixtureQuantile : Math<T> {
     return M::keep_nan(a, hn::IfThenElse(hn::Lt(a, all(0)), hn::Sub(all(2), beyond), beyond));
   }
 
-  /// For a vector of rows. Each of their parameters is every `stride`th line.
+  /// The components for one SIMD vector of rows. Successive locations, and successive scales, are `stride` lines apart.
   struct Normals {
     T* const* weights;
     T* const* locs;
@@ -78,7 +78,8 @@ struct MixtureQuantile : Math<T> {
     V tail;
   };
 
-  /// Where the normals, whose weights add up to `total`, leave that tail. `scratch` holds two vectors for each.
+  /// The value beyond which the normals, whose weights add up to `total`, have the probability `level.tail`. `scratch`
+  /// holds two vectors for each normal.
   static HWY_INLINE V solve(const Normals& normals, V total, const Level& level, Scores& scores, T* scratch) {
     const int count = normals.count;
     const V sign = level.sign;
@@ -131,7 +132,7 @@ struct MixtureQuantile : Math<T> {
       high = hn::IfThenElse(short_of, high, x);
       const V length = hn::Div(tail, hn::Mul(density, all(2 * std::numbers::inv_sqrtpi)));
       const V straight = M::chain(gap, length);
-      // Half the second derivative over the first, times the step. Where that is large, it is no guide.
+      // Half the second derivative over the first, times the step. Where this is large, Newton's step is safer.
       const V bend = hn::NegMulAdd(gap, all(0.5), hn::Mul(straight, hn::Div(rise, density)));
       const auto is_near = hn::Lt(hn::Abs(bend), all(0.5));
       const V step = hn::IfThenElse(is_near, hn::Div(straight, hn::Sub(all(1), bend)), straight);

@@ -131,7 +131,8 @@ double log_beta_tail(double a, double b, double x, double y) {
       const double root = sqrt(-2 * (a * log1pmx(-gap / a) + b * log1pmx(gap / b)));
       return log_normal_cdf(saddlepoint(std::copysign(root, -gap), 1 / (1 / a + 1 / b), a / (a + b), b / (a + b)));
     }
-    // For whole shapes Boost sums a binomial, whose powers lose a + b roundings. The next double takes another way.
+    // For whole shapes Boost sums a binomial, whose powers lose a + b roundings. Moving one shape to the next double
+    // avoids that sum.
     if (a + b > 1e4 && a == floor(a) && b == floor(b)) {
       double& smaller = a < b ? a : b;
       smaller = std::nextafter(smaller, inf);

@@ -30,7 +30,7 @@ constexpr Special gamma_tail{side == Side::lower ? "log_gamma_p" : "log_gamma_q"
                                result[1] = side == Side::lower ? slope : -slope;
                              }};
 
-// x and y say the same; the smaller has more digits, and takes the derivative.
+// Since y = 1 − x, only one of the two gets the derivative: the smaller, which has more digits.
 constexpr Special beta_tail{
     "log_beta_tail", 2, 4, [](const Arguments& x) { return formulas::log_beta_tail(x[0], x[1], x[2], x[3]); },
     [](const Arguments& arguments, double value, Arguments& result) {
@@ -46,7 +46,7 @@ constexpr Special von_mises_tail{"log_von_mises_tail", 1, 2,
                                    result[1] = std::exp(formulas::log_von_mises_density(x[0], x[1]) - value);
                                  }};
 
-// Differences serve for the point too, so it counts as a shape.
+// The derivative by the point also comes from central differences, so the point counts as a third shape.
 constexpr Special gamma_sum_density{
     "log_gamma_sum_density", 3, 3, [](const Arguments& x) { return formulas::log_gamma_sum_density(x[0], x[1], x[2]); },
     [](const Arguments&, double, Arguments&) {}};
@@ -85,7 +85,7 @@ class SpecialKernel final : public Kernel {
   }
 
  private:
-  /// Those by a shape parameter have no closed form. Central differences in float64 give about nine digits.
+  /// Derivatives by a shape parameter have no closed form. Central differences in float64 give about nine digits.
   Arguments derivatives(const Arguments& x, double value) const {
     Arguments result{};
     if (value == 0 || std::isinf(value)) return result;

@@ -37,7 +37,7 @@ HWY_INLINE void store_tails(TailBlock& block, int first, V tail, Mask is_lower) 
   M::store(hn::IfThenElse(is_lower, other, tail), &block.upper[first]);
 }
 
-// These two are long, and are called from several places.
+// `stirling` and `deviance` are long and have several callers, so they are not inlined.
 HWY_NOINLINE V stirling(V x) { return M::stirling(x); }
 
 /// As `formulas::deviance`.
@@ -78,7 +78,7 @@ struct GammaTerms {
   }
 };
 
-/// Those of `beta_fraction` in special.cpp.
+/// The terms of `beta_fraction` in special.cpp.
 struct BetaTerms {
   V p;
   V q;

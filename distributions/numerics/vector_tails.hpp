@@ -19,7 +19,7 @@ struct TailBlock {
   Column lower, upper, factor;
 };
 
-/// The tails take most of the time.
+/// Which results to compute. The tails take most of the time, so a density asks for the factor alone.
 enum class Wanted { factor, tails_and_factor };
 
 /// The standard normal at x. The factor is its density.

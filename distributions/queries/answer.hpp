@@ -19,7 +19,7 @@ bool has_rows(const Distribution& distribution);
 
 /// The distribution with its concrete rows deferred, so that what is asked of it can go to `compute`.
 Distribution defer(const Distribution& distribution);
-/// The reverse: computes whatever depends on deferred rows.
+/// The reverse of `defer`: computes whatever depends on deferred rows.
 Distribution settle(const Distribution& distribution);
 /// Constants that hold the tensors' present values.
 std::vector<Tensor> settle(std::vector<Tensor> tensors);

@@ -15,7 +15,8 @@ using Vector = std::vector<double>;
 
 double dot(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
-/// An ascent by BFGS within a box. It names a point to try and is told the result, so that many can share one call.
+/// An ascent by BFGS within a box. It offers a `trial` point, and `tell` gives it the log-density and gradient there,
+/// so that one run of the program can serve many climbers.
 class Climber {
  public:
   /// `units` has the spread of each coordinate.
@@ -46,7 +47,7 @@ class Climber {
       stride_ /= 4;
     }
     if (aim()) return;
-    // What it has learnt of the curvature may mislead at a kink or a bound, so it stops only after a plain step fails.
+    // The estimate of the curvature may mislead at a kink or a bound, so the climb ends only after a plain step fails.
     is_done_ = !(top_.log_prob > height_when_stuck_ + 1e-6);
     height_when_stuck_ = top_.log_prob;
     forget();
@@ -140,7 +141,7 @@ class Search {
       for (std::size_t k = 0; k < draws; ++k) sums.add(drawn[0][k * size_ + i]);
       units[i] = std::sqrt(sums.estimates()[1]);
     }
-    // A few start from the highest draws, and the rest from any, so that lower peaks are found too.
+    // Four climbers start from the highest draws, and the rest from arbitrary ones, so that lower peaks are found too.
     std::vector<int> order = iota(draws);
     const auto depth = [&](int k) { return std::isnan(drawn[1][k]) ? INFINITY : -drawn[1][k]; };
     std::ranges::partial_sort(order, order.begin() + 4, {}, depth);

@@ -16,7 +16,7 @@ using Part = Law::Part;
 
 constexpr double tolerated_error = 1e-5;
 
-/// Over `range`, whose ends may be infinite.
+/// Integrates over `range`, whose ends may be infinite.
 double integrate_over(const Integrand& function, Interval range, std::vector<double> knots) {
   // Quantiles of a very heavy tail lie where squares overflow; the tail's own rule takes over from there.
   std::erase_if(knots, [&](double x) { return !(x >= range.low && x <= range.high && std::abs(x) < 1e60); });
@@ -73,7 +73,7 @@ double expectation(const Law& law, const double* p, const std::function<double(d
   return total + integrate_over(weighted, law.support(p), knots);
 }
 
-// About the median, so that a distant centre costs no digits.
+// Values are measured from the median, so that a distant centre costs no digits.
 double mean_of(const Law& law, const double* p) {
   const double median = law.quantile(p, level_of(0.5));
   return median + law.average(p, [=](double x) { return x - median; });

@@ -30,7 +30,8 @@ Distribution uncoupled(const Distribution& distribution) {
   return make_distribution(std::move(spec));
 }
 
-/// What is known of each coordinate before any is drawn.
+/// The law of each coordinate, given one draw of the coordinates that it depends on. That law suggests the marginal's
+/// measure and support.
 class Outline {
  public:
   explicit Outline(const Distribution& deferred) {
@@ -40,7 +41,7 @@ class Outline {
       Distribution family = free.marginal(i);
       const PackedLaw packed = family.impl().law();
       parameters.push_back(packed.parameters);
-      // A mixture's first part is its weights.
+      // The innermost family. The last part is taken, since a mixture's first part is its weights.
       while (!family.parts().empty()) family = Distribution(family.parts().back());
       const auto* classes = dynamic_cast<const CategoricalImpl*>(&family.impl());
       const bool has_classes = classes && packed.law->name().find("transformed") == std::string::npos;
@@ -203,7 +204,7 @@ std::shared_ptr<const DrawSummary> summary_of(const Distribution& distribution) 
   KeptSummary& kept = distribution.impl().kept_summary();
   if (const std::lock_guard lock(kept.mutex); kept.summary) return kept.summary;
   auto summary = std::make_shared<const DrawSummary>(summarise(distribution));
-  // A distribution of trainable parameters may be another at the next query.
+  // Trainable parameters may change before the next query, so only a summary of constants is kept.
   if (std::ranges::all_of(free_tensors(distribution), is_checkable)) {
     const std::lock_guard lock(kept.mutex);
     kept.summary = summary;
@@ -291,7 +292,7 @@ std::optional<SampleMoments> drawn_moments(const Distribution& distribution) {
 }  // namespace mixden::detail
 
 bool mixden::is_answered_from_draws(const Distribution& distribution) {
-  // This settles the usual kinds without a look at each coordinate.
+  // Exact moments rule out dependent coordinates, which spares the usual kinds the loop below.
   if (distribution.impl().has_exact_moments()) return false;
   return std::ranges::any_of(detail::iota(distribution.impl().event_size()),
                              [&](int i) { return detail::needs_draws(distribution, i); });

@@ -16,15 +16,15 @@ struct DrawSummary {
   SampleMoments moments;
 };
 
-/// How those draws are made: `count` of each sample, whose position is the key of its noise. An ensemble's members each
-/// give an equal share, so that no draw is made and dropped.
+/// How a summary's draws are made: each traced sample is drawn `count` times, with its position as the key of its
+/// noise. An ensemble has one sample for each member, so that no draw is made and dropped.
 struct DrawPlan {
   std::vector<Tensor> samples;
   std::size_t count;
 };
 
 DrawPlan draw_plan(const Distribution& traced);
-/// Whether its moments too come from those draws, and not from the many more of `sample_moments`.
+/// Whether draws are so slow that the moments come from the summary too, and not from `sample_moments`.
 bool is_dear_to_draw(const Distribution& distribution);
 
 /// Whether the marginal of a coordinate of the flattened event has no closed form.
@@ -32,7 +32,7 @@ bool needs_draws(const Distribution& distribution, int coordinate);
 /// Whether some coordinate needs draws, and they can be made: the distribution is concrete, and has no batch shape.
 bool uses_draws(const Distribution& distribution);
 
-// These take a distribution that `uses_draws`.
+// The next three functions need a distribution that `uses_draws`.
 
 Distribution drawn_marginal(const Distribution& distribution, int coordinate);
 /// A distribution of the same shape whose coordinates are independent, each with its drawn marginal.
@@ -40,7 +40,8 @@ Distribution drawn_marginals(const Distribution& distribution);
 /// For each row, the support of each coordinate.
 std::vector<std::vector<Interval>> supports_of(const Distribution& distribution);
 
-/// The marginal that a query about all coordinates uses. If one needs draws they all take them, which is quicker.
+/// The marginal that a query about all coordinates uses. If any coordinate needs draws, all get their drawn marginals,
+/// which is quicker.
 Distribution marginal_as_scored(const Distribution& distribution, int coordinate);
 
 /// The moments of a drawn marginal, or of a distribution whose draws are too dear for `sample_moments`; else nothing.

@@ -67,7 +67,7 @@ void Hills::read(const double* p) {
   }
 }
 
-/// A little off the centre, which by symmetry could be a saddle.
+/// Starts a little off the hill's centre, which by symmetry could be a saddle of the mixture.
 void Hills::start_from(const Hill& hill) {
   for (std::size_t i = 0; i < size_; ++i)
     point_[i] = hill.centre[i] + 1e-3 * std::cos(i) / std::sqrt(hill.precision[i * size_ + i]);
@@ -127,7 +127,8 @@ void Hills::highest_mode(const double* p, double* mode) {
   const std::span hills(hills_.data(), count_);
   std::fill_n(mode, size_, NAN);
   if (hills.empty()) return;
-  // The highest mode is above every peak, so the component that gives the most of it has at least this one.
+  // The highest mode is at least as high as the highest peak, and some component gives at least 1 / count of its
+  // density. So a climb from a lower peak than `least` is not needed.
   const double least = std::ranges::max_element(hills, {}, &Hill::log_peak)->log_peak - std::log(count_);
   double best = -INFINITY;
   for (const Hill& hill : hills) {

@@ -14,7 +14,7 @@ class Hills {
  public:
   Hills(std::size_t components, std::size_t size);
 
-  /// Ranked.
+  /// The modes, the highest first.
   std::vector<Mode> modes(const double* p);
   /// Allocates nothing, and takes a bounded number of steps.
   void highest_mode(const double* p, double* mode);
@@ -38,12 +38,12 @@ class Hills {
 
   std::size_t size_;
   std::vector<Hill> hills_;
-  /// How many of them have a weight.
+  /// The first `count_` hills are in use: those whose weight is not 0.
   std::size_t count_ = 0;
   std::vector<double> point_;
-  /// Of the point before the last step.
+  /// The mixture's log-density at the point before the last step.
   double log_height_ = 0;
-  /// The weighted precision there.
+  /// The components' weighted precision at that point.
   std::vector<double> metric_;
   std::vector<double> matrix_;
   std::vector<double> slope_;

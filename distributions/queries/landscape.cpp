@@ -106,7 +106,7 @@ class Landscape {
     return {x, height};
   }
 
-  /// With them on the grid, the density is monotone in each cell.
+  /// Adds the exact peaks and valleys to the grid, so that the density is monotone in each cell.
   void add_turning_points() {
     std::vector<Point> exact;
     const std::vector<std::size_t> turns = turning_points(points_);
@@ -169,7 +169,8 @@ class Landscape {
     return best;
   }
 
-  /// Heights alone place a smooth peak to half the digits. The middle of a cap just below it has nearly all.
+  /// Locates a peak. Comparing heights gives only half the digits of a smooth peak's place. The midpoint of the stretch
+  /// whose heights tie with the top gives nearly all.
   Point summit(std::size_t i) const {
     const Point top = extremum(i, 1);
     if (!std::isfinite(top.height)) return top;

@@ -4,7 +4,7 @@
 
 #include "distributions/law.hpp"
 
-// The peaks and the high ground of a scalar law.
+// The modes and the highest-density regions of a scalar law.
 namespace mixden::detail {
 
 struct Mode {
@@ -14,7 +14,7 @@ struct Mode {
   int masses = 0;
 };
 
-/// Puts the highest first.
+/// Sorts the modes, the highest first. Point masses rank above peaks of a density.
 void rank(std::vector<Mode>& modes);
 
 /// All local maxima, ranked.
@@ -22,7 +22,7 @@ std::vector<Mode> modes_of(const Law& law, const double* p);
 
 std::vector<Interval> highest_density_region_of(const Law& law, const double* p, double mass);
 
-/// The mass of the smallest such region that reaches `x`, not counting point masses as high as its own.
+/// The probability of all values whose density, or mass, is greater than that at `x`.
 double probability_of_denser(const Law& law, const double* p, double x);
 
 }  // namespace mixden::detail

@@ -56,7 +56,7 @@ const LawQuery* find_query(std::string_view name) {
   return found == law_queries.end() ? nullptr : found;
 }
 
-/// Works row by row, in float64.
+/// A kernel that calls `answer` for one row at a time, in float64.
 class RowKernel : public Kernel {
  public:
   bool is_differentiable() const final { return false; }
@@ -82,7 +82,7 @@ class RowKernel : public Kernel {
 
  private:
   virtual double answer(const double* arguments) const = 0;
-  /// Says whether it has answered an item's rows together, with NaN for those that it leaves to `answer`.
+  /// May answer an item's rows together, with NaN for those that it leaves to `answer`. Returns whether it did.
   virtual bool answer_most(const Lines& /*item*/, void* /*scratch*/) const { return false; }
 };
 

@@ -17,8 +17,8 @@ ModeSearch mode_search(const Distribution& distribution, int count);
 
 struct HighestModeSearch {
   Tensor parameters;
-  /// Writes NaN if there is no mode. It holds its working memory, so each thread needs a copy. It allocates only where
-  /// a part is no mixture of ellipses.
+  /// Writes NaN if there is no mode. The function holds its working memory, so each thread needs a copy. It does not
+  /// allocate if every independent block is a mixture of normals or multivariate t's.
   std::function<void(const double* parameters, double* mode)> run;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 using Arguments = const std::vector<Tensor>&;
 
-/// Empty if it takes Monte Carlo.
+/// A moment of the shape batch + `own`, or empty if it needs Monte Carlo.
 Tensor exact(const Distribution& distribution, std::string_view what, const Shape& own,
              const std::function<Tensor(const DistributionImpl&)>& moment) {
   if (!distribution.impl().has_exact_moments()) return {};

@@ -15,7 +15,7 @@ namespace {
 
 using Arguments = const std::vector<Tensor>&;
 
-/// The shape of the result.
+/// Throws ShapeError unless the value suits the distribution. Returns the batch shape of a query's result.
 Shape check_shape(const Distribution& distribution, const Tensor& value, std::string_view query) {
   const Shape& event = distribution.event_shape();
   if (value.shape().size() < event.size() || take_last(value.shape(), event.size()) != event) {
@@ -31,7 +31,7 @@ Shape check_value(const Distribution& distribution, const Tensor& value, std::st
   return check_shape(distribution, value, query);
 }
 
-/// For `Tail::at_most` and `Tail::above`. It may take a quicker way that has no gradient.
+/// `log_tail` for `Tail::at_most` or `Tail::above` where no gradient is needed, so that a flat mixture's law can serve.
 Tensor log_tail_of_constants(const Distribution& distribution, const Tensor& value, Tail tail) {
   const FlatForm form = distribution.parts().empty() ? FlatForm() : flat_form(distribution.impl());
   if (!is_slow_as_tensors(form)) return distribution.impl().log_tail(value, tail);

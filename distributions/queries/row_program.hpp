@@ -6,8 +6,8 @@
 
 namespace mixden::detail {
 
-/// Computes tensors of deferred rows many times for one of those rows: once for each draw, or for each of many points.
-/// What it gives for a row does not depend on the others. Any number of threads may call it at once.
+/// Runs a graph over deferred rows many times for a single row: once for each draw, or for each of many points. A row's
+/// results do not depend on the other rows. Any number of threads may call it at once.
 class RowProgram {
  public:
   /// `point` is empty, or an input that the outputs depend on besides the rows and noise.

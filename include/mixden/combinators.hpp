@@ -32,13 +32,15 @@ class Mixture final : public Distribution {
   Mixture(const Categorical& weights, const std::vector<Distribution>& components);
 };
 
-/// 0 where `zero` gives 1, and otherwise a draw from the scalar `base`, which may be 0 too.
+/// 0 with the probability of `zero`, and otherwise a draw from the scalar `base`, which may be 0 too.
 class ZeroInflated final : public Distribution {
  public:
   ZeroInflated(const Bernoulli& zero, const Distribution& base);
 };
 
-/// 0 where `zero` gives 1, and otherwise a positive draw from `base`: for counts, one of at least 1.
+/// 0 with the probability of `zero`, and otherwise a draw from the scalar `base`, given that it is at least 1 if the
+/// base is discrete, or else at least 0. So a base that has both a density and a mass at 0, such as a Tweedie, keeps
+/// that mass.
 class Hurdle final : public Distribution {
  public:
   Hurdle(const Bernoulli& zero, const Distribution& base);
@@ -75,11 +77,12 @@ class Bijector {
   static Bijector softplus();
   static Bijector sigmoid();
   static Bijector tanh();
-  /// The monotone rational-quadratic spline (Durkan and others, 2019) through the points (x, y), with these slopes
-  /// there, and straight beyond them. Each has the points along its last axis: at least two, ascending.
+  /// The monotone rational-quadratic spline (Durkan and others, 2019) through the points (x, y), with positive `slopes`
+  /// at the points and straight lines beyond the ends. Each tensor lists two or more points along its last axis, and
+  /// both `x` and `y` ascend.
   static Bijector spline(const Tensor& x, const Tensor& y, const Tensor& slopes);
-  /// One of your own, with any number of parameters. Throws ArgumentError if the definition is incomplete, if the
-  /// parameters do not suit it, or if they are concrete and show that its functions disagree.
+  /// A bijector of your own, with any number of parameters. Throws ArgumentError if the definition is incomplete, if
+  /// the parameters do not suit it, or if its functions disagree with one another at concrete parameters.
   static Bijector custom(const CustomBijector& definition, const std::vector<Tensor>& parameters = {});
 
   /// This function, and then `next` of its result.
@@ -166,7 +169,8 @@ class JointNamed final : public Distribution {
 
   explicit JointNamed(const std::vector<Part>& parts);
   explicit JointNamed(std::initializer_list<Part> parts) : JointNamed(std::vector<Part>(parts)) {}
-  /// Gives the names back to a named joint that a model predicted. Throws ArgumentError for any other.
+  /// Recovers a JointNamed from a plain Distribution, such as a model's prediction. Throws ArgumentError if `joint` was
+  /// not made as a JointNamed.
   static JointNamed from(const Distribution& joint);
 
   std::vector<std::string> names() const;
@@ -184,13 +188,13 @@ class Blockwise final : public Distribution {
   explicit Blockwise(std::initializer_list<Distribution> blocks);
   explicit Blockwise(const Distribution& joint);
 
-  /// Joins only the blocks' events, and keeps their batch axes, which broadcast. So it can be the components of a
-  /// MixtureSameFamily.
+  /// Joins only the blocks' events, and keeps their batch axes, which broadcast. So the result can serve as the
+  /// components of a MixtureSameFamily.
   static Distribution batched(const std::vector<Distribution>& blocks);
 };
 
-/// Whether the marginals, quantiles, CRPS and modes of a distribution are estimated from draws, since some coordinate
-/// depends on others in no closed form.
+/// Whether the marginals, quantiles, CRPS and modes of a distribution are estimated from draws, because some
+/// coordinate's marginal has no closed form. That is so for dependent joints, flows and bounded multivariate normals.
 bool is_answered_from_draws(const Distribution& distribution);
 
 }  // namespace mixden

@@ -22,16 +22,16 @@ struct CustomFamily {
   using Function = std::function<Tensor(const Tensor& value, const TensorList& parameters)>;
 
   std::string name;
-  /// Enough to train, mix and save.
+  /// The log-density or log-mass. A family needs no other function to be trained, mixed and saved.
   Function log_prob;
-  /// For scalars. With it the family also draws samples and answers every other query, numerically.
+  /// Optional, and only for scalars. With a cdf the family also draws and answers every other query, numerically.
   Function cdf{};
-  /// Of each coordinate. The functions need to be right only inside it.
+  /// The values that each coordinate can take. The functions need to be right only inside the support.
   Interval support{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
   /// Whether values are whole numbers, and `log_prob` gives masses.
   bool discrete = false;
   Shape event_shape{};
-  /// How many last axes of each parameter belong to one member; the others are batch axes. Empty means none.
+  /// How many last axes of each parameter belong to one member; the others are batch axes. Empty means 0 for all.
   std::vector<int> parameter_ranks{};
 };
 
@@ -54,8 +54,8 @@ class Custom final : public Distribution {
 /// and before those batch axes; both broadcast. So a scalar serves all coordinates alike, and a network's outputs can
 /// give each row, component and coordinate a bijector of its own.
 ///
-/// With concrete parameters, `Bijector::custom` tries the functions against one another at a few points. It cannot with
-/// traced ones, so put a concrete member through `testing::check_conformance` before you train.
+/// With concrete parameters, `Bijector::custom` checks the functions against one another at a few points. Traced
+/// parameters have no values to check, so put a concrete member through `testing::check_conformance` before you train.
 ///
 ///     const md::CustomBijector power{
 ///         .name = "power",
@@ -71,11 +71,11 @@ struct CustomBijector {
 
   /// For error messages.
   std::string name;
-  /// y, of x.
+  /// Gives y from x.
   Function forward;
-  /// x, of y.
+  /// Gives x from y.
   Function inverse;
-  /// log |dx / dy|, of y.
+  /// Gives log |dx / dy| from y.
   Function inverse_log_det_jacobian;
   /// The values of x. A concrete base that has probability outside them is an ArgumentError.
   Interval domain{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
@@ -83,7 +83,7 @@ struct CustomBijector {
   Interval range{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
   /// Whether y falls as x rises, whatever the parameters.
   bool decreasing = false;
-  /// How many last axes of each parameter belong to one coordinate, such as 1 for a vector. Empty means none.
+  /// How many last axes of each parameter belong to one coordinate, such as 1 for a vector. Empty means 0 for all.
   std::vector<int> parameter_ranks{};
 };
 

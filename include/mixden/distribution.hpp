@@ -36,7 +36,7 @@ struct Modes {
   Tensor log_prob;
 };
 
-/// Both ends belong to it.
+/// The closed interval from `low` to `high`.
 struct Interval {
   double low;
   double high;
@@ -44,7 +44,7 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
-/// An interval for each row and coordinate. Both ends belong to it.
+/// A closed interval for each row and coordinate.
 struct Bounds {
   Tensor low;
   Tensor high;
@@ -53,7 +53,7 @@ struct Bounds {
 /// A tail of a distribution.
 enum class Side { lower, upper };
 
-/// Below 1, draws keep closer to the likeliest values.
+/// The settings of `Distribution::tempered`. Values below 1 keep draws closer to the likeliest values.
 struct Temperature {
   /// Divides the logits of mixtures and categorical distributions, but not of Bernoulli or binomial ones.
   double weights = 1;
@@ -94,7 +94,7 @@ class Distribution {
   Distribution() = default;
 
   bool defined() const { return impl_ != nullptr; }
-  /// Such as "normal" or "mixture_same_family".
+  /// The name of the family or combinator, such as "normal" or "mixture_same_family".
   const std::string& kind() const;
   const Shape& batch_shape() const;
   const Shape& event_shape() const;
@@ -102,13 +102,13 @@ class Distribution {
   /// The number of rows of a concrete distribution; 1 if it is shared.
   std::size_t rows() const;
 
-  /// A parameter by its name in docs/format.md, such as "loc". Throws ArgumentError, with the names, for another.
+  /// A parameter by its name in docs/format.md, such as "loc". For any other, an ArgumentError lists the names.
   Tensor parameter(const std::string& name) const;
-  /// The distributions that this one holds, as docs/format.md lists them. A mixture's first is its weights.
+  /// The distributions that this one holds, as docs/format.md lists them. A mixture's first part is its weights.
   const std::vector<Distribution>& parts() const;
 
   /// The logarithm of the density or mass; −∞ outside the support. The shape of `value` ends in the event shape,
-  /// and the rest broadcasts against the batch shape. Where a mixture has both, the mass alone counts.
+  /// and the rest broadcasts against the batch shape. At a point with both a mass and a density, the mass alone counts.
   Tensor log_prob(const Value& value) const;
   /// As `log_prob`, but a coordinate that is NaN is missing, and is marginalised out.
   Tensor log_prob_observed(const Value& value) const;
@@ -132,8 +132,8 @@ class Distribution {
   /// It has a gradient where it has a closed form, as for normals and their mixtures.
   Tensor crps(const Value& value) const;
 
-  /// These have the shape batch + event. A moment that does not exist is a NumericError; an infinite one is ∞. Only a
-  /// concrete distribution can fall back on Monte Carlo.
+  /// The mean, variance and standard deviation have the shape batch + event. A moment that does not exist is a
+  /// NumericError; an infinite one is ∞. Only a concrete distribution can fall back on Monte Carlo.
   Estimate mean() const;
   Estimate variance() const;
   Estimate stddev() const;
@@ -154,14 +154,14 @@ class Distribution {
   Distribution marginal(int coordinate) const;
   /// The distribution of a vector of some coordinates, which are listed in ascending order.
   Distribution marginal_of(const std::vector<int>& coordinates) const;
-  /// The distribution of a vector of the other coordinates, given that these, in ascending order, have the values
-  /// on the last axis of `values`.
+  /// The distribution of the remaining coordinates, as a vector, given that `coordinates`, which ascend, have the
+  /// values on the last axis of `values`.
   Distribution conditional(const std::vector<int>& coordinates, const Tensor& values) const;
 
   /// Draws from a concrete distribution. Draws are rows: those of row r are rows r·draws to (r + 1)·draws − 1.
   Tensor sample(Generator& generator, std::size_t draws = 1) const;
-  /// A traced draw, made afresh for every row and step. Gradients flow through it where the family allows that, and
-  /// asking for one is an error elsewhere.
+  /// A traced draw, made afresh for every row and step. Gradients flow through it where the family allows that;
+  /// elsewhere, asking for its gradient is an error.
   Tensor sample() const;
   /// The distribution to draw from at a temperature. `spread` needs families whose spread is free, unlike Poisson's.
   Distribution tempered(Temperature temperature) const;
@@ -185,8 +185,8 @@ std::string to_string(const Distribution& distribution);
 std::ostream& operator<<(std::ostream& out, const Distribution& distribution);
 
 /// The JSON form of each row of a concrete distribution with no batch shape, as `mixden query` reads it:
-/// `{"family":"normal","loc":0.0,"scale":2.0}`. Dependent joints and users' families and bijectors have none, and
-/// throw ArgumentError.
+/// `{"family":"normal","loc":0.0,"scale":2.0}`. Throws ArgumentError for what has no such form: dependent joints,
+/// flows, marginals from draws, and users' families and bijectors.
 std::vector<std::string> to_json(const Distribution& distribution);
 /// Throws DataError for a wrong form, and ArgumentError for a parameter outside its range.
 Distribution distribution_from_json(std::string_view text);

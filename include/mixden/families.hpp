@@ -51,7 +51,7 @@ class Uniform final : public Distribution {
   Uniform(const Tensor& low, const Tensor& high);
 };
 
-/// `loc` and `scale` are those of the logarithm.
+/// `loc` and `scale` are the mean and the standard deviation of log Y.
 class LogNormal final : public Distribution {
  public:
   LogNormal(const Tensor& loc, const Tensor& scale);
@@ -75,7 +75,7 @@ class Weibull final : public Distribution {
 };
 
 /// The excess over a high threshold. The survival function is (1 + concentration · y / scale)^(−1 / concentration):
-/// a power law if the concentration is positive, an exponential at 0, and one with an upper end below that.
+/// a power law if the concentration is positive, and an exponential if it is 0. A negative one gives an upper end.
 class GeneralizedPareto final : public Distribution {
  public:
   GeneralizedPareto(const Tensor& scale, const Tensor& concentration);
@@ -136,7 +136,7 @@ class Binomial final : public Distribution {
   explicit Binomial(const Distribution& distribution) : Distribution(distribution) {}
 };
 
-/// Over 0 to K − 1, for K numbers on the last axis. Probabilities must sum to 1.
+/// A class from 0 to K − 1, for K logits or probabilities on the last axis. Probabilities must sum to 1.
 class Categorical final : public Distribution {
  public:
   static Categorical from_logits(const Tensor& logits);
@@ -146,7 +146,7 @@ class Categorical final : public Distribution {
   explicit Categorical(const Distribution& distribution) : Distribution(distribution) {}
 };
 
-/// Over vectors of shares that sum to 1, to within 1e-5.
+/// A vector of shares that sum to 1, to within 1e-5.
 class Dirichlet final : public Distribution {
  public:
   explicit Dirichlet(const Tensor& concentration);

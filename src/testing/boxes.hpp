@@ -14,7 +14,7 @@ struct BoxEstimates {
   Estimate from_draws;
 };
 
-/// `coordinates` has the draws of each. The box lies off centre along the one named and the next.
+/// `coordinates[i]` holds the draws of coordinate i. The box is off centre along `off_centre` and the next axis.
 BoxEstimates estimate_box(const Distribution& distribution, const std::vector<std::vector<double>>& coordinates,
                           int off_centre, Generator& generator);
 

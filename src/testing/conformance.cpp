@@ -175,7 +175,7 @@ class Suite {
       expect_near("the sum of the coordinates' log_prob", chained.values(), subject_.log_prob(draws_).values(), 1e-8);
   }
 
-  /// One box takes the place of each coordinate from `first` on.
+  /// Checks one box for each coordinate from `first` on, since those have no conditionals to be checked through.
   void check_boxes(int first) {
     std::vector<Values> coordinates;
     for (int i = 0; i < size_; ++i) {
@@ -332,7 +332,7 @@ class Suite {
   Distribution subject_;
   int size_;
   Generator generator_;
-  /// For each statistical check.
+  /// The false-failure rate of each statistical check.
   double rate_ = 0;
   Values values_;
   Tensor draws_;

@@ -80,8 +80,7 @@ Report judge(const Gap& gap, double p_value, std::size_t samples, double rate) {
   if (p_value >= rate) return {};
   return {
       {fmt::format("of {} samples a share of {:.4g} is at most {:.6g}, where {:.4g} is expected: the "
-                   "Kolmogorov-Smirnov distance {:.3g} "
-                   "has p = {:.2g}, below the false-failure rate {:.2g}",
+                   "Kolmogorov-Smirnov distance {:.3g} has p = {:.2g}, below the false-failure rate {:.2g}",
                    samples, gap.found, gap.at, gap.expected, gap.size(), p_value, rate)}};
 }
 

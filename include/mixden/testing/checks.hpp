@@ -9,7 +9,7 @@
 
 namespace mixden::testing {
 
-/// The chance, unless another is given, that a check rejects samples which are right.
+/// The default `rate` of every check: the chance that it rejects samples which are right.
 inline constexpr double default_false_failure_rate = 1e-6;
 
 /// What a check found, in words.
@@ -23,18 +23,19 @@ struct Report {
 
 std::string to_string(const Report& report);
 
-/// Kolmogorov–Smirnov tests at the rate. A failure says where the samples stray, and by how much.
+/// Kolmogorov–Smirnov tests against a continuous cdf, a scalar distribution or other samples. A failure says where the
+/// samples stray, and by how much.
 Report check_samples(const std::vector<double>& samples, const Cdf& cdf, double rate = default_false_failure_rate);
 Report check_samples(const std::vector<double>& samples, const Distribution& distribution,
                      double rate = default_false_failure_rate);
 Report check_samples(const std::vector<double>& samples, const std::vector<double>& others,
                      double rate = default_false_failure_rate);
-/// A chi-square test at the rate.
+/// A chi-square test of the counts in classes against the classes' probabilities.
 Report check_counts(const std::vector<double>& counts, const std::vector<double>& probabilities,
                     double rate = default_false_failure_rate);
 
-/// Whether two samples of vectors, a row each, have one source. Half of the rate goes to the coordinates, and half to a
-/// nearest-neighbour classifier, which learns from some rows and is tested on the rest. Each needs 20 rows or more.
+/// Whether the rows of two tables follow the same distribution. Half of the rate goes to the coordinates, and half to a
+/// nearest-neighbour classifier, which learns from some rows and is tested on the rest. Each table needs 20 rows.
 Report check_vectors(const Rows& samples, const Rows& others, double rate = default_false_failure_rate);
 /// Whether each observed row follows its own prediction, as a simulator's parameters follow a right posterior. Half of
 /// the rate goes to the ranks of the coordinates among draws, and half to those of the density: the expected coverage.
@@ -48,10 +49,10 @@ Report check_gradient(const std::function<Tensor(const std::vector<Tensor>&)>& f
                       const std::vector<Tensor>& arguments, double tolerance = 1e-5);
 
 struct ConformanceOptions {
-  /// The default tells a normal's scale from one that is 3% off.
+  /// The default number is enough to notice that a normal sampler's scale is 3% off.
   std::size_t draws = 100'000;
   std::uint64_t seed = 0;
-  /// For the whole suite.
+  /// The chance that the suite as a whole rejects a distribution that is right.
   double false_failure_rate = default_false_failure_rate;
   /// Draws to check in place of the distribution's own: `count` flattened values, one after another.
   std::function<std::vector<double>(Generator& generator, std::size_t count)> sampler{};

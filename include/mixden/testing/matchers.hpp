@@ -11,8 +11,8 @@
 
 #include "mixden/testing/checks.hpp"
 
-// For GoogleTest's EXPECT_THAT. Samples are a tensor or any range of numbers. Each fails on good samples with the
-// chance `rate`.
+// Matchers for GoogleTest's EXPECT_THAT. Samples are a tensor or any range of numbers. Each matcher rejects good
+// samples with the chance `rate`.
 //
 //     EXPECT_THAT(my_draws, md::testing::Follows(md::Gamma(2.0, 1.0)));
 //     EXPECT_THAT(md::Custom(my_family, {2.0}), md::testing::Conforms());
@@ -60,43 +60,43 @@ class ReportMatcher {
 
 using SampleMatcher = ReportMatcher<std::vector<double>>;
 
-/// Against a concrete distribution of scalars, which may have point masses.
+/// Tests samples against a concrete distribution of scalars, which may have point masses.
 inline SampleMatcher Follows(const Distribution& distribution, double rate = default_false_failure_rate) {
   return {"follows " + to_string(distribution), rate,
           [=](const auto& samples) { return check_samples(samples, distribution, rate); }};
 }
 
-/// Against a continuous cdf.
+/// Tests samples against a continuous cdf.
 inline SampleMatcher FollowsCdf(const Cdf& cdf, double rate = default_false_failure_rate) {
   return {"follows the cdf", rate, [=](const auto& samples) { return check_samples(samples, cdf, rate); }};
 }
 
-/// Against other samples.
+/// Tests samples against other samples.
 inline SampleMatcher IsDistributedLike(const std::vector<double>& others, double rate = default_false_failure_rate) {
   return {"is distributed like the other samples", rate,
           [=](const auto& samples) { return check_samples(samples, others, rate); }};
 }
 
-/// For the counts in each class.
+/// Tests the counts in classes against the classes' probabilities.
 inline SampleMatcher HasProportions(const std::vector<double>& probabilities,
                                     double rate = default_false_failure_rate) {
   return {"has the given proportions", rate,
           [=](const auto& counts) { return check_counts(counts, probabilities, rate); }};
 }
 
-/// For a table of vectors, against another: `check_vectors`.
+/// Tests a table of vectors against another, with `check_vectors`.
 inline ReportMatcher<Rows> IsJointlyDistributedLike(const Rows& others, double rate = default_false_failure_rate) {
   return {"is jointly distributed like the other samples", rate,
           [kept = Tensor::per_row(others), rate](const Rows& samples) { return check_vectors(samples, kept, rate); }};
 }
 
-/// For a table of observed values, against a prediction for each row or for all: `check_calibration`.
+/// Tests a table of observed values against a prediction for each row or for all, with `check_calibration`.
 inline ReportMatcher<Rows> JointlyFollows(const Distribution& prediction, double rate = default_false_failure_rate) {
   return {"jointly follows " + to_string(prediction), rate,
           [=](const Rows& observed) { return check_calibration(observed, prediction, rate); }};
 }
 
-/// For a distribution: `check_conformance`.
+/// Tests a distribution with `check_conformance`.
 inline ReportMatcher<Distribution> Conforms(const ConformanceOptions& options = {}) {
   return {"passes the conformance suite", options.false_failure_rate,
           [=](const Distribution& distribution) { return check_conformance(distribution, options); }};

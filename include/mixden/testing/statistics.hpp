@@ -17,9 +17,10 @@ struct TestResult {
 
 using Cdf = std::function<double(double)>;
 
-/// Two-sided, for a continuous cdf. The p-value is exact up to 2000 samples and below 0.01, and otherwise good to 1e-4.
+/// Two-sided, for a continuous cdf. The p-value is exact if it is below 0.01 or there are at most 2000 samples, and
+/// otherwise good to 1e-4.
 TestResult kolmogorov_smirnov(const std::vector<double>& samples, const Cdf& cdf);
-/// Whether two samples have one source. The p-value is exact up to 10⁸ pairs; ties make it cautious.
+/// Whether two samples follow the same distribution. The p-value is exact up to 10⁸ pairs; ties make it too large.
 TestResult kolmogorov_smirnov(const std::vector<double>& first, const std::vector<double>& second);
 
 /// For a continuous cdf. It weighs the tails more than Kolmogorov–Smirnov does.
