@@ -25,8 +25,7 @@ class BoundedImpl final : public DistributionImpl {
     low_ = fill_last(take("low", domains::number, 1), event_shape_);
     high_ = fill_last(take("high", domains::number, 1), event_shape_);
     check_derived(
-        {low_, high_}, [](const auto& x) { return x[1] - x[0]; }, {0, INFINITY, false, true, "positive"},
-        "bounded: high - low");
+        {low_, high_}, [](const auto& x) { return x[1] - x[0]; }, domains::positive_or_infinite, "bounded: high - low");
   }
 
   Likelihood likelihood(const Observation& observation) const override {
@@ -88,7 +87,7 @@ class BoundedImpl final : public DistributionImpl {
                            {StudentT(suit(base_.df()) + i, centre, width)}});
   }
 
-  /// Hands `value_of` each coordinate's distribution, given the values that it returned for those before.
+  /// Calls `value_of` with each coordinate's distribution in turn, given the values that earlier calls returned.
   void walk(const std::function<Tensor(int, const Distribution&)>& value_of) const {
     const Tensor factor = lower_factor();
     std::vector<Tensor> scores;

@@ -10,13 +10,12 @@ namespace {
 
 constexpr int measures = 3;
 
-/// The scale of the tails. For the range of a normal's draws it is about that of the normal's own tail there.
+/// The scale of the exponential tails, from the range of the draws. For normal draws it roughly matches the normal's
+/// own decay at the ends of that range.
 template <class T>
 T tail_scale(const T& first, const T& last) {
   return (last - first) / 20.0 + 1e-12 * (1e-12 + abs(first));
 }
-
-bool includes_value(Tail tail) { return tail == Tail::at_most || tail == Tail::above; }
 
 /// The cdf before any rounding.
 struct Polyline {
@@ -25,13 +24,13 @@ struct Polyline {
 
   double scale() const { return tail_scale(x.front(), x.back()); }
 
-  /// The first point beyond the value, or also at it.
+  /// The position of the first point above the value; unless `beyond`, a point at the value counts too.
   std::size_t next(double value, bool beyond) const {
     return (beyond ? std::ranges::upper_bound(x, value) : std::ranges::lower_bound(x, value)) - x.begin();
   }
 
   double log_tail(double value, Tail tail) const {
-    const std::size_t k = next(value, includes_value(tail));
+    const std::size_t k = next(value, cuts_above(tail));
     if (k == 0 || k == x.size()) {
       const double outer =
           k == 0 ? log(cdf.front()) - (x.front() - value) / scale() : log1p(-cdf.back()) - (value - x.back()) / scale();
@@ -157,7 +156,7 @@ class SampledImpl final : public DistributionImpl {
 
   Tensor log_tail(const Tensor& value, Tail tail) const override {
     const Tensor y = measure_ == Measure::masses ? last_count(suit(value), tail) + 0.5 : suit(value);
-    const Tensor passed = shares_below(y, includes_value(tail));
+    const Tensor passed = shares_below(y, cuts_above(tail));
     const Tensor rise = ends(cdf_) - starts(cdf_);
     const Tensor total =
         is_upper(tail)

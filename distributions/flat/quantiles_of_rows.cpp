@@ -10,7 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace mixden::detail::HWY_NAMESPACE {
 namespace {
 
-/// One vector of rows. Places are values, or their logarithms from the origin, in which the body is made of normals.
+/// One SIMD vector of rows of a mixture with a body and point masses. The body is a mixture of normals in a *place*:
+/// the value itself, or for log-normals log(value − origin).
 class Inflated : MixtureQuantile<double> {
   using Mask = hn::Mask<D>;
 
@@ -32,9 +33,8 @@ class Inflated : MixtureQuantile<double> {
   }
 
   HWY_INLINE V quantile(Scores& scores, double* scratch) const {
-    // As `flat_quantile` has it: a level that a jump reaches exactly must not be missed through rounding.
-    const V wanted = hn::Mul(level_.tail, hn::NegMulAdd(level_.sign, all(1e-13), all(1)));
-    // These are in the mirror image, if the quantile is an upper one.
+    const V wanted = hn::Mul(level_.tail, hn::NegMulAdd(level_.sign, all(jump_tolerance), all(1)));
+    // The point masses on each side of the quantile. For an upper quantile, all values here are negated.
     V low = all(-INFINITY);
     V high = all(INFINITY);
     Level rest = level_;
@@ -57,7 +57,7 @@ class Inflated : MixtureQuantile<double> {
       low = hn::IfThenElse(hn::And(is_new, hn::Lt(before, wanted)), hn::Max(low, value), low);
       high = hn::IfThenElse(hn::AndNot(is_passed, is_new), hn::Min(high, value), high);
     }
-    const Mask is_in_body = hn::And(hn::Gt(rest.tail, all(1e-250)), hn::Lt(rest.tail, hn::Mul(total_, all(0.999))));
+    const Mask is_in_body = hn::And(hn::Gt(rest.tail, all(least_sum)), hn::Lt(rest.tail, hn::Mul(total_, all(0.999))));
     const Mask is_open = hn::And(hn::And(usual, is_in_body), hn::Lt(low, high));
     rest.tail = hn::IfThenElse(is_open, rest.tail, all(NAN));
     const V place = solve(normals_, total_, rest, scores, scratch);
@@ -71,8 +71,9 @@ class Inflated : MixtureQuantile<double> {
   HWY_INLINE V at(int line) const { return load(lines_[line] + normals_.row); }
   HWY_INLINE V point(int j) const { return hn::Mul(level_.sign, at(points_.offset + j)); }
 
+  /// The rows whose parameters are valid and flat, and whose level is not so extreme that sums would underflow.
   HWY_INLINE Mask is_usual() const {
-    Mask usual = hn::And(hn::Gt(level_.tail, all(1e-250)), hn::IsFinite(origin_));
+    Mask usual = hn::And(hn::Gt(level_.tail, all(least_sum)), hn::IsFinite(origin_));
     for (int k = 0; k < body_.size; ++k) {
       const V scale = normals_.scale(k);
       usual = hn::And(hn::And(usual, hn::Ge(normals_.weight(k), all(0))), hn::IsFinite(normals_.loc(k)));
@@ -108,7 +109,7 @@ class Inflated : MixtureQuantile<double> {
   Normals normals_;
   Level level_;
   V origin_;
-  /// Of the body's weights.
+  /// The sum of the body's weights.
   V total_;
 };
 
@@ -132,7 +133,7 @@ namespace mixden::detail {
 HWY_EXPORT(run_inflated_quantiles);
 
 bool quantiles_of_rows(std::span<const Run> runs, const Lines& item, void* scratch) {
-  // Each point is compared with all others.
+  // Each point is compared with all others, so the time is quadratic in their number.
   constexpr int most_points = 128;
   const Run* body = nullptr;
   Run points{FlatFamily::point, 0, 0, 0, 1};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "distributions/combinators/joint.hpp"
 #include "distributions/combinators/mixture.hpp"
@@ -29,7 +30,8 @@ Distribution uncoupled(const Distribution& distribution) {
   return make_distribution(std::move(spec));
 }
 
-/// What is known of each coordinate before any is drawn.
+/// The law of each coordinate, given one draw of the coordinates that it depends on. That law suggests the marginal's
+/// measure and support.
 class Outline {
  public:
   explicit Outline(const Distribution& deferred) {
@@ -39,7 +41,7 @@ class Outline {
       Distribution family = free.marginal(i);
       const PackedLaw packed = family.impl().law();
       parameters.push_back(packed.parameters);
-      // A mixture's first part is its weights.
+      // The innermost family. The last part is taken, since a mixture's first part is its weights.
       while (!family.parts().empty()) family = Distribution(family.parts().back());
       const auto* classes = dynamic_cast<const CategoricalImpl*>(&family.impl());
       const bool has_classes = classes && packed.law->name().find("transformed") == std::string::npos;
@@ -85,7 +87,8 @@ class Drawer {
   std::deque<RowProgram> programs_;
 };
 
-/// What the draws of one coordinate showed, row after row.
+/// The marginal of one coordinate, estimated from its draws in each row. The outline suggests whether it has classes,
+/// whole numbers or any values. It saw only one draw of the earlier coordinates, so the draws have the last word.
 class Column {
  public:
   Column(const Outline::Coordinate& coordinate, const double* first_row, std::size_t rows)
@@ -97,9 +100,12 @@ class Column {
         values_(rows * sampled_points),
         cdf_(rows * sampled_points),
         moments_(rows * 4),
-        shares_(rows * coordinate.classes) {}
+        shares_(rows * coordinate.classes),
+        misfits_(rows) {}
 
   void set(std::size_t row, std::vector<double>& draws, const double* parameters) {
+    misfits_[row] = !std::ranges::all_of(draws, [&](double draw) { return can_hold(draw); });
+    if (misfits_[row]) return;
     PowerSums sums;
     for (const double draw : draws) sums.add(draw);
     std::ranges::copy(sums.estimates(), &moments_[row * 4]);
@@ -114,6 +120,14 @@ class Column {
     }
   }
 
+  /// If some row's draws did not fit, goes from classes to numbers, or from whole numbers to any, and returns true.
+  /// Every row must then be set again.
+  bool generalise() {
+    if (std::ranges::count(misfits_, 1) == 0) return false;
+    if (std::exchange(coordinate_.classes, 0) == 0) measure_ = Measure::mixed;
+    return true;
+  }
+
   Tensor moments(bool per_row) const { return tensor(moments_, 4, per_row); }
 
   Distribution marginal(bool per_row) const {
@@ -124,6 +138,11 @@ class Column {
   }
 
  private:
+  bool can_hold(double draw) const {
+    if (coordinate_.classes > 0) return domains::count.contains(draw) && draw < coordinate_.classes;
+    return measure_ != Measure::masses || draw == std::floor(draw);
+  }
+
   static Tensor tensor(const std::vector<double>& values, int width, bool per_row) {
     return per_row ? Tensor::per_row(Rows(values, width)) : Tensor::shared({width}, values);
   }
@@ -134,6 +153,8 @@ class Column {
   std::vector<double> cdf_;
   std::vector<double> moments_;
   std::vector<double> shares_;
+  /// 1 for each row with a draw that `can_hold` refused. Threads set rows at once, which rules out `vector<bool>`.
+  std::vector<char> misfits_;
 };
 
 SampleMoments moments_from(const Tensor& packed) {
@@ -154,7 +175,7 @@ DrawSummary summarise(const Distribution& distribution) {
     first_row[i].resize(outline.coordinates[i].law->arity());
     columns.emplace_back(outline.coordinates[i], first_row[i].data(), rows);
   }
-  run_jobs(rows, 0, [&](std::size_t row) {
+  const auto summarise_row = [&](std::size_t row) {
     const std::vector<double> draws = drawer(row);
     const std::vector<std::vector<double>> parameters = outline.parameters(row);
     std::vector<double> own(draws.size() / size);
@@ -162,7 +183,12 @@ DrawSummary summarise(const Distribution& distribution) {
       for (std::size_t k = 0; k < own.size(); ++k) own[k] = draws[k * size + i];
       columns[i].set(row, own, parameters[i].data());
     }
-  });
+  };
+  for (bool again = true; again;) {
+    run_jobs(rows, 0, summarise_row);
+    again = false;
+    for (Column& column : columns) again |= column.generalise();
+  }
   DrawSummary summary;
   std::vector<Tensor> moments;
   const bool per_row = has_rows(distribution);
@@ -178,7 +204,7 @@ std::shared_ptr<const DrawSummary> summary_of(const Distribution& distribution) 
   KeptSummary& kept = distribution.impl().kept_summary();
   if (const std::lock_guard lock(kept.mutex); kept.summary) return kept.summary;
   auto summary = std::make_shared<const DrawSummary>(summarise(distribution));
-  // A distribution of trainable parameters may be another at the next query.
+  // Trainable parameters may change before the next query, so only a summary of constants is kept.
   if (std::ranges::all_of(free_tensors(distribution), is_checkable)) {
     const std::lock_guard lock(kept.mutex);
     kept.summary = summary;
@@ -266,7 +292,7 @@ std::optional<SampleMoments> drawn_moments(const Distribution& distribution) {
 }  // namespace mixden::detail
 
 bool mixden::is_answered_from_draws(const Distribution& distribution) {
-  // This settles the usual kinds without a look at each coordinate.
+  // Exact moments rule out dependent coordinates, which spares the usual kinds the loop below.
   if (distribution.impl().has_exact_moments()) return false;
   return std::ranges::any_of(detail::iota(distribution.impl().event_size()),
                              [&](int i) { return detail::needs_draws(distribution, i); });
