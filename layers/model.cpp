@@ -189,7 +189,9 @@ Model Model::part(const std::string& path) const {
     fail<ArgumentError>("the model has no part \"{}\"; its own parts are {}", path, list_keys(body().children));
   auto* model = dynamic_cast<ModelImpl*>(layer->impl().get());
   if (!model) fail<ArgumentError>("\"{}\" is a {} layer, not a model", path, layer->kind());
-  return Model(std::shared_ptr<ModelImpl>(impl(), model));
+  // A loaded part is owned by this model, and a function that `track` has just exposed only by its own handle.
+  const auto owners = std::make_shared<std::vector<Layer>>(std::vector<Layer>{*this, *layer});
+  return Model(std::shared_ptr<ModelImpl>(owners, model));
 }
 
 Model Model::clone() const {

@@ -240,5 +240,17 @@ TEST(Rows, KeepWhatNobodyElseDoes) {
   EXPECT_TRUE(throws<ShapeError>([&] { model.run(std::vector{1.0, 2.0}); }, {"Rows(values, 2)"}));
 }
 
+TEST(Model, APartThatALayerExposesOutlivesTheModel) {
+  struct Exposing final : LayerBase {
+    Exposing() : LayerBase("exposing") {}
+    Outputs call(const std::vector<Tensor>& inputs) override { return only(inputs) + 1.0; }
+    void track(Tracker& tracker) override {
+      expose(tracker, "twice", {Input(1)}, [](const Tensor& x) { return 2.0 * x; });
+    }
+  };
+  const Model twice = Sequential{Input(1), make_layer<Exposing>()}.part("exposing/twice");
+  EXPECT_EQ(twice.run(std::vector{3.0}).tensor().item(), 6);
+}
+
 }  // namespace
 }  // namespace mixden::test
