@@ -6,6 +6,12 @@
 
 namespace mixden::detail {
 
+namespace {
+
+bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+}  // namespace
+
 std::string list_names(const std::vector<std::string>& names, std::size_t most) {
   if (names.empty()) return "none";
   std::string text;
@@ -32,12 +38,16 @@ std::string without_controls(std::string_view text, std::string_view kept) {
 
 std::string printable(std::string_view text) {
   constexpr std::size_t longest = 200;
-  return without_controls(text.substr(0, longest)) + (text.size() > longest ? "…" : "");
+  if (text.size() <= longest) return without_controls(text);
+  // The cut must not split a character of UTF-8, which has up to three continuation bytes.
+  std::size_t end = longest;
+  while (end > longest - 3 && is_continuation(text[end])) --end;
+  return without_controls(text.substr(0, end)) + "…";
 }
 
 std::string aligned(const std::vector<std::vector<std::string>>& lines) {
   const auto characters = [](std::string_view text) -> std::size_t {
-    return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+    return text.size() - std::ranges::count_if(text, is_continuation);
   };
   std::vector<std::size_t> widths(lines.empty() ? 0 : lines[0].size());
   for (const std::vector<std::string>& line : lines) {

@@ -252,5 +252,12 @@ TEST(Model, APartThatALayerExposesOutlivesTheModel) {
   EXPECT_EQ(twice.run(std::vector{3.0}).tensor().item(), 6);
 }
 
+TEST(Model, ItsSummaryCutsALongNameBetweenCharacters) {
+  std::string name = "x";
+  for (int k = 0; k < 150; ++k) name += "é";
+  const Sequential model{Input(1, float32, name), Dense(1)};
+  EXPECT_NE(model.summary().find("é…"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace mixden::test
