@@ -1,6 +1,7 @@
 #include "distributions/families/categorical.hpp"
 #include "distributions/registry.hpp"
 #include "layers/conditioner.hpp"
+#include "layers/head.hpp"
 #include "layers/target_box.hpp"
 #include "mixden/joint_layers.hpp"
 
@@ -23,9 +24,7 @@ class AutoregressiveImpl final : public ConditionerBase {
     std::vector<Tensor> known;
     for (int k = 0; k < std::ssize(heads_); ++k) {
       const Head& head = heads_[k];
-      const std::vector<double> start = head.start ? head.start(0.5) : std::vector<double>(head.width);
-      if (std::ssize(start) != head.width)
-        fail<ShapeError>("a head of width {} starts from {} outputs", head.width, start.size());
+      const std::vector<double> start = starting_outputs(head);
       const Distribution standard =
           head.build(outputs_of(fmt::format("target_{}", k), features, k == 0 ? Tensor() : concatenate(known), start));
       if (!value_shape(standard).empty()) fail<ShapeError>("head {} gives {}, not a scalar", k, to_string(standard));
@@ -53,9 +52,7 @@ class AutoregressiveImpl final : public ConditionerBase {
 };
 
 std::vector<Head> checked(const std::vector<Head>& heads) {
-  if (heads.empty()) fail<ArgumentError>("the list of heads is empty");
-  for (const Head& head : heads)
-    require(head.width > 0 && head.build, "a head's width", head.width, "positive, with a function to build it");
+  check_heads(heads);
   return heads;
 }
 

@@ -1,8 +1,7 @@
 #include "layers/conditioner.hpp"
 
-#include <algorithm>
-
 #include "core/fail.hpp"
+#include "layers/head.hpp"
 #include "mixden/operations.hpp"
 
 namespace mixden::detail {
@@ -30,10 +29,7 @@ Tensor ConditionerBase::outputs_of(const std::string& name, const Tensor& featur
   // Small last weights leave the outputs near their start.
   const Initializer small = initializers::normal(0.02);
   const int width = static_cast<int>(start.size());
-  const auto copy_start = [start](std::span<double> values, const Shape&, Generator&) {
-    std::ranges::copy(start, values.begin());
-  };
-  Tensor direct = product("features", features, width, small) + bias("bias", width, copy_start);
+  Tensor direct = product("features", features, width, small) + bias("bias", width, fixed_initializer(start));
   if (!known.defined()) return direct;
 
   Tensor x = cast(known, dtype);

@@ -9,6 +9,7 @@
 #include "graph/gradient.hpp"
 #include "graph/node.hpp"
 #include "graph/simplify.hpp"
+#include "layers/head.hpp"
 #include "layers/one_row.hpp"
 
 namespace mixden {
@@ -18,7 +19,7 @@ using namespace detail;
 namespace {
 
 Model model_of(const Head& head, DType dtype) {
-  require(head.width > 0 && head.build, "the head's width", head.width, "positive, with a function to build it");
+  check_head(head);
   const Tensor outputs = Input(head.width, dtype);
   Model model(outputs, head.build(outputs));
   model.set_execution({.threads = 1});

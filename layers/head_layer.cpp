@@ -1,7 +1,7 @@
-#include <algorithm>
 #include <optional>
 
 #include "layers/dense.hpp"
+#include "layers/head.hpp"
 #include "layers/standardize.hpp"
 #include "layers/target_units.hpp"
 #include "mixden/combinators.hpp"
@@ -12,14 +12,8 @@ namespace mixden {
 namespace {
 
 DenseOptions with_first_bias(DenseOptions options, const Head& head) {
-  if (!head.build) detail::fail<ArgumentError>("the head has no function to build its distribution");
-  if (!head.start) return options;
-  const std::vector<double> start = head.start(0.5);
-  if (std::ssize(start) != head.width)
-    detail::fail<ShapeError>("a head of width {} starts from {} outputs", head.width, start.size());
-  options.bias_initializer = [start](std::span<double> values, const Shape&, Generator&) {
-    std::ranges::copy(start, values.begin());
-  };
+  detail::check_head(head);
+  if (head.start) options.bias_initializer = detail::fixed_initializer(detail::starting_outputs(head));
   return options;
 }
 

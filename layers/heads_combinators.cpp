@@ -2,6 +2,7 @@
 
 #include "distributions/impl.hpp"
 #include "layers/component_start.hpp"
+#include "layers/head.hpp"
 #include "mixden/combinators.hpp"
 #include "mixden/heads.hpp"
 
@@ -11,17 +12,10 @@ using namespace detail;
 
 namespace {
 
-void check_head(const Head& head) {
-  require(head.width > 0 && head.build, "a head's width", head.width, "positive, with a function to build it");
-}
-
 /// The width of `first` outputs and then those of the heads.
 int total_width(int first, const std::vector<Head>& heads) {
-  if (heads.empty()) fail<ArgumentError>("the list of heads is empty");
-  for (const Head& head : heads) {
-    check_head(head);
-    first = size_of({first + size_of({head.width})});
-  }
+  check_heads(heads);
+  for (const Head& head : heads) first = size_of({first + size_of({head.width})});
   return first;
 }
 
@@ -60,9 +54,8 @@ std::vector<Distribution> build_each(const std::vector<Head>& heads, const Tenso
 
 /// For a head that is one of so many `components`.
 void append_start(std::vector<double>& outputs, const Head& head, double position, int components = 1) {
-  std::vector<double> own = head.start ? head.start(position) : std::vector<double>(head.width);
-  // A start of the wrong width is for the layer to refuse.
-  if (head.narrow && components > 1 && std::ssize(own) == head.width) head.narrow(own, 1 / std::sqrt(components));
+  std::vector<double> own = starting_outputs(head, position);
+  if (head.narrow && components > 1) head.narrow(own, 1 / std::sqrt(components));
   outputs.insert(outputs.end(), own.begin(), own.end());
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/shapes.hpp"
+#include "layers/head.hpp"
 #include "layers/standardize.hpp"
 #include "mixden/bounds.hpp"
 #include "mixden/combinators.hpp"
@@ -71,7 +72,7 @@ Tensor TargetBox::standardised(const Tensor& values, const std::vector<int>& tar
 
 mixden::Head mixden::heads::bounded(const Head& head, const std::vector<Interval>& bounds, const Scaling& target) {
   using namespace detail;
-  require(head.width > 0 && head.build, "a head's width", head.width, "positive, with a function to build it");
+  check_head(head);
   const TargetBox box(size_of(head.build(Input(head.width)).event_shape()), bounds, target);
   Head result = head;
   result.build = [=](const Tensor& outputs) { return box.place(head.build(outputs), head.scaling); };
