@@ -36,7 +36,7 @@ Rows as_row(const Rows& values, int width, std::string_view name) {
   });
 }
 
-void share_out(const Rows& values, std::span<const int> widths, std::span<Feed> feeds) {
+void feed_row(const Rows& values, std::span<const int> widths, std::span<Feed> feeds) {
   const Rows row = as_row(values, std::reduce(widths.begin(), widths.end()), "the input");
   with_type(row.dtype(), [&](auto type) {
     const auto* next = static_cast<const decltype(type)*>(row.data());

@@ -19,7 +19,7 @@ std::vector<Tensor> with_shared_work_done(const std::vector<Tensor>& outputs);
 Rows as_row(const Rows& values, int width, std::string_view name);
 
 /// Points the first feeds at their parts of one row or column, which holds all inputs in order.
-void share_out(const Rows& values, std::span<const int> widths, std::span<Feed> feeds);
+void feed_row(const Rows& values, std::span<const int> widths, std::span<Feed> feeds);
 
 /// One per-row vector in float64 with the elements of all tensors, in order.
 Tensor joined(std::vector<Tensor> tensors);

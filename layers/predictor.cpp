@@ -135,7 +135,7 @@ struct Predictor::Workspace::State {
     if (!executors[query]) fail<ArgumentError>("the predictor cannot give {}: {}", query_names[query], program.refusal);
     if (compiled->is_sealed)
       check_seal(as_row(x, static_cast<int>(x.rows()) * x.width(), "the input"), compiled->input_widths[0]);
-    share_out(x, compiled->input_widths, feeds);
+    feed_row(x, compiled->input_widths, feeds);
     if (program.argument_width > 0) feeds.back().table = as_row(argument, program.argument_width, "the target");
     ++calls[query];
     void* const result = results[query].data();

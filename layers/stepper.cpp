@@ -117,7 +117,7 @@ void Stepper::step(const Rows& x, std::span<double> state) {
   ++self.steps;
   if (state.size() != state_size())
     fail<ShapeError>("the state has {} value(s), but the model's has {}", state.size(), state_size());
-  share_out(x, self.input_widths, self.feeds);
+  feed_row(x, self.input_widths, self.feeds);
   self.feeds.back().table = Rows(state.data(), 1, static_cast<int>(state.size()), 0, 1);
   const std::array<void*, 2> results{self.values.data(), self.next_state.data()};
   self.network->run({self.feeds, 1, nullptr, 0, results});

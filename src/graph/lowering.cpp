@@ -128,9 +128,9 @@ LineList Lowering::transform(Instruction instruction, const LineList& arguments,
   return results;
 }
 
-std::vector<Slot> Lowering::slots_of_inputs(const Node& node) const {
-  std::vector<Slot> slots(node.inputs.size());
-  std::ranges::transform(node.inputs, slots.begin(), [&](const Tensor& input) { return slot_of(input.node()); });
+std::vector<Slot> Lowering::slots_of(const Tensors& tensors) const {
+  std::vector<Slot> slots(tensors.size());
+  std::ranges::transform(tensors, slots.begin(), [&](const Tensor& tensor) { return slot_of(tensor.node()); });
   return slots;
 }
 
@@ -155,9 +155,7 @@ Slot Lowering::compute(const Node& node, int size, SharedStep step) {
 }
 
 Slot Lowering::copy(const Node& node, const Tensors& inputs, const std::vector<int>& positions) {
-  std::vector<Slot> slots(inputs.size());
-  std::ranges::transform(inputs, slots.begin(), [&](const Tensor& input) { return slot_of(input.node()); });
-  return compute(node, static_cast<int>(positions.size()), {copier(inputs, positions), std::move(slots)});
+  return compute(node, static_cast<int>(positions.size()), {copier(inputs, positions), slots_of(inputs)});
 }
 
 Slot Lowering::accumulator(const Node& node, bool is_product) {

@@ -30,7 +30,7 @@ class Lowering {
   LineList& shelf(const Node& input, const void* key) { return shelves_[{&input, key}]; }
 
   Slot slot_of(const Node& node) const { return slots_.at(&node); }
-  std::vector<Slot> slots_of_inputs(const Node& node) const;
+  std::vector<Slot> slots_of(const Tensors& tensors) const;
   /// As `slot_of`, for an instruction to read. Throws if the value exists only once all rows are done.
   Slot early_slot(const Node& node) const;
   /// That of a constant or a parameter.

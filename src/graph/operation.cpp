@@ -44,7 +44,7 @@ Slot Operation::lower_shared(const Tensor& tensor, Lowering& lowering) const {
     const std::size_t count = tensor.node().inputs.size();
     interpret(tensor.node(), {operands, count}, operands[count], 1);
   };
-  return lowering.compute(node, node.size, {plain, lowering.slots_of_inputs(node)});
+  return lowering.compute(node, node.size, {plain, lowering.slots_of(node.inputs)});
 }
 
 void expect(bool holds, std::string_view what) {

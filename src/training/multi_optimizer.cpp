@@ -31,8 +31,8 @@ void name_claims(OptimizerState& state, const Module& module) {
   state.config = write_config(state);
 }
 
-std::vector<GradientProgram::Items> share_out(const std::vector<MultiOptimizer::Part>& parts, const Module& module,
-                                              const GradientProgram::Items& items) {
+std::vector<GradientProgram::Items> items_by_part(const std::vector<MultiOptimizer::Part>& parts, const Module& module,
+                                                  const GradientProgram::Items& items) {
   const Tree tree = walk(module);
   PathMap<std::size_t> owners;
   for (std::size_t k = 0; k < parts.size(); ++k) {

@@ -42,7 +42,7 @@ void prepare(OptimizerState& state, const Module& module, const Items& items) {
   if (state.rule.kind == "multi") {
     if (binding.items != items) {
       name_claims(state, module);
-      binding.shares = share_out(state.parts, module, items);
+      binding.shares = items_by_part(state.parts, module, items);
     }
     for (std::size_t k = 0; k < state.parts.size(); ++k)
       prepare(state.parts[k].optimizer.state(), module, binding.shares[k]);

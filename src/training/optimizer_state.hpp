@@ -78,7 +78,7 @@ std::string kinds_of(const Optimizer& optimizer);
 void name_claims(OptimizerState& state, const Module& module);
 
 /// The items of each part of a MultiOptimizer, whose claims have been named.
-std::vector<GradientProgram::Items> share_out(const std::vector<MultiOptimizer::Part>& parts, const Module& module,
-                                              const GradientProgram::Items& items);
+std::vector<GradientProgram::Items> items_by_part(const std::vector<MultiOptimizer::Part>& parts, const Module& module,
+                                                  const GradientProgram::Items& items);
 
 }  // namespace mixden::detail

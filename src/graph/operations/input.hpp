@@ -31,7 +31,7 @@ struct Input final : Operation {
     fields.integers("shape", shape);
     fields.text("name", options.name);
     fields.flag("sequence", options.is_sequence);
-    if (options.is_sealed) fields.flag("sealed", true);
+    fields.flag("sealed", options.is_sealed);
     if (options.padding) fields.number("padding", *options.padding);
   }
 

@@ -64,7 +64,7 @@ class Reduce final : public Operation {
     const auto total = [dtype = node.dtype, count = node.input(0).size](void* const* operands) {
       write(dtype, operands[1], 0, reductions(dtype).total(operands[0], count));
     };
-    return lowering.compute(node, 1, {total, lowering.slots_of_inputs(node)});
+    return lowering.compute(node, 1, {total, lowering.slots_of(node.inputs)});
   }
 
  private:
