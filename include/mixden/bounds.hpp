@@ -9,8 +9,9 @@ namespace mixden::heads {
 /// A head whose predictions lie within bounds, as `Bounded` describes. There is an interval for each coordinate, in the
 /// target's own units, and either end may be infinite.
 ///
-/// The result is in those units too, so give `target` here and no Scaling to the layer. Without it, a head on the whole
-/// line is spread over each interval, or starts a unit away from an only bound.
+/// The distribution is in the target's units too, so pass the Scaling as `target` here, and none to the
+/// DistributionLayer. Without `target`, a head for the whole line starts spread over each interval, or one unit away
+/// from a single bound.
 ///
 ///     md::heads::bounded(md::heads::mixture(5, md::heads::multivariate_normal(2)), {{-1, 1}, {0, INFINITY}})
 ///

@@ -15,13 +15,13 @@
 namespace mixden {
 
 /// One number for each epoch that a model has trained, by name: `loss`, `learning_rate`, `val_loss`, and with losses on
-/// several outputs `<output>_loss` and `val_<output>_loss`. An epoch that lacked a series has NaN in it. A name that
-/// would be taken twice gets its position: `val_loss_1`.
+/// several outputs `<output>_loss` and `val_<output>_loss`. An epoch that lacked a series has NaN in it. If two series
+/// would have the same name, the later one gets its position as a suffix: `val_loss_1`.
 struct History {
   std::map<std::string, std::vector<double>> series;
 
   std::size_t epochs() const { return series.empty() ? 0 : series.begin()->second.size(); }
-  /// Throws ArgumentError, with the names, if there is no such series.
+  /// The series of this name. If there is none, throws an ArgumentError that lists the names.
   const std::vector<double>& operator[](const std::string& name) const;
 };
 
@@ -33,7 +33,7 @@ class Training {
   virtual Model& model() = 0;
   virtual Optimizer& optimizer() = 0;
   virtual const History& history() const = 0;
-  /// How many are complete.
+  /// The numbers of completed epochs and steps.
   virtual std::int64_t epoch() const = 0;
   virtual std::int64_t step() const = 0;
   /// The loss of the last batch.
@@ -45,13 +45,13 @@ class Training {
 
   /// Interrupts the run once all callbacks have seen this step or epoch. It can be resumed.
   virtual void stop() = 0;
-  /// Ends the run as complete: resuming it trains no more.
+  /// Ends the run and marks it complete, so that resuming it trains no further.
   virtual void finish() = 0;
-  /// In `on_end`: whether the run is complete, as against interrupted.
+  /// In `on_end`: whether the run is complete, rather than interrupted.
   virtual bool is_complete() const = 0;
 
-  /// The last epoch's value of a series. The empty name is `val_loss` if there is one, else `loss`. Throws
-  /// ArgumentError if this run does not measure it.
+  /// The last epoch's value of a series. An empty name means `val_loss` if the run validates, else `loss`. Throws
+  /// ArgumentError if this run does not measure the series.
   double latest(const std::string& name) const;
 };
 
@@ -68,7 +68,8 @@ class Callback : public Module {
   void track(Tracker& /*tracker*/) override {}
 };
 
-/// A callback in a list. It owns a temporary, and refers to a named object, which must then outlive it.
+/// An element of `FitOptions::callbacks`. Given a temporary, it owns the callback. Given a named object, it refers to
+/// that object, which must stay alive.
 class AnyCallback {
  public:
   template <std::derived_from<Callback> T>
@@ -91,7 +92,8 @@ class AnyCallback {
   Callback* operator->() const { return callback_.get(); }
   explicit operator bool() const { return callback_ != nullptr; }
 
-  /// A callback with state of its own; or the same one, if its type cannot be copied or it was given as a base class.
+  /// A copy with state of its own. If the callback's type cannot be copied, or it was passed as a base class, the
+  /// result refers to the same callback.
   AnyCallback clone() const;
 
  private:

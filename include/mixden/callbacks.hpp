@@ -35,7 +35,7 @@ class EarlyStopping final : public Callback {
   EarlyStopping& operator=(const EarlyStopping&) = delete;
   ~EarlyStopping() override;
 
-  /// Counts from 1.
+  /// The epoch with the lowest monitored value, counted from 1.
   std::int64_t best_epoch() const { return progress_.best_epoch; }
 
   void on_begin(Training& training) override;
@@ -51,7 +51,7 @@ class EarlyStopping final : public Callback {
     double best = INFINITY;
     std::int64_t best_epoch = 0;
     int waited = 0;
-    /// If so, the model has the best weights and `weights_` the last ones, from which a longer run would go on.
+    /// If set, the model holds the best weights and `weights_` the last ones, from which a longer run continues.
     bool swapped = false;
   } progress_;
   std::unique_ptr<detail::Store> weights_;
@@ -96,7 +96,7 @@ class CsvLogger final : public Callback {
   void rewrite(const History& history);
 
   std::string path_;
-  /// 0 until this run has written a header.
+  /// The number of series in the file's header, or 0 until this run has written one.
   std::size_t columns_ = 0;
 };
 
@@ -104,7 +104,7 @@ class CsvLogger final : public Callback {
 /// what was logged after it, so no step appears twice.
 class TensorBoard final : public Callback {
  public:
-  /// If `every_steps` is not 0, it also logs `batch_loss` that often.
+  /// If `every_steps` is not 0, `batch_loss` is also logged at that interval.
   explicit TensorBoard(const std::filesystem::path& folder, int every_steps = 0);
 
   void on_begin(Training& training) override;
@@ -121,7 +121,7 @@ class TensorBoard final : public Callback {
   std::int64_t last_step_ = -1;
   std::string last_tags_ = "[]";
   std::vector<double> last_values_;
-  /// Not state: every run opens a file of its own.
+  /// Not saved: every run opens a new event file.
   std::shared_ptr<detail::File> file_;
 };
 

@@ -20,29 +20,29 @@ class Cluster {
   Cluster& operator=(const Cluster&) = delete;
   virtual ~Cluster() = default;
 
-  /// From 0.
+  /// This process's number, from 0 to `size()` − 1.
   virtual int rank() const = 0;
   virtual int size() const = 0;
 
-  /// This rank's part of rows that all ranks hold.
+  /// This rank's block of consecutive rows from a table that all ranks hold.
   Rows share(const Rows& all) const;
 
   /// Replaces each value with its sum over the ranks.
   void sum(std::span<double> values);
   void sum(std::span<float> values);
-  /// The text of every rank, in their order.
+  /// Every rank's text, in the order of the ranks.
   std::vector<std::string> gather(const std::string& text);
 
-  /// Runs the action on every rank. If it throws on one, the others throw too, with its message.
+  /// Runs the action on every rank. If the action throws on one rank, the others throw too, with that message.
   void together(const std::function<void()>& action);
 
  protected:
-  /// Every rank must get the same bits.
+  /// Replaces each value with its sum over the ranks. Every rank must get the same bits.
   virtual void all_reduce(std::span<double> values) = 0;
   virtual void all_reduce(std::span<float> values) = 0;
   virtual std::vector<std::string> all_gather(const std::string& text) = 0;
 
-  /// For the destructor of a derived class.
+  /// Tells the other ranks that this one is leaving. A derived class's destructor must call it.
   void leave() noexcept;
 
  private:
@@ -51,7 +51,7 @@ class Cluster {
   void meet(Call call, std::size_t count, std::span<double> few = {}, const std::string& message = {});
   void report(Call call, const std::string& message) noexcept;
 
-  /// Once a rank has failed or left, what to throw.
+  /// Once a rank has failed or left, the message that every later call throws.
   std::string failure_;
 };
 

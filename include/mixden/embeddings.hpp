@@ -12,7 +12,7 @@ namespace mixden {
 struct EmbeddingOptions {
   std::string name{};
   Initializer initializer = initializers::uniform(0.05);
-  /// A penalty reaches every row, so that each step then costs as much as the whole table.
+  /// A penalty applies to every row of the table, so with one a step's cost grows with `count`.
   Penalty penalty{};
   DType dtype = float32;
 };
@@ -26,14 +26,14 @@ class Embedding final : public TensorLayer {
 
 struct PeriodicEmbeddingOptions {
   std::string name{};
-  /// Of the first frequencies, in turns for each unit of the input.
+  /// The standard deviation of the initial frequencies, in turns per unit of the input.
   double stddev = 0.3;
-  /// If not 0, each feature's values then pass through a linear map of their own, to this width.
+  /// If not 0, each feature's vector then passes through a linear map of its own, to this width.
   int units = 0;
 };
 
-/// The cosines and then the sines of 2π w x, for so many learnt frequencies w of each number x (Gorishniy, Rubachev and
-/// Babenko, 2022). They suit sharp or repeating effects of standardised numbers.
+/// The cosines and then the sines of 2π w x, for `frequencies` learnt values w of each number x (Gorishniy, Rubachev
+/// and Babenko, 2022). They suit sharp or repeating effects of standardised numbers.
 class PeriodicEmbedding final : public TensorLayer {
  public:
   explicit PeriodicEmbedding(int frequencies, PeriodicEmbeddingOptions options = {});
@@ -41,16 +41,16 @@ class PeriodicEmbedding final : public TensorLayer {
 
 struct PiecewiseLinearEmbeddingOptions {
   std::string name{};
-  /// If not 0, each feature's values then pass through a linear map of their own, to this width.
+  /// If not 0, each feature's vector then passes through a linear map of its own, to this width.
   int units = 0;
-  /// Of the result. The input is taken in float64, so it needs no standardising.
+  /// The element type of the result. The input is read in float64, so it needs no standardising.
   DType dtype = float32;
 };
 
 /// How far each number has passed through each of its bins: 0 below the bin, 1 above it, and linear within.
 class PiecewiseLinearEmbedding final : public TensorLayer {
  public:
-  /// For each feature, the edges of its bins, in ascending order. All have as many; a bin without width gives 0.
+  /// `edges` has each feature's bin edges in ascending order, equally many for all features. A bin of width 0 gives 0.
   explicit PiecewiseLinearEmbedding(const std::vector<std::vector<double>>& edges,
                                     PiecewiseLinearEmbeddingOptions options = {});
   /// The edges are the quantiles of each column of the table.

@@ -8,7 +8,7 @@ namespace mixden {
 
 /// The two sources of an ensemble's uncertainty. They add up to that of its prediction.
 struct Uncertainty {
-  /// What the members expect the data to vary by. More rows would not reduce it.
+  /// The variation that the members expect of the data itself. More training rows would not reduce it.
   Tensor noise;
   /// How far the members differ. It grows away from the training rows.
   Tensor disagreement;
@@ -24,18 +24,19 @@ struct Uncertainty {
 ///     ensemble.variance(x_new).disagreement;
 class Ensemble final : public Model {
  public:
-  /// The members take the same inputs, give one distribution each, and share no trainable parameter. Otherwise it
-  /// throws ArgumentError.
+  /// Throws ArgumentError unless the members take the same inputs, give one distribution each, and share no trainable
+  /// parameter.
   explicit Ensemble(const std::vector<Model>& members, const std::string& name = {});
-  /// A loaded ensemble as an Ensemble again. Throws ArgumentError for any other model.
+  /// Converts a Model that is an ensemble, as `load` or `clone` returns it. Throws ArgumentError for any other model.
   static Ensemble from(const Model& model);
 
-  /// They share their parameters with the ensemble.
+  /// The members, which share their parameters with the ensemble.
   std::vector<Model> members() const;
 
-  /// The members' mean variance, and the variance of their means, for each coordinate.
+  /// For each coordinate: `noise` is the members' mean variance, and `disagreement` the variance of their means.
   Uncertainty variance(const Feeds& x) const;
-  /// The members' mean entropy, and what their mixture has beyond that, in nats. It suits classes and angles.
+  /// In nats: `noise` is the members' mean entropy, and `disagreement` the rest of the mixture's entropy. This split
+  /// suits classes and angles.
   Uncertainty entropy(const Feeds& x) const;
 
  private:

@@ -15,18 +15,19 @@ enum class TargetScaling { none, scale, shift_and_scale };
 ///
 ///     md::DistributionLayer(md::heads::mixture(5, md::heads::normal()))
 struct Head {
-  /// How many outputs it takes.
+  /// The number of network outputs that the head takes.
   int width = 0;
-  /// The outputs lie along the last axis; the other axes become the batch shape. So take output i with `select(outputs,
-  /// i)`: within a mixture, `outputs[i]` is the outputs of component i.
+  /// Makes the distribution. The outputs lie along the last axis; the other axes become the batch shape. So take output
+  /// i with `select(outputs, i)`: within a mixture, `outputs[i]` is the outputs of component i.
   std::function<Distribution(const Tensor& outputs)> build{};
-  /// The outputs to start training from, for a component that should lie at the given quantile of a standardised
-  /// target. Components that start apart do not collapse into one. If empty, they start at 0.
+  /// Optional: the outputs to start training from, for a component that should lie at the quantile `position` of a
+  /// standardised target. Components that start apart do not collapse into one. Without it, all outputs start at 0.
   std::function<std::vector<double>(double position)> start{};
-  /// What a DistributionLayer with a Scaling may do.
+  /// How a DistributionLayer may standardise the target, with a Scaling or at its first fit.
   TargetScaling scaling = TargetScaling::none;
-  /// Multiplies the spread that starting outputs give by a factor below 1. A mixture starts its components narrow with
-  /// it, since wide ones all explain the same rows, and the first to fit them leaves the others without any.
+  /// Optional: changes starting outputs so that the spread is multiplied by `factor`, which is below 1. A mixture uses
+  /// this to start its components narrow: wide ones all explain the same rows, and the first to fit those rows leaves
+  /// none for the others.
   std::function<void(std::span<double> outputs, double factor)> narrow{};
 };
 
@@ -41,11 +42,11 @@ Head normal(double scale_floor = default_scale_floor);
 Head logistic(double scale_floor = default_scale_floor);
 Head laplace(double scale_floor = default_scale_floor);
 Head gumbel(double scale_floor = default_scale_floor);
-/// A third output gives the degrees of freedom. They stay above `least_df`, so by default the variance is finite.
+/// A third output gives the degrees of freedom. These stay above `least_df`, so by default the variance is finite.
 Head student_t(double scale_floor = default_scale_floor, double least_df = 2);
 /// Skewed. Outputs: the median, the raw scale about it, the raw skewness and the raw weight of the tails.
 Head johnson_su(double scale_floor = default_scale_floor);
-/// Any shape: a normal under a spline of so many bins. Outputs: the location, the raw scale, then those of the spline.
+/// Any shape: a normal under a spline with `bins` bins. Outputs: the location, the raw scale, then those of the spline.
 Head spline(int bins = 8, double scale_floor = default_scale_floor);
 
 // On positive numbers of about 1.
@@ -67,7 +68,7 @@ Head beta();
 /// Outputs: the location, which is wrapped to between −π and π, and the logarithm of the concentration.
 Head von_mises();
 
-// Counts cannot be standardised, so these take a typical one. The first output is log(mean / typical).
+// Counts cannot be standardised, so heads for counts take a typical count. The first output is log(mean / typical).
 Head poisson(double typical = 1);
 /// The second output is the logarithm of the dispersion.
 Head negative_binomial(double typical = 1);

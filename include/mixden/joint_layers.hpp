@@ -6,15 +6,16 @@
 #include "mixden/layers.hpp"
 
 // Last layers for several targets that depend on each other in any way. They take a vector of features, as a
-// DistributionLayer does, and hold small networks of their own that also read targets. Their `log_prob` and draws are
-// exact; docs/distributions.md says what is answered from draws. An option outside its range is an ArgumentError.
+// DistributionLayer does, and hold small networks of their own that also read targets. `log_prob` and draws are exact;
+// docs/distributions.md says which queries are answered from draws. An option outside its range is an ArgumentError.
 namespace mixden {
 
 struct AutoregressiveOptions {
-  /// The hidden layers of the network that each target after the first has.
+  /// The widths of the hidden layers. Each target after the first has one such network.
   std::vector<int> hidden{32, 32};
-  /// The targets' means and deviations. Each head gets as much of it as its `scaling` allows, and the networks read the
-  /// earlier targets standardised. If it is empty, the targets should be of about 1.
+  /// The targets' means and deviations. Each target is standardised as far as its head's `scaling` allows, and the
+  /// networks read the earlier targets standardised. If empty, they come from the bounds, as in `heads::bounded`; an
+  /// unbounded target should then be of order 1.
   Scaling target{};
   /// Empty, or an interval for each target, in its own units. Either end may be infinite.
   std::vector<Interval> bounds{};
@@ -32,23 +33,23 @@ class Autoregressive final : public Layer {
 };
 
 struct SplineFlowOptions {
-  /// Each step bends about half of the targets, given the others.
+  /// The number of coupling steps. Each transforms about half of the targets, given the others.
   int steps = 4;
-  /// Of each spline.
+  /// The number of bins in each spline.
   int bins = 8;
-  /// The hidden layers of each step's network.
+  /// The widths of the hidden layers of each step's network.
   std::vector<int> hidden{32, 32};
-  /// The targets' means and deviations. If it is empty, they come from the bounds, as in `heads::bounded`.
+  /// The targets' means and deviations. If empty, they come from the bounds, as in `heads::bounded`.
   Scaling target{};
   /// Empty, or an interval for each target, in its own units. Either end may be infinite.
   std::vector<Interval> bounds{};
-  /// If set, a scalar that multiplies the scales of the normals that the flow starts from, such as a buffer.
+  /// If set, a scalar (a buffer, for example) that multiplies the scales of the normals that the flow starts from.
   Tensor widening{};
   std::string name{};
 };
 
 /// A conditional normalising flow of rational-quadratic splines (Durkan and others, 2019), for two or more continuous
-/// targets. For one there is `heads::spline`.
+/// targets. For one target, use `heads::spline`.
 ///
 ///     md::SplineFlow(2, {.target = md::Scaling::of(y)})(features)
 class SplineFlow final : public Layer {

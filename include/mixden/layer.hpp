@@ -28,7 +28,7 @@ namespace mixden {
 /// not depend on anything that changes later, except through a weight or a buffer.
 class LayerBase {
  public:
-  /// An unnamed layer is called after its kind.
+  /// `kind` is a label such as "dense". In a model, it also names a layer that has no `name`.
   explicit LayerBase(std::string kind, std::string name = {}) : kind_(std::move(kind)), name_(std::move(name)) {}
   LayerBase(const LayerBase&) = delete;
   LayerBase& operator=(const LayerBase&) = delete;
@@ -44,11 +44,11 @@ class LayerBase {
   const std::string& name() const { return name_; }
 
  protected:
-  /// The layer's parameter of this name. The first call makes it, so its shape can follow the input's; it is then
-  /// saved, and frozen with the layer. A later call with another shape is a ShapeError.
+  /// The layer's parameter of this name. The first call creates it, so its shape can follow the input's. It is saved
+  /// and frozen with the layer. A later call with another shape is a ShapeError.
   const Parameter& weight(const std::string& name, const Shape& shape, const Initializer& initializer,
                           DType dtype = float32, Penalty penalty = {});
-  /// Throws ShapeError unless there is one input, with at least so many axes.
+  /// The only input. Throws ShapeError unless there is exactly one, with at least `least_rank` axes.
   static const Tensor& only(const std::vector<Tensor>& inputs, int least_rank = 0);
 
  private:
@@ -60,8 +60,8 @@ class LayerBase {
   bool is_frozen_ = false;
 };
 
-/// A step of a network. It is a handle: copies share their parameters, and calling one twice ties them.
-/// Its name is its path in a model. An unnamed one is called after its kind: `dense`, `dense_1` and so on.
+/// A step of a network. A Layer is a handle: copies share their parameters, and calling a layer twice ties its weights.
+/// Its name is its path in a model; unnamed layers are numbered within their kind: `dense`, `dense_1`, …
 class Layer : public Module {
  public:
   /// `make_layer` is the usual way to get one.
@@ -70,7 +70,7 @@ class Layer : public Module {
   const std::string& name() const;
   const std::string& kind() const;
 
-  /// For any number of outputs. Throws ShapeError if the inputs do not suit the layer.
+  /// Applies the layer, and gives all its outputs. Throws ShapeError if the inputs do not suit it.
   Outputs call(const std::vector<Tensor>& inputs) const;
   template <std::convertible_to<Tensor>... Inputs>
   Output operator()(const Inputs&... inputs) const {
@@ -101,7 +101,7 @@ class TensorLayer : public Layer {
   }
 };
 
-/// A layer of your own class, which is built from the arguments. If it gives more than one tensor, use `Layer::call`.
+/// Constructs your class `T` from the arguments, and gives its handle. Use `Layer::call` unless `T` gives one tensor.
 template <std::derived_from<LayerBase> T, class... Arguments>
 TensorLayer make_layer(Arguments&&... arguments) {
   return TensorLayer(std::make_shared<T>(std::forward<Arguments>(arguments)...));

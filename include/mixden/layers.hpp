@@ -13,7 +13,7 @@
 
 namespace mixden {
 
-/// A function of one to eight tensors, or of a vector of them, as a function of a vector.
+/// Wraps a function of one to eight tensors, or of a vector of tensors, so that it can be called with a vector.
 template <class Result>
 class TensorFunction {
  public:
@@ -23,7 +23,7 @@ class TensorFunction {
     adopt<1>(std::move(function));
   }
 
-  /// 0 if it takes any number.
+  /// The number of tensors that the function takes, or 0 if it takes a vector.
   std::size_t arity() const { return arity_; }
   Result operator()(const std::vector<Tensor>& arguments) const { return function_(arguments); }
 
@@ -63,7 +63,7 @@ struct DenseOptions {
   bool use_bias = true;
 };
 
-/// activation(x · kernel + bias) along the last axis. The first input fixes its width and element type.
+/// activation(x · kernel + bias) along the last axis. The first call fixes the input's width and element type.
 class Dense final : public TensorLayer {
  public:
   explicit Dense(int units, Activation activation = linear, DenseOptions options = {});
@@ -114,8 +114,8 @@ struct Conv1DOptions {
   bool use_bias = true;
 };
 
-/// A convolution of [steps, channels] to [windows, filters], padded with zeros, as in Keras. After a SequenceInput it
-/// runs along the sequence, and must be causal with a stride of 1.
+/// A convolution of [steps, channels] to [windows, filters], padded with zeros, as in Keras. After a SequenceInput the
+/// layer runs along the sequence, and must be causal with a stride of 1.
 class Conv1D final : public TensorLayer {
  public:
   Conv1D(int filters, int kernel_size, Activation activation = linear, const Conv1DOptions& options = {});
@@ -125,7 +125,7 @@ enum class Pooling { max, mean };
 
 struct Pool1DOptions {
   std::string name{};
-  /// 0 is the window's size.
+  /// 0 means the window's size, so that windows do not overlap.
   int stride = 0;
   /// Padding never counts towards a maximum or a mean.
   Padding padding = Padding::valid;
@@ -161,8 +161,8 @@ class Standardize final : public TensorLayer {
   explicit Standardize(const Scaling& scaling, DType dtype = float32, std::string name = {});
 };
 
-/// A function of one to eight tensors, or of a vector of them. It runs once, on traced values, and what it did is
-/// saved.
+/// A function of one to eight tensors, or of a vector of them. The function runs once, on traced values, and the model
+/// saves the operations that it recorded.
 class Lambda final : public TensorLayer {
  public:
   explicit Lambda(TensorFunction<Tensor> function, std::string name = {});
@@ -171,13 +171,13 @@ class Lambda final : public TensorLayer {
 /// Turns tensors into a distribution.
 class DistributionLayer final : public Layer {
  public:
-  /// A dense layer as wide as the head needs, and then the head. The options are the dense layer's, except that the
-  /// head gives the first bias. A new model's first `fit` gives the layer its target's units, as far as the head's
-  /// `scaling` allows; docs/models.md says when.
+  /// A dense layer as wide as the head needs, followed by the head. The options are the dense layer's, except that the
+  /// head's `start` gives the initial bias. A new model's first `fit` standardises the target as far as the head's
+  /// `scaling` allows; see "Units" in docs/models.md.
   explicit DistributionLayer(const Head& head, DenseOptions options = {});
   /// The head describes the standardised target, and the layer gives the distribution in the target's own units. A head
-  /// for positive values is scaled by the root mean square, and not shifted. One that allows no scaling, as for counts,
-  /// is an ArgumentError.
+  /// for positive values is scaled by the root mean square, and not shifted. A head that allows no scaling, as for
+  /// counts, is an ArgumentError.
   DistributionLayer(const Head& head, const Scaling& target, DenseOptions options = {});
   /// A function of tensors, as for Lambda. It runs once, on traced values, and a saved model does not need it.
   explicit DistributionLayer(TensorFunction<Distribution> function, std::string name = {});

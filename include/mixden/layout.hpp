@@ -22,22 +22,22 @@ struct Layout {
   enum class Scales { diagonal, isotropic, lower_rows, lower_spiral };
 
   int components = 1;
-  /// With 1, the distribution is of a scalar.
+  /// The number of targets. With 1, the distribution is of a scalar.
   int dimensions = 1;
   /// Groups of fields, one after another. A group holds its fields for the first component, then for the second, and
   /// so on. One component needs no weights.
   std::vector<std::vector<Field>> order{{weights}, {locations}, {scales}};
   /// If set, a group holds its first value for every component, then its second, and so on.
   bool components_last = false;
-  /// If not, they are logits.
+  /// If not set, the weights are logits.
   bool weights_are_probabilities = false;
   Scales scale_form = Scales::diagonal;
   Transform scale_transform = Transform::softplus;
-  /// Added after the transform.
+  /// Added to each scale after the transform.
   double scale_floor = 0;
   Family family = Family::normal;
 
-  /// docs/interop.md describes each. Throws ArgumentError, with the names, for an unknown one.
+  /// A layout by name; docs/interop.md describes each. An unknown name is an ArgumentError that lists the known ones.
   static Layout preset(std::string_view name, int components, int dimensions);
   static std::vector<std::string> preset_names();
 

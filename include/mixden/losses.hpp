@@ -22,7 +22,7 @@ class Loss {
 
   /// One summand. Build a loss from these for a target that may hold NaN or infinities.
   struct Term {
-    /// Empty for all outputs.
+    /// The name of the output that `function` receives. If empty, it receives all outputs.
     std::string output;
     Function function;
     bool takes_target = true;
@@ -61,27 +61,27 @@ Loss negative_log_likelihood(const TensorFunction<Distribution>& distribution);
 
 /// The negative log-likelihood of what was observed. NaN in the target is a missing coordinate.
 Loss with_missing_targets();
-/// The negative log-likelihood of censored targets. The table holds every coordinate's lower bound, and then the
-/// upper ones. They are equal for a value that was observed, and infinite where there is no bound.
+/// The negative log-likelihood of censored targets. A row holds every coordinate's lower bound, and then the upper
+/// bounds. The two are equal for a value that was observed, and infinite where there is no bound.
 Loss with_censored_targets();
 /// The continuous ranked probability score, summed over coordinates, for normals and their mixtures.
 Loss crps();
 
-/// The mean over a row's elements, as in Keras.
+/// The mean squared error over a row's elements, as in Keras.
 Loss squared_error();
 /// The output is logits. The target is a class, or a probability for each class.
 Loss cross_entropy();
-/// The outputs are logits and the targets probabilities. It is the mean over a row's elements, as in Keras.
+/// The outputs are logits and the targets probabilities. The loss is the mean over a row's elements, as in Keras.
 Loss binary_cross_entropy();
 
 struct Weighted {
   std::string output;
   Loss loss;
-  /// A buffer serves for a weight that a callback changes.
+  /// Use a `Parameter::buffer` for a weight that a callback changes.
   Tensor weight = 1.0;
 };
 
-/// The weighted sum of losses on named outputs. They take the target tables in this order.
+/// The weighted sum of losses on named outputs. The terms take the target tables in this order.
 Loss weighted(const std::vector<Weighted>& terms);
 
 }  // namespace losses

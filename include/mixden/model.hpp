@@ -18,7 +18,7 @@ class ModelImpl;
 
 struct ModelOptions {
   std::string name{};
-  /// With each parameter's path, it decides the first weights.
+  /// Together with each parameter's path, the seed decides the initial weights.
   std::uint64_t seed = 0;
   /// Names for parameters that lambdas use and that belong to no layer.
   std::map<std::string, Parameter> parameters{};
@@ -36,12 +36,12 @@ class Model : public Layer {
   Model(const std::vector<Tensor>& inputs, const Outputs& outputs, const ModelOptions& options = {});
 
   const std::vector<Tensor>& inputs() const;
-  /// Traced.
+  /// The traced outputs, from which a loss or a larger model can be built.
   const Outputs& outputs() const;
 
-  // The next three may be called from many threads at once, though not during `fit`, and a row's result does not depend
-  // on the other rows. They throw ShapeError for tables that do not fit, DataError for an input that is not finite, and
-  // NumericError for a result that is NaN.
+  // `predict`, `run` and `log_prob` may be called from many threads at once, though not during `fit`, and a row's
+  // result does not depend on the other rows. They throw ShapeError for tables that do not fit, DataError for an input
+  // that is not finite, and NumericError for a result that is NaN.
 
   /// Each row's distribution.
   Distribution predict(const Feeds& x) const { return run(x).distribution(); }
@@ -49,12 +49,12 @@ class Model : public Layer {
   Outputs run(const Feeds& x, std::uint64_t seed = 0) const;
   /// Each row's log-likelihood, in one pass. `y` has a table for each output that is a distribution.
   Tensor log_prob(const Feeds& x, const Feeds& y) const;
-  /// For those three. It is neither saved nor cloned.
+  /// Sets how `predict`, `run` and `log_prob` execute. The setting is neither saved nor cloned.
   void set_execution(Execution execution);
 
-  /// A model or function within this one, by its path. The two share their parameters. In a loaded model every layer is
-  /// a part, for its parameters' sake, though only models and exposed functions can be called. Throws ArgumentError,
-  /// with the paths, if there is none.
+  /// A model or exposed function within this model, by its path; the two share their parameters. In a loaded model
+  /// every layer is a part too, which gives access to its parameters but cannot be called. An unknown path is an
+  /// ArgumentError that lists the parts.
   Model part(const std::string& path) const;
 
   /// A table of the layers.
@@ -71,7 +71,7 @@ class Model : public Layer {
   /// \endcond
 };
 
-/// An Input, then layers that each take the one before.
+/// A model made of an Input and then layers, each of which takes the output of the one before.
 class Sequential final : public Model {
  public:
   using Step = std::variant<Tensor, Layer>;
@@ -80,7 +80,7 @@ class Sequential final : public Model {
   explicit Sequential(const std::vector<Step>& steps, const ModelOptions& options = {});
 };
 
-/// Called from a module's `track`, saves one of its functions, so that `load(file).part(name)` can call it.
+/// Call this from a module's `track` to save one of its functions, so that `load(file).part(name)` can call it.
 ///
 ///     md::expose(tracker, "encode", {md::Input(784)}, [this](const md::Tensor& x) { return encode(x); });
 void expose(Tracker& tracker, const std::string& name, const std::vector<Tensor>& inputs,

@@ -26,33 +26,33 @@ struct NamedParameter {
 ///       }
 ///     };
 ///
-/// Each entry then has a path, such as `encoder/kernel`. What is reached twice has the path with the fewest modules
-/// above it.
+/// Each entry then has a path, such as `encoder/kernel`. An entry that can be reached in two ways takes the path with
+/// the fewest modules above it.
 class Module {
  public:
   virtual ~Module() = default;
 
-  /// Names the members. Saving calls it too, so it must not change them.
+  /// Names the members. Both saving and restoring call this, so it must not change any member.
   virtual void track(Tracker& tracker) = 0;
 
   /// Handles to one object give the same address, so that the object is stored once.
   virtual const void* identity() const { return this; }
 
-  /// All parameters and buffers, each once, but for the library's own, whose names begin with a dot.
+  /// All parameters and buffers, each once. The library's own buffers, whose names begin with a dot, are left out.
   std::vector<NamedParameter> parameters() const;
-  /// Throws ArgumentError, with the paths, if there is none.
+  /// The parameter or buffer at a path. If there is none, throws an ArgumentError that lists the paths.
   Parameter parameter(const std::string& path) const;
-  /// The number of values in parameters, buffers aside.
+  /// The number of values in all parameters, frozen or not. Buffers do not count.
   std::size_t parameter_count() const;
 
   /// Draws every parameter that has an initializer afresh, from the seed and its path. A loaded or cloned model has no
   /// initializers.
   void initialize(std::uint64_t seed);
-  /// Keeps all its parameters as they are during training, or lets them train again.
+  /// Keeps all the module's parameters fixed during training, or lets them train again.
   void freeze(bool frozen = true);
 
  protected:
-  /// Tells a module that makes its parameters later that they should be frozen.
+  /// Called by `freeze`, so that a module which creates parameters later can freeze those too.
   virtual void on_freeze(bool /*frozen*/) {}
 };
 

@@ -13,9 +13,9 @@ namespace mixden {
 ///     if (cluster.rank() == 0) md::save("model.h5", model);
 class MpiCluster final : public Cluster {
  public:
-  /// Starts MPI, unless the program has. Use the cluster from the thread that did.
+  /// Starts MPI, unless the program already has. Use the cluster from the thread that started MPI.
   MpiCluster();
-  /// Waits for the other ranks, and ends MPI if it started it.
+  /// Waits for the other ranks, and ends MPI if the constructor started it.
   ~MpiCluster() override;
 
   int rank() const override;

@@ -7,12 +7,12 @@
 
 namespace mixden {
 
-/// A line that the library has for the user while it works. It serves wherever a string does.
+/// A line of text for the user, sent while the library works. It converts to a string.
 struct Notice {
   enum class Kind {
     /// How far a task has come. The next notice supersedes it, and at most ten come in a second.
     progress,
-    /// What is being done, or was.
+    /// Names a task that begins or has ended.
     info,
     /// What was left out, guessed or filled in.
     note,
@@ -27,14 +27,14 @@ struct Notice {
   operator std::string_view() const { return text; }
 };
 
-/// The text alone.
+/// Writes the text, without a label for its kind.
 std::ostream& operator<<(std::ostream& out, const Notice& notice);
 
-/// Takes the notices of one call, one at a time, on the thread that made the call.
+/// Receives the notices of one call into the library, one at a time, on the thread that made the call.
 using Notify = std::function<void(const Notice&)>;
 
-/// Writes to standard error, which the library does in no other way. Progress redraws one line of a terminal, and
-/// elsewhere adds a line every few seconds.
+/// Writes a notice to standard error; nothing else in the library writes there. On a terminal, progress redraws one
+/// line. Elsewhere it adds a line every few seconds.
 void print_notice(const Notice& notice);
 
 }  // namespace mixden

@@ -15,13 +15,13 @@ namespace detail {
 class GradientProgram;
 }
 
-/// The loss of one batch, and its gradient by each trainable parameter. It is a view, which the objective's next
-/// call overwrites. It is never part of anything saved.
+/// The loss of one batch, and its gradient by each trainable parameter. This is a view, which the objective's next call
+/// overwrites. It is never saved.
 class Gradients {
  public:
   /// The mean over the rows, plus the penalties.
   double loss() const;
-  /// A copy. It is zero for a parameter that the loss does not depend on.
+  /// A copy of the gradient by the parameter at a path. It is zero if the loss does not depend on that parameter.
   Tensor operator[](const std::string& path) const;
 
   /// \cond
@@ -40,12 +40,13 @@ class Gradients {
 ///     for (const md::Rows& batch : batches) optimizer.step(objective(batch, generator));
 class Objective {
  public:
-  /// `loss` is each row's loss; elements within a row are summed. `module` holds the parameters, and must outlive
-  /// this. Those without values get them from seed 0; call `module.initialize` after this for another.
+  /// `loss` is each row's loss; elements within a row are summed. `module` holds the parameters, and must outlive the
+  /// objective. Parameters that have no values yet are initialized from seed 0; for another seed, call
+  /// `module.initialize` afterwards.
   Objective(const Module& module, const std::vector<Tensor>& inputs, const Tensor& loss, Execution execution = {});
 
-  /// Throws NumericError, which names the row or parameter, if the loss or a gradient is not finite.
-  /// Dropout and samples take their noise from the generator.
+  /// Computes the loss and gradients of a batch. Throws NumericError, which names the row or parameter, if the loss or
+  /// a gradient is not finite. Dropout and samples take their noise from the generator.
   Gradients operator()(const Feeds& batch, Generator& generator);
   /// For a loss without noise.
   Gradients operator()(const Feeds& batch);

@@ -34,7 +34,7 @@ Tensor exp(const Tensor& x);
 Tensor expm1(const Tensor& x);
 Tensor log(const Tensor& x);
 Tensor log1p(const Tensor& x);
-/// For a base that is not negative.
+/// The base must not be negative.
 Tensor pow(const Tensor& base, const Tensor& exponent);
 Tensor sin(const Tensor& x);
 Tensor cos(const Tensor& x);
@@ -82,14 +82,14 @@ Tensor move_axis(const Tensor& x, int from, int to);
 /// The given positions along an axis.
 Tensor gather(const Tensor& x, const std::vector<int>& indices, int axis = -1);
 /// Looks up a row of a shared table for each of the `indices`, which may differ from row to row: [n, w] and [f] give
-/// [f, w]. An index that is not a whole number from 0 to n − 1 is a DataError once it is met. A training step reads and
-/// moves only the rows that its batch looked up, unless the table has a penalty or another use.
+/// [f, w]. An index that is not a whole number from 0 to n − 1 is a DataError when its row is computed. A training step
+/// reads and moves only the rows that its batch looked up, unless the table has a penalty or another use.
 Tensor take(const Tensor& table, const Tensor& indices);
 /// Positions `begin` to `end` − 1 along an axis.
 Tensor slice(const Tensor& x, int begin, int end, int axis = -1);
 /// One position along an axis, which is removed.
 Tensor select(const Tensor& x, int index, int axis = -1);
-/// The other axes broadcast.
+/// Joins tensors along an existing axis (`concatenate`) or a new one (`stack`). The other axes broadcast.
 Tensor concatenate(const std::vector<Tensor>& parts, int axis = -1);
 Tensor stack(const std::vector<Tensor>& parts, int axis = -1);
 

@@ -26,17 +26,17 @@ class Optimizer : public Module {
   Optimizer& operator=(Optimizer&& other) noexcept;
   ~Optimizer() override;
 
-  /// Updates the parameters. If its state belongs to another model, or a MultiOptimizer leaves a parameter unclaimed or
-  /// claims it twice, it throws ArgumentError and nothing has changed.
+  /// Updates the parameters. Throws ArgumentError, and changes nothing, if the optimizer's state belongs to another
+  /// model, or a MultiOptimizer leaves a parameter unclaimed or claims one twice.
   void step(const Gradients& gradients);
 
-  /// How many it has taken.
+  /// The number of steps taken.
   std::int64_t steps() const;
   /// The next step's learning rate. For a MultiOptimizer, that of its first part.
   double learning_rate() const;
-  /// Multiplies all later rates by `factor`, or by more if the next one would fall below `least`.
+  /// Multiplies all later rates by `factor`, but does not lower the next step's rate below `least`.
   void scale_learning_rate(double factor, double least = 0);
-  /// A part of a MultiOptimizer. Throws ArgumentError, with the names, if there is none.
+  /// A part of a MultiOptimizer. If there is none of this name, throws an ArgumentError that lists the names.
   const Optimizer& part(const std::string& name) const;
 
   void track(Tracker& tracker) override;
@@ -50,7 +50,7 @@ class Optimizer : public Module {
   std::unique_ptr<detail::OptimizerState> state_;
 };
 
-/// 0 turns a limit off.
+/// Limits on the gradients before a step. 0 turns a limit off.
 struct Clipping {
   /// Scales all gradients together, so that their joint norm is at most this. In a MultiOptimizer, those of the part.
   double norm = 0;
@@ -69,7 +69,7 @@ struct RMSpropOptions {
   Schedule learning_rate = 1e-3;
   double rho = 0.9;
   double momentum = 0;
-  /// Under the square root.
+  /// Added to the average square, under the root.
   double epsilon = 1e-7;
   Clipping clip{};
 };
@@ -120,7 +120,7 @@ class MultiOptimizer final : public Optimizer {
   struct Part {
     std::string name;
     Optimizer optimizer;
-    /// Layers, or paths. A path takes all that lies below it.
+    /// What this optimizer trains: layers, or paths. A path takes all parameters below it.
     std::vector<std::variant<std::string, Layer>> claims;
   };
 

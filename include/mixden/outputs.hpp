@@ -46,9 +46,9 @@ class Outputs {
   explicit Outputs(std::vector<Named> items);
 
   const std::vector<Named>& items() const { return items_; }
-  /// Throws ArgumentError, with the names, if there is none.
+  /// The output of this name. If there is none, throws an ArgumentError that lists the names.
   Output operator[](const std::string& name) const;
-  /// These throw ArgumentError if there are several outputs.
+  /// `only`, `tensor` and `distribution` throw ArgumentError if there are several outputs.
   Output only() const;
   Tensor tensor() const { return only().tensor(); }
   Distribution distribution() const { return only().distribution(); }

@@ -13,10 +13,11 @@ namespace detail {
 struct Variable;
 }
 
-/// Fills the first values of a parameter.
+/// Fills a parameter's initial values, in row-major order.
 using Initializer = std::function<void(std::span<double> values, const Shape& shape, Generator& generator)>;
 
-/// These follow Keras: kernels are (inputs, outputs), and the scaled normal ones are cut off at two deviations.
+/// Named as in Keras. A kernel's last axis is its outputs, and all other axes count as its inputs. The Glorot, He and
+/// LeCun normals are cut off at two standard deviations.
 namespace initializers {
 Initializer constant(double value);
 Initializer zeros();
@@ -46,14 +47,14 @@ class Parameter : public Tensor {
   /// Starts from the values of a concrete, shared tensor.
   explicit Parameter(const Tensor& values, DType dtype = float32, Penalty penalty = {});
 
-  /// Gets its values when it becomes part of a model, from the model's seed and its own path. So they do not depend
-  /// on what else was built before it.
+  /// A parameter that is initialized when it becomes part of a model, from the model's seed and the parameter's path.
+  /// The values therefore do not depend on what else was built before.
   Parameter(const Shape& shape, Initializer initializer, DType dtype = float32, Penalty penalty = {});
 
   /// A number that is saved but not trained, such as a loss weight that a callback anneals.
   static Parameter buffer(const Tensor& values, DType dtype = float32);
 
-  /// In row-major order. Throws ShapeError unless they fill the shape.
+  /// Replaces the values, in row-major order. Throws ShapeError unless they fill the shape, and ArgumentError for NaN.
   void assign(const std::vector<double>& values);
 
   /// A frozen parameter keeps its values during training.

@@ -9,8 +9,8 @@
 
 namespace mixden {
 
-/// A model's answers for one row at a time, for control loops. It is immutable and has its own copy of the weights,
-/// so threads share it freely, also while the model trains on.
+/// A model's answers for one row at a time, for control loops. A predictor is immutable and has its own copy of the
+/// weights, so threads share it freely, also while the model trains on.
 ///
 ///     const md::Predictor predictor(model);
 ///     md::Predictor::Workspace workspace(predictor);   // one for each thread
@@ -22,13 +22,13 @@ class Predictor {
 
   /// One of the distribution's parameters within `Workspace::parameters`.
   struct Field {
-    /// The positions of the parts that lead to it, then its name: "1/loc" is the locations of a mixture.
+    /// The positions of the parts that lead to the parameter, then its name: "1/loc" is the locations of a mixture.
     std::string path;
     Shape shape;
     std::size_t offset;
   };
   const std::vector<Field>& layout() const;
-  /// Throws ArgumentError, with the paths, if there is no such field.
+  /// The field at a path. If there is none, throws an ArgumentError that lists the paths.
   const Field& field(const std::string& path) const;
 
   /// A view of numbers in a workspace, which the next call of the same query overwrites. Reading it after that throws
@@ -53,8 +53,9 @@ class Predictor {
 
   /// One thread's memory. Its calls run on that thread, with no allocation, lock or system call, unless they throw.
   ///
-  /// `x` is one row, or one column, with the values of all inputs in order. The queries are those of Distribution, and
-  /// throw as they do. One that needs Monte Carlo is an ArgumentError, and one that needs quadrature allocates.
+  /// `x` is one row, or one column, with the values of all inputs in order. The queries mean and throw the same as
+  /// those of Distribution. A query that needs Monte Carlo is an ArgumentError, and one that needs quadrature
+  /// allocates.
   class Workspace {
    public:
     explicit Workspace(const Predictor& predictor);
@@ -67,9 +68,9 @@ class Predictor {
     double log_prob(const Rows& x, const Rows& y);
     Answer sample(const Rows& x, Generator& generator);
     Answer mean(const Rows& x);
-    /// The highest mode. For mixtures of normals and of multivariate t's, and independent blocks of those, it climbs
-    /// from the components' centres in a bounded number of steps. For others it is `Distribution::modes`, and
-    /// allocates.
+    /// The highest mode. For mixtures of normals or of multivariate t's, and independent blocks of those, the search
+    /// climbs from the components' centres in a bounded number of steps. Other distributions use `Distribution::modes`,
+    /// which allocates.
     Answer mode(const Rows& x);
     Answer quantile(const Rows& x, double probability);
 

@@ -8,8 +8,8 @@
 namespace mixden {
 
 struct SequenceOptions {
-  /// A step in which every value is this one, which may be NaN, is masked: it changes no state, adds no loss and has
-  /// no result. Other tables may hold anything at that step.
+  /// A step whose values all equal `padding`, which may be NaN, is masked: it changes no state, adds no loss and has no
+  /// result. Other tables may hold anything at that step.
   std::optional<double> padding{};
   DType dtype = float32;
   std::string name{};
@@ -28,7 +28,7 @@ Tensor SequenceInput(int width, const SequenceOptions& options = {});
 struct RecurrentOptions {
   std::string name{};
   Activation activation = mixden::tanh;
-  /// For the gates.
+  /// The activation of the gates.
   Activation recurrent_activation = sigmoid;
   Initializer kernel_initializer = initializers::glorot_uniform();
   Initializer recurrent_initializer = initializers::orthogonal();

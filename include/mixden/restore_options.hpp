@@ -7,9 +7,9 @@
 namespace mixden {
 
 struct RestoreOptions {
-  /// Fills what fits and reports the rest, where otherwise any difference is an error.
+  /// If set, restores the entries that match and reports the rest. Otherwise any difference is an error.
   bool partial = false;
-  /// Pairs of a path in the file and the path that it has in the program. All that lies below moves with it.
+  /// Pairs of (path in the file, path in the program). All entries below a path move with it.
   std::vector<std::pair<std::string, std::string>> rename{};
 };
 
@@ -20,7 +20,7 @@ struct RestoreReport {
   std::vector<std::string> missing;
   /// In the file, but not in the program.
   std::vector<std::string> extra;
-  /// In both, but different; each with how.
+  /// In both, but of another shape, type or kind. Each path is followed by the difference.
   std::vector<std::string> mismatched;
 
   bool is_complete() const { return missing.empty() && extra.empty() && mismatched.empty(); }

@@ -31,7 +31,7 @@ concept StridedMatrix = requires(const M& matrix) {
   matrix.colStride();
 };
 
-/// A lazy expression, or a temporary matrix on the heap: nobody else keeps its values.
+/// A lazy expression, or a temporary matrix on the heap: no other object keeps its values, so `Rows` must.
 template <class M>
 concept UnownedMatrix =
     StridedMatrix<typename std::remove_cvref_t<M>::PlainObject> &&
@@ -42,8 +42,8 @@ concept UnownedMatrix =
 /// A table of float32 or float64 numbers, one example a row, from an Eigen matrix or expression, a contiguous range or
 /// a concrete tensor. A vector is one column, unless a width is given.
 ///
-/// It keeps a tensor, an expression's result, and a temporary `std::vector` or dynamic matrix alive. Of anything else
-/// it is a view, which copies and allocates nothing: that data must outlive it.
+/// `Rows` keeps a tensor, an expression's result, and a temporary `std::vector` or dynamic matrix alive. For any other
+/// source it is a view that copies and allocates nothing, so the source must outlive it.
 ///
 ///     Eigen::MatrixXd x(100, 3);    md::Rows a = x;
 ///     std::vector<float> flat(300); md::Rows b(flat, 3);
@@ -85,7 +85,7 @@ class Rows {
     owner_ = own;
   }
 
-  /// The values of a concrete tensor. A shared one counts as one row.
+  /// The values of a concrete tensor. A shared tensor counts as one row.
   Rows(const Tensor& tensor);
 
   std::size_t rows() const { return rows_; }
@@ -95,13 +95,13 @@ class Rows {
   std::ptrdiff_t row_stride() const { return row_stride_; }
   std::ptrdiff_t column_stride() const { return column_stride_; }
 
-  /// It checks no bounds.
+  /// One value. The indices are not checked.
   double operator()(std::size_t row, int column) const {
     const std::ptrdiff_t at = static_cast<std::ptrdiff_t>(row) * row_stride_ + column * column_stride_;
     return dtype_ == float32 ? static_cast<const float*>(data_)[at] : static_cast<const double*>(data_)[at];
   }
 
-  /// `count` rows from `first` on. Throws ShapeError if there are not so many.
+  /// `count` rows from `first` on. Throws ShapeError if the table has too few.
   Rows subrows(std::size_t first, std::size_t count) const;
 
  private:

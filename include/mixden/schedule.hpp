@@ -10,7 +10,7 @@ struct Schedule {
 
   Schedule(double constant = 1e-3) : peak(constant) {}
 
-  /// The rate of the step that follows `steps` others.
+  /// The rate of the next step, once `steps` steps have been taken.
   double operator()(std::int64_t steps) const;
 
   /// The rate at the end of the warm-up.
@@ -18,7 +18,7 @@ struct Schedule {
   std::int64_t warm_up_steps = 0;
   Decay decay = Decay::none;
   std::int64_t decay_steps = 1;
-  /// What `decay_steps` multiply the rate by.
+  /// Over `decay_steps` steps, the rate is multiplied by this.
   double factor = 1;
 };
 
@@ -29,7 +29,7 @@ namespace schedules {
 Schedule cosine(double rate, std::int64_t steps, double final_factor = 0);
 /// rate · factor^(step / steps).
 Schedule exponential(double rate, std::int64_t steps, double factor);
-/// Rises in equal steps, so that step number `steps` has the first rate of `then`, which follows.
+/// A rate that rises linearly, reaches the first rate of `then` at step number `steps`, and then follows `then`.
 Schedule warm_up(std::int64_t steps, Schedule then);
 
 }  // namespace schedules

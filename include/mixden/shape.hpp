@@ -17,7 +17,7 @@ using Shape = std::vector<int>;
 /// The product of the extents. Throws ShapeError if one is not positive or the product passes 2^30.
 int size_of(const Shape& shape);
 
-/// Such as "[2, 3]", and "float32".
+/// Gives text such as "[2, 3]" or "float32".
 std::string to_string(const Shape& shape);
 std::string to_string(DType dtype);
 

@@ -30,21 +30,21 @@ class Stepper {
   /// The number of values in the state of all recurrent layers.
   std::size_t state_size() const;
 
-  /// `x` holds one step of all inputs in order, and is never taken for padding. The state is read and overwritten,
-  /// unless this throws. Copy it to fork a sequence.
+  /// Advances by one step. `x` holds that step of all inputs in order, and is never treated as padding. `state` is read
+  /// and overwritten, unless the call throws. Copy the state to fork a sequence.
   void step(const Rows& x, std::span<double> state);
 
-  /// After a step, for a model that ends in a tensor.
+  /// The last step's output, for a model that ends in a tensor.
   Predictor::Answer output() const;
 
-  /// After a step, for a model that ends in a distribution. They are a workspace's queries, and do not run the network
-  /// again.
+  /// Queries of the last step's distribution, for a model that ends in one. They behave as those of
+  /// Predictor::Workspace, but do not run the network again.
   double log_prob(const Rows& y);
   Predictor::Answer sample(Generator& generator);
   Predictor::Answer mean();
   Predictor::Answer mode();
   Predictor::Answer quantile(double probability);
-  /// For every other query. It allocates.
+  /// The last step's distribution, for any other query. This allocates.
   Distribution distribution() const;
 
  private:

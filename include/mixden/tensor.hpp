@@ -49,9 +49,9 @@ class Tensor {
   bool is_per_row() const;
   bool is_traced() const;
 
-  // These read a concrete tensor, and throw ArgumentError for a traced one.
+  // `rows`, `values`, `to`, `at` and `item` read a concrete tensor, and throw ArgumentError for a traced one.
 
-  /// 1 if it is shared.
+  /// The number of rows, which is 1 for a shared tensor.
   std::size_t rows() const;
   /// All values, row after row.
   std::vector<double> values() const;
@@ -83,13 +83,13 @@ class Tensor {
  private:
   friend struct detail::Node;
   friend class Rows;
-  /// A negative extent is free.
+  /// Throws ShapeError unless the values fit a matrix of these extents. A negative extent fits any number.
   void check_fits(int rows, int columns) const;
 
   std::shared_ptr<const detail::Node> node_;
 };
 
-/// The type, the shape and, if it is concrete, the first and last values.
+/// The type, the shape and, for a concrete tensor, the first and last values.
 std::string to_string(const Tensor& tensor);
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
 

@@ -50,7 +50,7 @@ concept Nullable = requires(T& pointer) {
 /// `%XX`, and the empty name is `%`. An enum, as a member or a key, is saved as its number.
 class Tracker {
  public:
-  /// Names a member. Saving throws ArgumentError if two get one path.
+  /// Names a member. Saving throws ArgumentError if two members get the same path.
   template <class Key, class T>
   void operator()(const Key& key, T& member) {
     const std::size_t outer = prefix_.size();
@@ -59,7 +59,7 @@ class Tracker {
     prefix_.resize(outer);
   }
 
-  /// A number, text or list that the program chooses. It is saved, but `restore` leaves it as it is.
+  /// A number, text or list that the program chooses. The value is saved, but `restore` does not overwrite it.
   template <class T>
   void setting(std::string_view name, T& member) {
     is_setting_ = true;
@@ -71,7 +71,7 @@ class Tracker {
   void label(const std::string& kind);
 
   /// \cond
-  // A module that exists only to be tracked.
+  // Names a module that was created inside `track`, and keeps it alive while the walk's result lives.
   void temporary(std::string_view name, std::shared_ptr<Module> module);
 
   Tracker(detail::Walker& walker, std::string prefix) : walker_(walker), prefix_(std::move(prefix)) {}
