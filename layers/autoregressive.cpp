@@ -37,9 +37,10 @@ class AutoregressiveImpl final : public ConditionerBase {
   }
 
  private:
-  /// A target as the later networks read it. Classes have no order, and an angle has no ends.
+  /// Encodes a target for the later targets' networks: a class as one-hot, an angle as its cosine and sine, and any
+  /// other value standardised.
   Tensor encoded(const Tensor& value, Distribution family, int target) const {
-    // A mixture's first part is its weights.
+    // Finds the innermost family. It follows the last part, since a mixture's first part is its weights.
     while (!family.parts().empty()) family = Distribution(family.parts().back());
     if (const auto* classes = dynamic_cast<const CategoricalImpl*>(&family.impl()))
       return equal(value, counting(classes->classes()));

@@ -7,7 +7,7 @@
 
 namespace mixden::detail {
 
-/// softplus of this is 1.
+/// The raw output that gives a scale of 1: softplus(raw_unit_scale) = 1.
 inline constexpr double raw_unit_scale = 0.5413248546129181;
 
 /// The quantile at which a component of a vector starts along one coordinate. The first coordinate keeps the

@@ -14,8 +14,8 @@ class ConditionerBase : public LayerBase {
   /// The only input, which must be a vector.
   static const Tensor& features_of(const std::vector<Tensor>& inputs);
 
-  /// The outputs of the network `name`, which at first are near `start`. Without `known` targets it is linear. What
-  /// depends on the features alone is a term of its own, so a prediction computes it once for all draws.
+  /// The outputs of the network `name`, which start near `start`. Without `known` targets the network is linear. The
+  /// part that depends on the features alone is a separate term, so a prediction computes it once for all draws.
   Tensor outputs_of(const std::string& name, const Tensor& features, const Tensor& known,
                     const std::vector<double>& start);
 

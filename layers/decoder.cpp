@@ -26,7 +26,7 @@ Model model_of(const Head& head, DType dtype) {
   return model;
 }
 
-/// A table of that width as it is, and a flat span cut into rows.
+/// Gives a table of `width` columns unchanged, and cuts a flat span into rows of that width.
 Rows as_table(const Rows& values, int width, std::string_view name) {
   if (values.width() == width) return values;
   if (values.width() != 1 || values.rows() % width != 0) {

@@ -14,7 +14,7 @@ class DenseImpl : public LayerBase {
   }
 
  protected:
-  /// The kernel has these axes for the inputs, which together are the last axis of `x`.
+  /// The kernel has the shape `input_axes` followed by the units. The last axis of `x` is `input_axes` flattened.
   Tensor apply(const Tensor& x, const Shape& input_axes);
 
  private:

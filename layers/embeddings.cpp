@@ -31,7 +31,7 @@ class EmbeddingImpl final : public LayerBase {
   EmbeddingOptions options_;
 };
 
-/// Gives each number a vector, and then perhaps a linear map of its own.
+/// Encodes each feature as a vector and, if `units` is not 0, passes that through the feature's own linear map.
 class NumberEmbeddingImpl : public LayerBase {
  public:
   NumberEmbeddingImpl(std::string kind, std::string name, int units)

@@ -55,7 +55,8 @@ class HeadImpl final : public detail::DenseImpl {
   }
 
  private:
-  /// In units that change nothing until a first fit sets them.
+  /// Shifts and scales the distribution by buffers that hold 0 and 1 until a first fit sets them. A family that has no
+  /// such form stays as it is.
   Distribution in_open_units(const Distribution& standard) {
     if (scaling_ == TargetScaling::none) return standard;
     const auto buffer = [&](const Parameter& made, double value) {

@@ -21,12 +21,13 @@ int total_width(int first, const std::vector<Head>& heads) {
 
 TargetScaling strictest(const std::vector<Head>& heads) { return std::ranges::min(heads, {}, &Head::scaling).scaling; }
 
-/// Whether a head takes its outputs from the first axis. A trial with more copies than outputs tells the two apart.
+/// Whether a head takes its outputs from the first axis. A trial with more copies than outputs tells that from the last
+/// axis.
 bool reads_first_axis(const Head& head) {
   try {
     return head.build(Input({head.width + 1, head.width})).batch_shape() == Shape{head.width};
   } catch (const ArgumentError&) {
-    // It suits one number of copies only.
+    // The head works for one number of copies only, so the trial shows nothing.
     return false;
   }
 }
@@ -52,14 +53,14 @@ std::vector<Distribution> build_each(const std::vector<Head>& heads, const Tenso
   return result;
 }
 
-/// For a head that is one of so many `components`.
+/// Appends a head's starting outputs. As one of K `components` of a mixture, it starts 1 / √K as wide.
 void append_start(std::vector<double>& outputs, const Head& head, double position, int components = 1) {
   std::vector<double> own = starting_outputs(head, position);
   if (head.narrow && components > 1) head.narrow(own, 1 / std::sqrt(components));
   outputs.insert(outputs.end(), own.begin(), own.end());
 }
 
-/// `Head::narrow` for the outputs of heads that follow `first` others, and repeat to the end.
+/// Makes a `Head::narrow` that skips `first` outputs, and then applies the heads' own in turn, cycling to the end.
 auto narrowing(int first, const std::vector<Head>& heads) {
   return [=](std::span<double> outputs, double factor) {
     for (std::size_t at = first, k = 0; at < outputs.size(); ++k) {

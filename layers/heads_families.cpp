@@ -23,8 +23,8 @@ Tensor concentration_from(const Tensor& outputs, int index) {
   return bounded_exp(select(outputs, index), concentration_limit);
 }
 
-/// Heavy tails are easier to learn from than light ones, so training starts 4 above the least. The 1e-3 keeps
-/// float32 from reaching the least.
+/// log 4: training starts 4 degrees of freedom above the least, since heavy tails are easier to learn from than light
+/// ones. In `df_from`, the 1e-3 keeps float32 from rounding down to the least.
 constexpr double raw_first_df = 1.3862943611198906;
 Tensor df_from(const Tensor& outputs, double least) { return concentration_from(outputs, -1) + (least + 1e-3); }
 
@@ -36,7 +36,7 @@ void check_dimensions(int count, int least = 1) {
   require(count >= least && count <= 4096, "dimensions", count, fmt::format("between {} and 4096", least));
 }
 
-/// The first output is the normal score of the position, times `reach`.
+/// Makes a `Head::start`: the first output is `reach` times the position's normal score, and `rest` follows.
 auto starting(double reach, const std::vector<double>& rest = {}) {
   return [=](double position) {
     std::vector<double> outputs{reach * standard_normal_quantile(position)};
@@ -45,7 +45,7 @@ auto starting(double reach, const std::vector<double>& rest = {}) {
   };
 }
 
-/// For `count` outputs from `first` on, whose softplus are scales.
+/// Makes a `Head::narrow` for `count` outputs from `first` on, whose softplus are scales.
 auto narrowing(int first, int count = 1) {
   return [=](std::span<double> outputs, double factor) {
     for (double& raw : outputs.subspan(first, count)) raw = std::log(std::expm1(factor * std::log1p(std::exp(raw))));

@@ -37,7 +37,8 @@ Outputs rebuild(const Outputs& outputs, const std::vector<Tensor>& tensors, List
   return Outputs(std::move(items));
 }
 
-/// The layers that `outer` tracks have their paths below it, so a model must not take them for its own.
+/// Removes the marks of layers that `outer` tracks. Their paths lie below `outer`, so a model must not adopt them as
+/// its own children.
 std::vector<Tensor> without_inner_marks(const Layer& outer, const std::vector<Tensor>& inputs,
                                         const std::vector<Tensor>& outputs) {
   const Tree tree = walk(outer);

@@ -14,7 +14,8 @@ std::vector<Tensor> tensors_of(const Outputs& outputs);
 /// The same outputs around other tensors, given in the order of `tensors_of`.
 Outputs with_tensors(const Outputs& outputs, const std::vector<Tensor>& tensors);
 
-/// As those two, but with every parameter of a distribution, also those that depend on its own earlier parts.
+/// As `tensors_of` and `with_tensors`, but with every parameter of a distribution, including those that depend on the
+/// distribution's own earlier parts.
 std::vector<Tensor> all_tensors_of(const Outputs& outputs);
 Outputs with_all_tensors_of(const Outputs& outputs, const std::vector<Tensor>& tensors);
 

@@ -37,7 +37,7 @@ bool is_triangular(const Layout& layout) {
   return layout.scale_form == Scales::lower_rows || layout.scale_form == Scales::lower_spiral;
 }
 
-/// For one component.
+/// The number of outputs that a field takes for one component.
 int field_size(const Layout& layout, Layout::Field field) {
   const int d = layout.dimensions;
   if (field != Layout::scales) return field == Layout::weights ? 1 : d;

@@ -17,7 +17,7 @@ struct Mark final : Operation {
   Tensor simplified(const Tensors& inputs, Simplification /*mode*/) const override { return inputs[0]; }
 
   Layer layer;
-  /// For a model's summary.
+  /// The layer's output in words, for a model's summary.
   std::string output;
 };
 

@@ -35,6 +35,7 @@ class Namer {
   std::map<std::string, int> counts_;
 };
 
+/// What to do with a parameter that belongs to no layer: a model refuses it, and an exposed function names it.
 enum class Strays { refused, named };
 
 std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tensor>& inputs, const Outputs& outputs,
@@ -51,7 +52,8 @@ std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tens
   }
   std::vector<const Mark*> calls;
   std::unordered_set<const void*> seen;
-  // A layer's shared outputs can come at any point of the order, so they count only if it has no others.
+  // Layers are numbered in the order of their traced outputs. Untraced outputs can come anywhere in the sorted graph,
+  // so they count only for a layer that has no traced one.
   for (const bool traced : {true, false}) {
     for (const Tensor& tensor : graph) {
       const Mark* mark = tensor.node().as<Mark>();

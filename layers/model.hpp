@@ -12,7 +12,7 @@ namespace mixden::detail {
 
 /// The child under which a model keeps what `fit` leaves.
 inline constexpr std::string_view training_name = ".training";
-/// And what `calibrate` leaves.
+/// The child under which a model keeps what `calibrate` leaves.
 inline constexpr std::string_view calibration_name = ".conformal";
 
 /// A traced function.
@@ -34,12 +34,12 @@ class ModelImpl final : public LayerBase {
   Outputs call(const std::vector<Tensor>& inputs) override;
   void track(Tracker& tracker) override;
 
-  /// Throws, and names the parts that can be called, if there is none.
+  /// The signature. If there is none, throws an ArgumentError that names the parts which can be called.
   const Signature& function() const;
 
   std::optional<Signature> signature;
-  /// Its own entries and children, by their paths from here. A loaded file's modules are all owned together, since
-  /// they may form cycles, and these handles then own nothing.
+  /// The module's own entries and children, by relative path. The modules of a loaded file may form cycles, so they
+  /// have one common owner, and the handles in `children` then own nothing.
   Entries entries;
   PathMap<Layer> children;
   PathMap<Store> stores;
@@ -47,7 +47,7 @@ class ModelImpl final : public LayerBase {
   /// What the last `fit` left.
   Store training;
   Store calibration;
-  /// While `fit` runs, gives its present state.
+  /// Set only while `fit` runs: gives the run's present state, so that a callback can save it.
   std::function<Entries()> live_training;
 
   /// Compiled on first use.
@@ -56,23 +56,24 @@ class ModelImpl final : public LayerBase {
     Execution execution;
     std::shared_ptr<const Program> outputs;
     std::shared_ptr<const Program> log_prob;
-    /// The inputs that stand for its targets. They never change once they are set.
+    /// The inputs that stand for the targets of `log_prob`. They never change once set, so reading needs no lock.
     std::vector<Tensor> targets;
   } programs;
 };
 
-/// The input that stands for a table of targets. If the model's inputs, with the tables `x`, are sequences, so is it.
+/// The input that stands for a table of targets. It is a sequence if the model's `inputs` are, with as many steps as
+/// their tables `x` have.
 Tensor target_for(const std::vector<Tensor>& inputs, const Feeds& x, const Rows& table, const std::string& name);
 
-/// A feed for each input. Throws if the tables do not fit the inputs, or differ in their rows.
-/// `role` is "input" or "target". The tables of sequences must agree in their steps too.
+/// Pairs tables with inputs, and owns the names that error messages give them. `add` throws if the tables do not fit
+/// the inputs, or differ in their rows or steps. `role` is a word such as "input" or "target".
 class NamedFeeds {
  public:
   void add(const std::vector<Tensor>& inputs, const Feeds& tables, std::string_view role,
            Feed::Accept accept = Feed::Accept::finite);
   const std::vector<Feed>& feeds() const { return feeds_; }
   std::size_t rows() const { return feeds_.empty() ? 0 : feeds_[0].table.rows(); }
-  /// 0 if there are no sequences.
+  /// The number of steps in a row, or 0 if no input is a sequence.
   int steps() const { return steps_; }
 
  private:

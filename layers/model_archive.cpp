@@ -104,7 +104,7 @@ class Unpacking {
       std::make_shared<PathMap<std::unique_ptr<ModelImpl>>>();
 };
 
-/// What is not known may be what a later release added.
+/// An unknown name may be one that a later release added, so errors name the release that wrote the file.
 Unpacking unpack(const Archive& archive) {
   try {
     return Unpacking(archive);

@@ -4,7 +4,7 @@
 
 namespace mixden::detail {
 
-/// What a higher part of the library keeps with a model. Null if there is nothing of that type at the path.
+/// A value that a higher level, such as the estimator, keeps with a model. Null if the path holds none of this type.
 template <class T>
 const T* find_datum(const Model& model, std::string_view path) {
   const auto found = model.body().entries.find(path);

@@ -6,13 +6,13 @@
 
 #include "runtime/executor.hpp"
 
-// What the classes that answer for one row, without allocation, have in common.
+// Helpers for Predictor, Stepper and Decoder, which answer for one row without allocating.
 namespace mixden::detail {
 
 /// The same tensors over copies of the weights.
 std::vector<Tensor> with_own_weights(const std::vector<Tensor>& tensors);
 
-/// Makes constants of the weights, and of what depends on them alone, so that a call only reads those.
+/// Turns the weights, and all that depends on them alone, into constants, so that no call computes them again.
 std::vector<Tensor> with_shared_work_done(const std::vector<Tensor>& outputs);
 
 /// A row or a column of `width` values, as a row.
@@ -23,7 +23,7 @@ void feed_row(const Rows& values, std::span<const int> widths, std::span<Feed> f
 
 /// One per-row vector in float64 with the elements of all tensors, in order.
 Tensor joined(std::vector<Tensor> tensors);
-/// Undoes `joined`: gives tensors of the shapes and types of these.
+/// Undoes `joined`: cuts `flat` into tensors with the shapes and types of `tensors`.
 std::vector<Tensor> cut_like(const Tensor& flat, std::vector<Tensor> tensors);
 
 }  // namespace mixden::detail

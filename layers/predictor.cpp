@@ -59,7 +59,7 @@ struct Predictor::Compiled {
   bool is_sealed = false;
   std::vector<Field> layout;
   std::array<Program, query_count> programs;
-  /// The mode's program gives this search its parameters, for each member of the batch.
+  /// The mode's program computes this search's parameters, for each of the `members` of the batch shape.
   HighestModeSearch search;
   int members = 0;
   int event_size = 0;

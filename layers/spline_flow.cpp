@@ -65,7 +65,8 @@ class SplineFlowImpl final : public ConditionerBase {
     return box_.place(MultivariateNormalDiag(slice(outputs, 0, targets_), scales), TargetScaling::shift_and_scale);
   }
 
-  /// After those of its spline, a target has two outputs that shift and stretch it, if it has no bound.
+  /// The splines of the `moved` targets. Each target's outputs are those of its spline, and then two that shift and
+  /// stretch the target if it has no bound.
   Spline splines(const Tensor& outputs, const std::vector<int>& moved) const {
     const auto each = [&](const std::function<double(Interval bounds, double centre, double unit)>& value) {
       std::vector<double> values(moved.size());

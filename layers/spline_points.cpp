@@ -12,7 +12,7 @@ int spline_outputs(int bins) {
 }
 
 Spline spline_from(const Tensor& outputs, const SplineEnd& low, const SplineEnd& high, DType dtype) {
-  // These keep the points apart, and the slopes positive, in float32.
+  // These floors keep the points apart, and the slopes positive, in float32.
   constexpr double least_share = 1e-3;
   constexpr double least_slope = 1e-3;
   const int bins = outputs.shape().back() / 3;

@@ -9,7 +9,7 @@ namespace mixden::detail {
 int spline_outputs(int bins);
 
 struct SplineEnd {
-  /// Both x and y.
+  /// The end's x, which is also its y.
   Tensor place;
   /// Where this is 0 the slope is 1, so that the spline runs on into the identity without a kink.
   Tensor is_slope_free;

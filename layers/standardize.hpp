@@ -12,8 +12,8 @@ struct ScalingBuffers {
   Parameter stddev;
 };
 
-/// As much of a scaling as a family allows: a shift would take positive values out of theirs. One that is not valid
-/// stays so, for ScalingBuffers to refuse.
+/// The part of a scaling that a family allows. With `scale`, the root mean square replaces the mean and deviation,
+/// since a shift would leave the support. An invalid scaling stays invalid, for ScalingBuffers to refuse.
 Scaling limited_to(TargetScaling allowed, Scaling scaling);
 
 }  // namespace mixden::detail

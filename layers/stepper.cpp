@@ -65,6 +65,7 @@ struct [[gnu::visibility("hidden")]] Stepper::Impl {
     workspace.emplace(Predictor(head.emplace(body)));
   }
 
+  /// The last step's `values`. Throws if there was no step, or the model ends in the other kind of output.
   Rows last(bool as_distribution) const {
     if (as_distribution != head.has_value()) {
       fail<ArgumentError>("the model ends in {}",

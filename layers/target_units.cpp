@@ -16,12 +16,12 @@
 namespace mixden::detail {
 namespace {
 
-/// A scale alone leaves 0 and the infinities where they are, as a hurdle's mass and bounds need.
+/// Whether scaling leaves a constant unchanged: it holds only 0 and infinities, as a hurdle's mass and bounds do.
 bool stays(const Tensor& value) {
   return is_literal(value) && std::ranges::all_of(value.values(), [](double x) { return x == 0 || std::isinf(x); });
 }
 
-/// Whether the parts' values are this distribution's own, as against those that a bijector maps.
+/// Whether all parts are in the distribution's own units: no bijector lies between.
 bool keeps_units(const Distribution& distribution) {
   const std::string& kind = distribution.kind();
   return kind != "affine" && kind != "transformed" && std::ranges::all_of(distribution.parts(), keeps_units);

@@ -9,18 +9,18 @@ namespace mixden::detail {
 /// form. `shift` may be empty. Both have the event shape.
 Distribution in_units(const Distribution& standard, const Tensor& shift, const Tensor& scale);
 
-/// The units of a head that is as it was made.
+/// The shift and scale buffers of a head whose weights are still as initialized, so that a fit may set them.
 struct OpenUnits {
   /// Empty for a head whose target cannot be shifted.
   Parameter shift;
   Parameter scale;
   Parameter kernel;
 
-  /// Throws DataError if the head's element type cannot hold such a target.
+  /// Sets the buffers for good. Throws DataError if the head's element type cannot resolve such a target.
   void settle(const Scaling& target) const;
 };
 
-/// Those of the heads that predict this output of a model: one, or one for each member of an ensemble.
+/// The open units of the heads that predict this output: at most one, or one for each member of an ensemble.
 std::vector<OpenUnits> open_units(const Model& model, const Distribution& output);
 
 }  // namespace mixden::detail

@@ -8,9 +8,9 @@
 namespace mixden::detail {
 
 void write_archive(const std::filesystem::path& path, const Archive& archive);
-/// All that the file holds.
+/// Reads and checks all that the file holds, unchanged.
 Archive read_archive(const std::filesystem::path& path);
-/// As this release would have saved it.
+/// As `read_archive`, but brings a file of an earlier release up to date.
 Archive read_migrated(const std::filesystem::path& path);
 
 }  // namespace mixden::detail

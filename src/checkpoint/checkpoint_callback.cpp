@@ -16,7 +16,7 @@ Checkpoint::Checkpoint(const std::filesystem::path& path, CheckpointOptions opti
 
 void Checkpoint::on_begin(Training& training) {
   if (training.rank() == 0) detail::check_replaceable(path_);
-  // A model that is new has no best yet, and no files.
+  // A model that has not trained has no best epoch and no files, whatever this callback saw before.
   if (training.step() == 0) *this = Checkpoint(path_, options_);
   if (training.rank() == 0) remove_old();
 }
@@ -43,7 +43,7 @@ void Checkpoint::on_end(Training& training) {
   write(training);
 }
 
-// The state changes first, since it is part of what is saved.
+// The callback updates its own state before saving, since that state goes into the file.
 void Checkpoint::write(Training& training) {
   if (training.rank() != 0) return;
   saved_step_ = training.step();

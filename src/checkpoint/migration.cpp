@@ -1,4 +1,4 @@
-// What the files of earlier releases need, to be used as today's are.
+// Brings the files of earlier releases up to date as they are read.
 #include <algorithm>
 #include <array>
 
@@ -36,7 +36,7 @@ bool is_local_path(const Archive& archive, const std::string& path) {
 
 Archive read_migrated(const std::filesystem::path& path) {
   Archive archive = read_archive(path);
-  // Saving again must not pass these on.
+  // Release 1.0.0 saved the local paths that callbacks wrote to. Saving again must not pass those on.
   std::vector<std::string> local_paths;
   for (const auto& [name, entry] : archive.entries) {
     if (entry.is_setting && is_local_path(archive, name)) local_paths.push_back(name);

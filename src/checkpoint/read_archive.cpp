@@ -74,7 +74,7 @@ class Reader {
     return {H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), "it is not an HDF5 file, or is damaged or cut short"};
   }
 
-  /// Other kinds of storage can name other files, or plugins to run.
+  /// Opens a dataset, which must be contiguous and unfiltered: other storage can name other files, or plugins to run.
   Id plain_dataset(const std::string& path) const {
     Id dataset(H5Dopen2(file_, path.c_str(), dataset_access_), fmt::format("cannot open the dataset \"{}\"", path));
     const Id creation(H5Dget_create_plist(dataset), "cannot read a dataset's properties");
@@ -100,7 +100,7 @@ class Reader {
 }  // namespace
 
 Archive read_archive(const std::filesystem::path& path) {
-  // Opening it first gives the system's own reason if it cannot be read. A pipe must not block.
+  // Opening the file first gives the system's own reason if it cannot be read. O_NONBLOCK keeps a pipe from blocking.
   struct stat status{};
   if (fstat(File(path, O_RDONLY | O_NONBLOCK).descriptor(), &status) != 0 || !S_ISREG(status.st_mode)) {
     fail<FileError>("cannot read {}: it is not a regular file", path.string());

@@ -103,7 +103,7 @@ Entry read_entry(const std::string& path, const Json& json, const Array& declare
   return entry;
 }
 
-/// Nothing may have two meanings, or lie below an entry or an alias.
+/// Throws if a path has two meanings, or lies below an entry or an alias.
 void check_paths(const Archive& archive) {
   const auto check_leaf = [&](const std::string& path) {
     if (archive.modules.contains(path) || (archive.entries.contains(path) && archive.aliases.contains(path)) ||

@@ -19,7 +19,7 @@ struct Array {
   enum class Type { float32, float64, int64, text };
 
   Type type;
-  /// For text, its length in bytes.
+  /// For text, one extent: the length in bytes.
   std::vector<std::uint64_t> shape;
   const void* data = nullptr;
   std::size_t bytes = 0;
@@ -27,7 +27,7 @@ struct Array {
 
 std::string_view name_of(Array::Type type);
 
-/// It points into the entry.
+/// A view of the entry's values, which the entry must outlive.
 Array array_of(const Entry& entry);
 
 std::string write_structure(const Archive& archive);

@@ -113,7 +113,7 @@ std::size_t build(Image& image, const std::filesystem::path& path, const Archive
   check(H5Pset_meta_block_size(access, 0), "cannot set up the file");
   check(H5Pset_small_data_block_size(access, 0), "cannot set up the file");
   image.attach(access);
-  // The driver tries to open its name, so it gets one that cannot exist.
+  // The in-memory driver still tries to open the name it is given, so it gets one that cannot exist.
   Id file(H5Fcreate((path / "in memory").c_str(), H5F_ACC_TRUNC, untimed(H5P_FILE_CREATE), access),
           "cannot set up the file");
 

@@ -11,7 +11,7 @@ namespace mixden::detail {
 std::uint64_t digest(const void* data, std::size_t bytes, std::uint64_t seed = 0);
 inline std::uint64_t digest(std::string_view text) { return digest(text.data(), text.size()); }
 
-/// Sixteen digits.
+/// Sixteen lower-case hexadecimal digits.
 std::string to_hex(std::uint64_t value);
 
 }  // namespace mixden::detail

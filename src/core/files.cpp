@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
   fail<FileError>("cannot {} {}: {}", action, path.string(), std::generic_category().message(error));
 }
 
-/// A link stays, and the file that it points to is replaced, or made.
+/// The file that a path leads to, which need not exist. Writing there replaces a link's target and keeps the link.
 fs::path followed(const fs::path& path) {
   std::error_code error;
   fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
@@ -32,7 +32,8 @@ fs::path followed(const fs::path& path) {
   return target;
 }
 
-/// Only root may give a file away. If even the group cannot be kept, its rights must not pass to another group.
+/// Only root may give a file away. If even the group cannot be kept, the new group gets no more rights than all others
+/// had.
 void copy_rights(const struct stat& old, int descriptor) {
   const bool keeps_group =
       fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
@@ -46,7 +47,7 @@ std::string_view obstacle(const fs::path& target) {
   struct stat folder{};
   if (statx(AT_FDCWD, target.c_str(), 0, STATX_BASIC_STATS, &old) != 0) return "";
   if (!S_ISREG(old.stx_mode)) return "it is not a regular file";
-  // The mode is looked at too, since nothing stops root.
+  // The mode is checked as well, since `access` allows root everything.
   if ((old.stx_mode & 0222U) == 0 || access(target.c_str(), W_OK) != 0) return "it is read-only";
   if ((old.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) return "it is a mount point; mount its folder instead";
   const bool is_sticky = stat(target.parent_path().c_str(), &folder) == 0 && (folder.st_mode & S_ISVTX) != 0;

@@ -29,7 +29,7 @@ class File {
   std::filesystem::path name_;
 };
 
-/// "-" is standard input. It stops once it has `enough` bytes.
+/// The content of a file, or of standard input for "-". Reading stops once there are at least `enough` bytes.
 std::string read_all(const std::filesystem::path& path, std::size_t enough = std::string::npos);
 
 /// A new file that takes a path's place once it is whole. Where the system allows, it has no name until then, so that a
@@ -60,7 +60,7 @@ void replace_file(const std::filesystem::path& path, std::string_view content);
 /// starts.
 void check_replaceable(const std::filesystem::path& path);
 
-/// With the folders above it. Throws also if it exists but cannot be written to.
+/// Creates a folder and its parents. Throws also if the folder exists but cannot be written to.
 void make_folder(const std::filesystem::path& path);
 
 }  // namespace mixden::detail

@@ -17,7 +17,7 @@ Status check(Status status, std::string_view what) {
   return status;
 }
 
-/// Any identifier.
+/// Owns an HDF5 identifier of any kind. A negative one, which is HDF5's failure, throws with `what`.
 class Id {
  public:
   Id(hid_t id, std::string_view what) : id_(check(id, what)) {}
@@ -28,15 +28,15 @@ class Id {
   }
 
   operator hid_t() const { return id_; }
-  /// Where closing can fail.
+  /// Closes now and reports a failure, which the destructor cannot.
   void close(std::string_view what) { check(H5Idec_ref(std::exchange(id_, -1)), what); }
 
  private:
   hid_t id_;
 };
 
-/// While it lives, this thread alone uses HDF5 on our behalf, since not every build is thread-safe; and HDF5 prints
-/// nothing.
+/// While a session lives, no other thread of mixden uses HDF5, since not every build is thread-safe; and HDF5 prints no
+/// errors.
 class Session {
  public:
   Session();

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-// Checked reading of JSON. The library's own conversions wrap and truncate numbers in silence.
-// Every function throws DataError with a message that begins with `what`.
+// Checked reading of JSON. nlohmann's own conversions wrap and truncate numbers in silence. Every function throws
+// DataError with a message that begins with `what`.
 namespace mixden::detail {
 
 using Json = nlohmann::json;
@@ -34,6 +34,7 @@ std::vector<int> as_ints(const Json& json, std::string_view what);
 std::vector<double> as_numbers(const Json& json, std::string_view what);
 std::vector<std::string> as_strings(const Json& json, std::string_view what);
 
+/// A whole number below `count`.
 std::size_t as_position(const Json& json, std::size_t count, std::string_view what);
 
 /// The element of `list` whose position the JSON gives.

@@ -19,7 +19,7 @@ struct Moments {
     weight += more.weight;
   }
 
-  /// Nothing if the values differ by no more than rounding to `epsilon` makes them.
+  /// The standard deviation, or nothing if it is within rounding error: at most `epsilon` times the mean.
   std::optional<double> stddev(double epsilon) const {
     const auto result = static_cast<double>(weight > 0 ? std::sqrt(squares / weight) : 0);
     return result > epsilon * std::abs(mean) && std::isnormal(result) ? std::optional(result) : std::nullopt;

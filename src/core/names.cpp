@@ -18,7 +18,7 @@ const utf8proc_uint8_t* bytes_of(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-/// Bytes that are not UTF-8 stay as they are.
+/// The text under utf8proc's mapping with these options. Text that is not UTF-8 stays as it is.
 std::string mapped(std::string_view text, unsigned options) {
   // Ordering a run of accents takes quadratic time, and no name or category is this long.
   constexpr std::size_t longest = 4096;
@@ -106,7 +106,7 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& c
   for (const std::string& choice : choices) {
     const std::string key = name_key(std::string_view(choice).substr(0, longest));
     std::size_t distance = edit_distance(wanted, key);
-    // A part of a name, such as one without its unit, comes after any slip of the fingers.
+    // A choice that contains what was typed, such as a name with its unit, ranks after any close misspelling.
     if (distance >= too_far) distance = wanted.size() >= 3 && key.find(wanted) != std::string::npos ? too_far : least;
     if (distance >= least) continue;
     least = distance;

@@ -10,7 +10,7 @@ namespace mixden::detail {
 /// Where the notices of one call go.
 class Notices {
  public:
-  /// Without a function, they are printed if progress is wanted, and else dropped.
+  /// If `notify` is empty, notices are printed when progress is wanted, and otherwise dropped.
   Notices(Notify notify, bool wants_progress)
       : notify_(notify || !wants_progress ? std::move(notify) : print_notice), wants_progress_(wants_progress) {}
 
@@ -27,7 +27,7 @@ class Notices {
 /// Says now and then how far a task has come, and at its end how far it came.
 class Progress {
  public:
-  /// A task that ends within `silence` says nothing.
+  /// `state` describes the task's progress in words. A task that ends within `silence` sends no notice.
   Progress(Notices notices, std::function<std::string()> state, std::chrono::seconds silence = {});
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -47,7 +47,7 @@ class Progress {
   bool has_last_word_;
 };
 
-/// That of a pass through a table.
+/// The progress of a pass through a table, in rows.
 class RowProgress {
  public:
   RowProgress(const std::string& task, Notices notices);

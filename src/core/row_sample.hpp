@@ -7,7 +7,7 @@
 
 namespace mixden::detail {
 
-/// A random sample of the rows that pass, in a random order, however many they turn out to be.
+/// A uniform sample of at most `capacity` rows from a stream of unknown length. The capacity must be positive.
 template <class Row>
 class RowSample {
  public:
@@ -23,7 +23,7 @@ class RowSample {
   }
 
   std::size_t seen() const { return seen_; }
-  /// By a hash of their numbers. The lowest stay.
+  /// The sampled rows, in random order: each is keyed by a hash of its number, and the lowest keys are kept.
   const std::map<std::uint64_t, Row>& rows() const { return rows_; }
 
  private:

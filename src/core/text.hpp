@@ -22,7 +22,7 @@ std::string without_controls(std::string_view text, std::string_view kept = "");
 /// Text from a user or a file, for a message: without controls, and of bounded length.
 std::string printable(std::string_view text);
 
-/// In aligned columns, safe for a terminal.
+/// A table as text, safe for a terminal. The first column is aligned left, and the others right.
 std::string aligned(const std::vector<std::vector<std::string>>& lines);
 
 /// A field of a CSV file. It is quoted if need be, and cannot run as a spreadsheet formula or steer a terminal.

@@ -5,7 +5,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Slices, joins and broadcasts all come down to few of these.
+/// Consecutive elements of the result that come from one input. Slices, joins and broadcasts need few runs.
 struct Run {
   std::size_t input;
   int first;

@@ -10,6 +10,7 @@
 namespace mixden::detail {
 namespace {
 
+/// Gives a gradient the element type of its tensor, and makes it per-row or shared as the tensor is.
 Tensor suit(const Tensor& tensor, const Tensor& g) {
   const Tensor typed = cast(g, tensor.dtype());
   return tensor.is_per_row() ? with_rows(typed) : typed.is_per_row() ? sum_rows(typed) : typed;

@@ -18,21 +18,21 @@ class Backward {
 
   /// Whether the gradient by that input of the node is wanted.
   bool needs(const Node& node, std::size_t input) const;
-  /// `g` has the shape that the tensor was broadcast to.
+  /// Adds `g` to the tensor's gradient. `g` may have a shape that the tensor was broadcast to.
   void add(const Tensor& tensor, const Tensor& g);
-  /// `g` has an element for each of the flat `indices`.
+  /// Adds each element of `g` to the tensor's gradient at the matching one of the flat `indices`.
   void add_at(const Tensor& tensor, const Tensor& g, const std::vector<int>& indices);
-  /// `g` has a row of the table for each of the per-row `indices`.
+  /// Adds to a table's gradient. `g` has a row of the table for each of the per-row `indices`.
   void add_to_rows(const Tensor& table, const Tensor& indices, const Tensor& g);
 
   /// The sum of what has been added for a tensor.
   Tensor total(const Tensor& tensor) const;
-  /// The gradient, together with what hands each state's gradient on to the step before.
+  /// The same gradient, wrapped in the carries that hand each state's gradient on to the step before.
   Tensor through_time(Tensor gradient) const;
 
  private:
-  /// Gradients of single elements are kept apart and scattered together, so that twenty slices cost one pass. Likewise
-  /// those of a table's rows, so that the sum stays sparse.
+  /// Gradients of single elements are kept apart and scattered together, so that twenty slices cost one pass. Gradients
+  /// of a table's rows are kept apart too, so that the sum stays sparse.
   struct Shares {
     Tensor whole;
     Tensors pieces;

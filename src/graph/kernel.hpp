@@ -7,7 +7,8 @@
 
 namespace mixden::detail {
 
-/// A function from several numbers to one that a higher part supplies, so that the graph knows no family by name.
+/// A function from several numbers to one that a higher level, such as a family, supplies, so that the graph knows no
+/// family by name.
 class Kernel {
  public:
   virtual ~Kernel() = default;

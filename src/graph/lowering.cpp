@@ -39,7 +39,7 @@ Lowering::Lowering(std::vector<Tensor> inputs, const Recurrence& step) {
     lines_.emplace(
         &node, transform({.kind = Kind::load, .dtype = node.dtype, .outputs = node.size, .port = port}, {}, node.size));
   }
-  // What moves the states forward comes first, so that it can run alone.
+  // The forward carries come first, so that a pass which only records states can run them alone.
   lower_carries(false);
   lower_all(outputs);
   for (std::size_t port = 0; port < outputs.size(); ++port) {

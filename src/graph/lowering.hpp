@@ -22,18 +22,19 @@ class Lowering {
   std::size_t literal(DType dtype, double value);
   /// Emits an instruction that makes `count` new lines from `arguments`, which are in order item by item.
   LineList transform(Instruction instruction, const LineList& arguments, std::size_t count);
-  /// For an instruction that makes no lines, and has its own.
+  /// Emits an instruction that makes no new lines. Its `lines` must be set already.
   void emit(Instruction instruction) { plan_.instructions.push_back(std::move(instruction)); }
   void need_scratch(std::size_t bytes) { plan_.scratch_bytes = std::max(plan_.scratch_bytes, bytes); }
   std::uint64_t noise_stream(const Node& node) const { return streams_.at(&node); }
-  /// Lines that an operation leaves for another with the same input and key. Empty at first.
+  /// A cache of lines that operations with the same input and key share, so that one reuses another's work. Empty at
+  /// first.
   LineList& shelf(const Node& input, const void* key) { return shelves_[{&input, key}]; }
 
   Slot slot_of(const Node& node) const { return slots_.at(&node); }
   std::vector<Slot> slots_of(const Tensors& tensors) const;
   /// As `slot_of`, for an instruction to read. Throws if the value exists only once all rows are done.
   Slot early_slot(const Node& node) const;
-  /// That of a constant or a parameter.
+  /// The slot of a constant or a parameter, whose values the plan reads in place.
   Slot hold(const Tensor& tensor);
   /// Computes `size` numbers for a shared node: before the rows or, if it depends on a sum over them, after.
   Slot compute(const Node& node, int size, SharedStep step);
@@ -41,10 +42,10 @@ class Lowering {
   Slot copy(const Node& node, const Tensors& inputs, const std::vector<int>& positions);
   /// A sum that instructions add the rows to. `is_product` says that a single `outer_rows` does, with one item.
   Slot accumulator(const Node& node, bool is_product = false);
-  /// Likewise for a table with rows of `width`, of which a batch reaches few. Gives the table, and the RowLog to add
-  /// to.
+  /// As `accumulator`, for a table with rows of `width`, of which a batch reaches few. Gives the slots of the table and
+  /// of the RowLog to add to.
   std::pair<Slot, Slot> row_accumulator(const Node& node, int width);
-  /// Has a product's kernel copied, for large batches, to a storage of this size. Gives that storage.
+  /// Has a product's kernel copied, for large batches, to a storage of this size. Gives that storage's number.
   int pack(Packing packing, DType dtype, std::size_t size);
 
  private:

@@ -22,7 +22,7 @@ struct Variable {
   Initializer initializer{};
   /// Whether the initializer has yet to run.
   bool pending = false;
-  /// Whether it still holds what its initializer drew: nothing has been assigned to it, and it has not trained.
+  /// Whether the values are still as the initializer drew them: not assigned, and not trained.
   bool is_fresh = false;
   /// The stream that the initializer last drew from.
   std::uint64_t key = 0;
@@ -43,7 +43,7 @@ struct Node {
   bool traced = false;
   std::vector<Tensor> inputs;
 
-  /// Set for a constant, and for a parameter.
+  /// `values` and `rows` are set for a constant, and `variable` for a parameter.
   std::shared_ptr<const Buffer> values;
   std::size_t rows = 1;
   std::shared_ptr<Variable> variable;
@@ -51,7 +51,7 @@ struct Node {
   const Node& input(std::size_t index) const { return inputs[index].node(); }
   int last_extent() const { return shape.empty() ? 1 : shape.back(); }
 
-  /// Null unless its operation is a T.
+  /// The node's operation if that is a T, else null.
   template <class T>
   const T* as() const {
     const Operation& own = *op;
@@ -73,7 +73,7 @@ Tensor make_constant(Buffer values, const Shape& shape, std::optional<std::size_
 /// Brings the arguments to one element type, then applies the map.
 Tensor make_map(Map map, std::vector<Tensor> arguments);
 
-/// `plain` may be left out.
+/// Applies a kernel to the last axis of `arguments`. `plain`, if given, is the same value in plain operations.
 Tensor make_apply(std::shared_ptr<const Kernel> kernel, const Tensor& arguments, const Tensor& plain = {});
 
 /// A traced stand-in for concrete rows: operations on it are recorded, and the executor reads the rows later.
@@ -82,7 +82,7 @@ Tensor defer(const Tensor& tensor);
 /// The tensor itself if it is per-row, else a traced tensor that repeats it in every row.
 Tensor with_rows(const Tensor& tensor);
 
-/// The products of two lists of matrices, with the same leading axes. It suits a second list that is per-row.
+/// The products of two lists of matrices, with the same leading axes. Unlike `matmul`'s kernel, `b` may be per-row.
 Tensor row_matmul(const Tensor& a, const Tensor& b);
 
 /// The shared sum of a per-row tensor over the rows.
@@ -98,7 +98,7 @@ Tensor scatter_add(Tensors pieces, Shape shape, std::vector<int> indices);
 /// was taken.
 Tensor sum_into_rows(Tensors lookups, Shape shape);
 
-/// Whether the tensor takes on the element type of those it meets.
+/// Whether the tensor is a shared constant. Such a literal takes on the element type of the tensors it meets.
 inline bool is_literal(const Tensor& tensor) { return tensor.node().values && !tensor.is_per_row(); }
 
 DType common_dtype(const std::vector<Tensor>& tensors);

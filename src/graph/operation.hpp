@@ -45,9 +45,10 @@ class Operation {
  public:
   virtual ~Operation() = default;
 
-  /// As files spell it.
+  /// The operation's name in a saved graph.
   virtual std::string_view name() const = 0;
-  /// Throws ShapeError if the inputs do not suit it. They, and the fields, may come from a file.
+  /// The result's form. Throws ShapeError if the inputs do not suit the operation. The inputs and the fields may come
+  /// from a file, so neither is trusted.
   virtual Form form(const Tensors& inputs) const = 0;
   /// Writes the fields. The default refuses, for operations that only a gradient holds.
   virtual void save(const Node& node, NodeWriter& fields) const;
@@ -56,43 +57,46 @@ class Operation {
   /// against. The default suits an operation that has `sources`.
   virtual void evaluate(const Node& node, Reference& values) const;
 
-  /// Whether a change in that input can move the result at all.
+  /// Whether a gradient flows back to that input.
   virtual bool passes_gradient(std::size_t /*input*/) const { return true; }
-  /// Given the gradient `g` by its result `y`, adds those by its inputs. The default refuses.
+  /// Given the gradient `g` by the result `y`, adds the gradients by the inputs. The default refuses.
   virtual void carry_back(const Tensor& y, const Tensor& g, Backward& backward) const;
 
   /// Emits the instructions of a per-row node, and gives its lines. The default suits an operation that has `sources`.
   virtual LineList lower(const Node& node, Lowering& lowering) const;
-  /// Likewise for a shared one. By default `evaluate` computes it in every run.
+  /// Lowers a shared node, and gives its slot. By default `evaluate` computes the node in every run.
   virtual Slot lower_shared(const Tensor& tensor, Lowering& lowering) const;
 
-  // The rest tell general code what it may assume. Those that give a tensor give an empty one to leave the node as it
-  // is.
+  // The remaining members are optional hints for passes over a graph. Those that return a tensor return an empty one to
+  // leave the node as it is.
 
-  /// If it only moves elements: for each element of the result, its position among those of all inputs, in order.
+  /// For an operation that only moves elements: for each element of the result, its position among those of all inputs,
+  /// in order.
   virtual std::vector<int> sources(const Node& /*node*/) const { return {}; }
-  /// If it is one of the functions that work element by element.
+  /// For an element-wise operation: which function it applies.
   virtual std::optional<Map> map() const { return std::nullopt; }
-  /// The same value from operations that are nearer to those two kinds, for a family's formula.
+  /// The same value from operations nearer to element-wise functions and moves, which are all that a custom family's
+  /// formula may hold.
   virtual Tensor expanded(const Tensors& /*inputs*/) const { return {}; }
-  /// What takes its place once it is known whether the graph trains, and whether it is fused.
+  /// The node's replacement once it is known whether the graph trains, and whether it is fused.
   virtual Tensor simplified(const Tensors& /*inputs*/, Simplification /*mode*/) const { return {}; }
   /// One operation for `map(arguments)`, where this one's result is the first argument and has no other use.
   virtual Tensor fused_with(Map /*map*/, const Tensors& /*arguments*/) const { return {}; }
   /// The node on other inputs, where `make_node` cannot serve because one of them may have lost its rows.
   virtual Tensor rebuilt(const Tensors& /*inputs*/) const { return {}; }
-  /// Whether about half of the result, or more, is exactly 0, so that a product gains by skipping those.
+  /// Whether about half of the result, or more, is exactly 0, so that a product gains by skipping the zeros.
   virtual bool is_mostly_zero(const Node& /*node*/) const { return false; }
-  /// Whether it is lowered before others of its depth, which may then use its lines.
+  /// Whether the node is lowered before others of its depth, which may then use its lines.
   virtual bool goes_first() const { return false; }
-  /// Whether it gives its only input, and is left out of a file.
+  /// Whether the operation only labels its input. Such a mark is left out of a file.
   virtual bool is_mark() const { return false; }
 };
 
-/// Throws ShapeError for what no public function would have built.
+/// Throws ShapeError unless `holds`. It is for conditions that only a damaged file can break.
 void expect(bool holds, std::string_view what);
 
-/// The form of the first input, with the rows of any. There must be from `least` to `most` inputs, of one type.
+/// The first input's form, made per-row or traced if any input is. There must be from `least` to `most` inputs, all of
+/// one element type.
 Form form_of(const Tensors& inputs, std::size_t least, std::size_t most);
 inline constexpr std::size_t any_number = SIZE_MAX;
 

@@ -38,7 +38,7 @@ inline void* address(std::span<void* const> storages, Slot slot, DType dtype) {
 
 /// Computes one shared value.
 struct SharedStep {
-  /// It gets the addresses of the inputs, and then that of the output.
+  /// Gets the addresses of the inputs, and then that of the output.
   using Function = std::function<void(void* const* operands)>;
 
   Function function;
@@ -70,12 +70,12 @@ struct Instruction {
   /// Whether an item's output may take the line of one of its inputs.
   bool in_place = false;
   std::shared_ptr<const Kernel> function{};
-  /// It may touch only the lanes that hold rows.
+  /// This kernel may touch only the lanes that hold rows.
   void (*shared_kernel)(const Lines& lines, void* shared, int extent) = nullptr;
   int extent = 0;
   std::vector<Slot> slots{};
   bool transposed = false;
-  /// Whether a product skips the inputs that are 0. Its packed kernel is then laid out for that.
+  /// Set if a product skips the inputs that are 0. Its packed kernel is then laid out for skipping.
   const SparseProducts* sparse = nullptr;
   /// The storage of a packed kernel, if any.
   int packed = -1;
@@ -89,8 +89,8 @@ struct Instruction {
   std::uint64_t noise_key(std::uint64_t batch_key, std::size_t position) const {
     return mix(mix(stream, batch_key), position);
   }
-  /// Whether it is an `outer_rows` whose sum is larger than its operands for two tiles. Keeping those then costs less
-  /// than a copy of the sum for each thread.
+  /// Whether this is an `outer_rows` whose sum is larger than its operands for two tiles. Keeping the operands then
+  /// costs less than a copy of the sum for each thread.
   bool is_large_sum() const {
     return kind == Kind::outer_rows && std::int64_t{inputs} * outputs > std::int64_t{2} * tile_rows * width();
   }
@@ -98,6 +98,7 @@ struct Instruction {
   int items() const { return static_cast<int>(lines.size()) / width(); }
 };
 
+/// A copy of a product's kernel, in the order that the product reads it.
 struct Packing {
   Slot kernel;
   int storage;
@@ -114,7 +115,7 @@ struct RowSum {
   int width;
 };
 
-/// A line whose rows all hold one number, for good.
+/// A line that holds one number in every row, and is never overwritten.
 struct Literal {
   std::size_t line;
   DType dtype;
@@ -126,9 +127,9 @@ struct Literal {
 struct Plan {
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
-  /// For each shared output.
+  /// The slot of each output that is shared; unset for a per-row output.
   std::vector<Slot> output_slots;
-  /// Their ports follow those of the inputs, and of the outputs.
+  /// A carry's state is loaded from a port after the inputs', and its next value stored to a port after the outputs'.
   std::vector<Carry> carries;
 
   std::vector<Storage> storages;

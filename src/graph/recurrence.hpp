@@ -11,18 +11,18 @@ struct Carry {
   Tensor state;
   Tensor next;
 
-  /// Gradients go from the last step to the first.
+  /// Whether the state runs from the last step to the first, as a gradient does.
   bool is_backward() const;
 };
 
 /// One step, with no `carry` left in it.
 struct Recurrence {
   std::vector<Tensor> outputs;
-  /// Those that the outputs depend on, however many steps later.
+  /// The carries that the outputs depend on, at this step or any later one.
   std::vector<Carry> carries;
 };
 
-/// What the step before left in it. It is 0 at first.
+/// A leaf that holds what `carry` gave it at the step before, and 0 at the first step.
 Tensor make_state(DType dtype, const Shape& shape);
 /// `value` itself, which also makes `next` the state's value at the next step.
 Tensor carry(const Tensor& value, const Tensor& state, const Tensor& next);

@@ -27,7 +27,7 @@ class NodeWriter {
   void number(const char* key, double value);
   void numbers(const char* key, const Buffer& values);
   void path(const Variable& variable);
-  /// These two write nothing for an empty text, or for false.
+  /// `text` writes nothing for an empty string, and `flag` nothing for false.
   void text(const char* key, const std::string& value);
   void flag(const char* key, bool value);
 
@@ -50,7 +50,8 @@ class SavedNode {
   std::string text(const char* key) const;
   bool flag(const char* key) const;
 
-  /// It refuses inputs that are all constants: tracing folds those away, and computing one could take any memory.
+  /// `inputs` refuses a node whose inputs are all constants: tracing folds such a node away, and computing it could
+  /// take any amount of memory. `any_inputs` accepts one.
   Tensors inputs() const;
   Tensors any_inputs() const;
 

@@ -50,8 +50,9 @@ std::vector<int> drop_dead_work(std::vector<Instruction>& instructions, std::siz
   return reads;
 }
 
-/// Lets a product apply the function that all its results go through, while they are in the cache. The graph does this
-/// for those whose slope follows from their result. Here it is seen that nothing else needs the sums.
+/// Lets a product apply the element-wise function that all its results go through, while they are in the cache.
+/// `simplify` does this only for functions whose slope follows from their result; here any function qualifies, if
+/// nothing else reads the product's sums.
 void fuse_activations(std::vector<Instruction>& instructions, const std::vector<int>& reads) {
   std::unordered_map<std::size_t, Instruction*> product_of_first_line;
   for (Instruction& each : instructions) {

@@ -70,7 +70,8 @@ bool SparseRows::is_zero(const void* row) const {
   return true;
 }
 
-// A row that only data of weight 0 looked up must not move, and ranks that add whole tables cannot tell it from others.
+// A row that only examples of weight 0 looked up must not move. Ranks add whole tables, and could not tell such a row
+// from one that was never looked up.
 void SparseRows::drop_zeros() {
   std::size_t kept = 0;
   for (std::size_t k = 0; k < rows_.size(); ++k) {

@@ -10,7 +10,7 @@ namespace mixden::detail {
 
 /// What one shard of a batch adds to the table, in order.
 struct RowLog {
-  /// Room for the values of so many more rows.
+  /// Makes room for the values of `count` more rows, and gives its address.
   void* extend(std::size_t count, std::size_t row_bytes) {
     const std::size_t used = rows.size() * row_bytes;
     if (values.size() < used + count * row_bytes) values.resize(2 * (used + count * row_bytes));
@@ -32,12 +32,13 @@ class SparseRows {
   /// Padded as a Buffer is.
   const void* values() const { return values_.data(); }
 
-  /// Becomes the sum of the logs. `table` held the last sum, and now gets this one.
+  /// Takes the sum of the logs. `table` holds the previous sum in full, and is updated to this one.
   void add_up(std::span<const RowLog* const> logs, void* table);
-  /// Becomes what a whole table holds.
+  /// Takes the rows of a full table that are not all 0.
   void read(const void* table);
 
-  /// Copy these rows of another table to consecutive ones, and back. The buffer grows as needed.
+  /// `gather` copies `rows()` of another table to consecutive rows of `compact`, which grows as needed. `scatter`
+  /// copies them back.
   void gather(const void* table, Buffer& compact) const;
   void scatter(const Buffer& compact, void* table) const;
 
@@ -49,7 +50,7 @@ class SparseRows {
   int width_;
   std::vector<int> rows_;
   Buffer values_;
-  /// One row.
+  /// One row of zeros.
   Buffer zeros_;
   /// For each row of the table, its place in `rows_` while logs are added up, and otherwise −1.
   std::vector<int> places_;

@@ -10,7 +10,7 @@
 namespace mixden {
 
 struct MpiCluster::World {
-  /// A copy, so that our messages cannot meet the program's own.
+  /// A duplicate of MPI_COMM_WORLD, so that our messages cannot mix with the program's own.
   MPI_Comm ranks = MPI_COMM_NULL;
   bool started_mpi = false;
   int rank = 0;
@@ -18,7 +18,7 @@ struct MpiCluster::World {
 
   template <class T>
   void add_up(std::span<T> values, MPI_Datatype type) const {
-    // A count is an int.
+    // MPI takes a count as an int, so a long span goes in pieces.
     constexpr std::size_t most = std::size_t{1} << 28U;
     for (std::size_t first = 0; first < values.size(); first += most) {
       const auto count = static_cast<int>(std::min(most, values.size() - first));

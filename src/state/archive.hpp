@@ -9,9 +9,9 @@ namespace mixden::detail {
 struct Archive {
   Entries entries;
   PathMap<std::string> aliases;
-  /// What each module says of itself. It is an empty object for most.
+  /// Each module's JSON, such as its kind and graph. For most it is an empty object.
   PathMap<Json> modules;
-  /// If so, there are only parameters and buffers, and aliases.
+  /// If set, the archive holds only parameters, buffers and aliases.
   bool weights_only = false;
   /// The release that wrote the file that this was read from.
   std::string writer{};
@@ -20,7 +20,7 @@ struct Archive {
   Entries entries_below(const std::string& path) const;
 };
 
-/// The archive shares the modules' parameters.
+/// The state and structure of some modules. The archive shares their parameters.
 Archive pack(const std::vector<Root>& roots, bool weights_only = false);
 
 /// Gives the archive parameters of its own.

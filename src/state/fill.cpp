@@ -20,7 +20,7 @@ class Filling {
  public:
   Filling(const Archive& archive, const RestoreOptions& options) : archive_(archive), options_(options) {}
 
-  /// Must come before `add`.
+  /// Refuses a whole module if one of its decisive settings conflicts with the file's. Call this before any `add`.
   void compare(const std::string& path, const Tree::Member& setting) {
     const auto found = archive_.entries.find(source_of(path));
     if (found == archive_.entries.end() || describe(found->second) != describe({setting.field.value})) return;
@@ -47,7 +47,7 @@ class Filling {
     report_.restored.push_back(path);
   }
 
-  /// Must come after the parameters.
+  /// A head's units go with its kernel (see units.hpp), so call this after the parameters have been added.
   void add_units(const std::string& path, const Parameter& units) {
     const std::string kernel = join_path(parent_path(path), "kernel");
     if (std::ranges::find(report_.restored, kernel) == report_.restored.end()) {
@@ -101,6 +101,7 @@ class Filling {
   }
 
  private:
+  /// The path in the archive that fills a path of the program, after renaming and aliases.
   std::string source_of(const std::string& path) const {
     const std::pair<std::string, std::string>* best = nullptr;
     for (const auto& pair : options_.rename) {
@@ -130,7 +131,7 @@ class Filling {
 
   const Archive& archive_;
   const RestoreOptions& options_;
-  /// For each entry of the archive that has a place, that place.
+  /// For each entry of the archive that has been matched, its path in the program.
   std::unordered_map<std::string, std::string> used_;
   std::vector<std::string> refused_;
   std::vector<std::function<void()>> changes_;

@@ -45,7 +45,8 @@ void initialize_pending(const Tree& tree, std::uint64_t seed) {
   for (const auto& [path, parameter] : tree.parameters) {
     Variable& variable = parameter.variable();
     if (!variable.initializer) continue;
-    // Two like models that were built apart start alike. Within one model they must not, or they would stay alike.
+    // Two models of one structure that were built apart start with equal weights. If they are joined in one model, the
+    // second is drawn afresh, or the two would stay equal through training.
     if (variable.pending || (keys.contains(variable.key) && is_as_drawn(variable, path)))
       run_initializer(variable, seed, path);
     keys.insert(variable.key);

@@ -15,7 +15,7 @@ inline constexpr std::size_t max_path_bytes = 4096;
 std::string spell(std::string_view name);
 std::string unspell(std::string_view spelt);
 
-/// Whether it is a path that could have been written: not the root, and of spelt or reserved names.
+/// Whether a writer could have made this path: it is not the root, and has only spelt or reserved names.
 bool is_valid_path(std::string_view path);
 
 std::string join_path(std::string_view parent, std::string_view child);

@@ -44,7 +44,7 @@ class Store final : public Module {
   /// Changes whenever the entries do, so that pointers into them can be kept.
   std::uint64_t version() const { return version_; }
 
-  /// Null if there is none of that type.
+  /// The entry at a path, or null if there is none of this type.
   template <class T>
   const T* find(std::string_view path) const {
     const auto found = entries_.find(path);

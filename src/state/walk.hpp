@@ -10,7 +10,7 @@
 
 namespace mixden::detail {
 
-/// What a module says of itself in a file, given the path of each parameter.
+/// Gives a module's JSON in a file, given a function that finds each parameter's path.
 using Describer = std::function<nlohmann::json(const std::function<std::string(const Variable&)>& path_of)>;
 
 struct Root {
@@ -18,12 +18,12 @@ struct Root {
   const Module* module;
 };
 
-/// All that some modules hold, by path. It points into them, so it is valid until they change.
+/// All that some modules hold, by path. The tree points into the modules, so it is valid until they change.
 struct Tree {
   struct Member {
     Field field;
     bool is_setting;
-    /// If so, it keeps its value when a file has none for it.
+    /// If set, the member keeps its value when a file has none for it.
     bool is_optional = false;
     /// For a setting that the module's state depends on: given the saved value, why that state cannot serve, or "".
     std::function<std::string(const Datum& saved)> conflict{};
@@ -39,6 +39,7 @@ struct Tree {
   /// From a further path of a parameter or module to its first.
   PathMap<std::string> aliases;
   PathMap<Store*> stores;
+  /// The first path of each Variable, and of each module's `identity()`.
   std::unordered_map<const void*, std::string> paths;
   std::vector<std::shared_ptr<Module>> temporaries;
 
@@ -48,7 +49,7 @@ struct Tree {
 
 enum class Stores {
   entered,
-  /// They are listed, but not what they hold.
+  /// Stores are listed, but their entries are not.
   closed
 };
 
@@ -64,10 +65,10 @@ class Walker {
   void add_parameter(const std::string& path, const Parameter& parameter);
   void add_module(const std::string& path, Module& module);
   void add_field(const std::string& path, Field field, bool is_setting);
-  /// Lets a module that only offers a view of others wait for them, so that it holds aliases. If true, it will be
-  /// tracked again.
+  /// Defers a module that is only a view of others until they have been walked, so that it gets aliases and they keep
+  /// the first paths. If this returns true, the module must return from `track`, which will be called again.
   bool postpone(const std::string& path);
-  /// For the module at `path`, while it is tracked.
+  /// Sets the describer of the module at `path`. Call this from that module's `track`.
   void describe(const std::string& path, Describer describer) {
     tree_.modules.at(path).describe = std::move(describer);
   }
@@ -80,16 +81,16 @@ class Walker {
   Tree tree_;
   /// For each path in use, whether nothing may lie below it.
   std::unordered_map<std::string, bool> claimed_;
-  /// Paths that have something below them.
+  /// For each path that has others below it, one of those, for error messages.
   std::unordered_map<std::string, std::string> parents_;
   PathMap<std::variant<Parameter, Module*>> found_;
-  /// Modules, then those that postponed, then stores.
+  /// The modules that wait to be tracked: ordinary ones, then postponed ones, then stores.
   std::array<std::deque<std::string>, 3> queues_;
   std::size_t present_queue_ = 0;
 };
 
 Tree walk(const std::vector<Root>& roots, Stores stores);
-/// With paths from the module itself.
+/// Walks one module, with paths relative to it.
 inline Tree walk(const Module& module, Stores stores = Stores::closed) { return walk({{"", &module}}, stores); }
 
 /// Tracks a number, text or list that the files of earlier releases lack.

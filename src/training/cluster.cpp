@@ -13,7 +13,7 @@ using namespace detail;
 
 namespace {
 
-/// So few values ride along with that first sum.
+/// A sum of up to this many doubles travels within that first sum, and needs no second one.
 constexpr std::size_t most_riding = 29;
 
 }  // namespace
@@ -34,7 +34,7 @@ void Cluster::meet(Call call, std::size_t count, std::span<double> few, const st
     std::copy_n(sums.begin() + 3, few.size(), few.begin());
     return;
   }
-  // A failure says more than the leaving that may go with it.
+  // If one rank failed and others left because of it, only the failure is reported.
   const std::vector<std::string> messages = all_gather(sums[2] == 0 || call == Call::fail ? message : "");
   const auto first = std::ranges::find_if_not(messages, &std::string::empty);
   failure_ = first == messages.end() ? "the ranks are out of step: they did not make the same calls"
@@ -46,7 +46,7 @@ void Cluster::report(Call call, const std::string& message) noexcept {
   try {
     meet(call, 0, {}, message);
   } catch (const std::exception& error) {
-    // The others know now, which is all that was wanted.
+    // `meet` throws once the other ranks have the report, which is the aim here.
     failure_ = error.what();
   }
 }

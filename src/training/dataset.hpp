@@ -17,7 +17,7 @@ struct Share {
   std::size_t count = 0;
   std::size_t total = 0;
 
-  /// Asks the other ranks, if there are any.
+  /// The share of a rank with `count` rows. With a cluster, all ranks must call this together.
   static Share of(std::size_t count, Cluster* cluster);
   bool holds(std::size_t row) const { return row - first < count; }
 };
@@ -25,7 +25,7 @@ struct Share {
 /// This rank's part of a batch.
 struct Selection {
   std::span<const Feed> feeds;
-  /// For each row: where it is in the feeds, its place in the whole batch, and its number.
+  /// For each row: its index in the feeds, its position in the whole batch, and its number among all ranks' rows.
   std::vector<std::size_t> order;
   std::vector<std::size_t> positions;
   std::vector<std::size_t> numbers;
@@ -47,9 +47,9 @@ class Dataset {
   const Share& share() const { return share_; }
   const Split& split() const { return split_; }
 
-  /// `count` training rows of an epoch, from the position `first` on.
+  /// Selects `count` training rows of an epoch, from the position `first` on.
   virtual void select_training(std::int64_t epoch, std::size_t first, std::size_t count, Selection& selection) = 0;
-  /// False past the last block.
+  /// Selects one block of the validation rows. Gives false past the last block.
   virtual bool select_validation(std::size_t block, Selection& selection) = 0;
   virtual void visit(const Visit& visit) = 0;
   /// How many rows are shuffled at a time; 0 if all are.
@@ -84,7 +84,7 @@ class HeldRows final : public Dataset {
   Permutation shuffle_;
 };
 
-/// Rows that are made for each batch. All of them train, and none is there to visit.
+/// Rows that are made for each batch. All of them train, and `visit` finds none, since none is stored.
 class MadeRows final : public Dataset {
  public:
   using Make = std::function<std::vector<Feed>(std::int64_t epoch, std::size_t first, std::size_t count)>;

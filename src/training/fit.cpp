@@ -38,7 +38,7 @@ class Run final : public Training {
   }
 
   void train() {
-    // What is tracked wrongly should fail now, not at the first save.
+    // A mistake in a callback's `track` should fail now, not at the first save.
     state_.snapshot();
     model_.body().live_training = [this] { return state_.snapshot(); };
     const auto leave = [&] {
@@ -86,7 +86,7 @@ class Run final : public Training {
     }
   }
 
-  /// A signal or a clock may move a callback on one rank alone.
+  /// A signal or a clock may make a callback stop the run on one rank alone, so the ranks vote.
   void agree_on_ending() {
     std::array votes{is_stopped_ ? 1.0 : 0.0, at_.finished ? 1.0 : 0.0};
     cluster_->sum(votes);

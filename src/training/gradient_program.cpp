@@ -165,7 +165,8 @@ void GradientProgram::run_alone(const Batch& batch, std::size_t rows) {
   }
 }
 
-// One pass serves both the check above and clipping. Its grains do not depend on the threads.
+// One pass serves both clipping and the check that gradients are finite. It sums in grains of a fixed size, so the
+// result does not depend on the number of threads.
 void GradientProgram::sum_squares() {
   constexpr std::size_t grain = Threads::Part::grain;
   const std::vector<Item>& items = *items_;

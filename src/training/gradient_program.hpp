@@ -25,22 +25,22 @@ class GradientProgram {
   struct Item {
     std::string path;
     Parameter parameter;
-    /// Valid after a run.
+    /// The gradient by the whole parameter. Valid after a run.
     const void* gradient;
-    /// The same, if the loss only looks rows of the parameter up. Otherwise null.
+    /// The gradient's rows that are not 0, if the loss only looks up rows of the parameter. Otherwise null.
     const SparseRows* sparse = nullptr;
     /// The sum of the gradient's squares, which may have overflowed. Null if the run has not worked it out.
     const double* squares = nullptr;
-    /// Which member of an ensemble it belongs to.
+    /// The member of an ensemble that the parameter belongs to.
     std::size_t member = 0;
 
-    /// Those of the gradient's numbers that may not be 0.
+    /// The gradient's values: only the sparse rows if it is sparse, else all.
     const void* values() const { return sparse ? sparse->values() : gradient; }
     std::size_t size() const { return sparse ? sparse->size() : parameter.size(); }
   };
 
-  /// The trainable parameters that the loss depends on, in the order of their paths. It is a new object whenever
-  /// they change, so that optimizers can keep what they work out from it.
+  /// The trainable parameters that the loss depends on, in the order of their paths. A change in the list makes a new
+  /// object, so an optimizer can cache by the pointer.
   using Items = std::shared_ptr<const std::vector<Item>>;
 
   /// `terms[0]` is each row's loss. The others are only measured.
@@ -54,22 +54,23 @@ class GradientProgram {
   void distribute(Cluster& cluster);
   Cluster* cluster() const { return cluster_; }
 
-  /// `batch` is this rank's part of one of `rows` rows. Throws NumericError, with the cause, if the loss or a gradient
-  /// is not finite.
+  /// Computes the loss and gradients. `batch` is this rank's part of one of `rows` rows. Throws NumericError, with the
+  /// cause, if the loss or a gradient is not finite.
   void run(const Batch& batch, std::size_t rows);
   /// Adds each term's sum over the rows to `sums`, as in inference and without gradients.
   void measure(const Batch& batch, std::vector<double>& sums);
 
-  /// After `run`.
+  /// The last `run`'s mean loss with the penalty, and its sum of a term over the rows.
   double loss() const { return loss_; }
   double sum(std::size_t term) const { return sums_[term]; }
-  /// After either.
+  /// The penalty at the last `run` or `measure`.
   double penalty() const { return penalty_value_; }
 
   const Module& module() const { return module_; }
   const std::vector<Tensor>& inputs() const { return inputs_; }
   const Items& items() const;
-  /// Calls `job(index, part)` for every part of each of some of the items, on the threads whose caches hold them.
+  /// Cuts each item into parts and calls `job(index, part)` for each, on the thread whose cache holds that part.
+  /// `items` may be a subset of `items()`.
   template <class Job>
   void for_parts(const std::vector<Item>& items, const Job& job) const {
     const auto run = [&](std::size_t member, int /*worker*/) {
@@ -88,7 +89,7 @@ class GradientProgram {
     members_.empty() ? run(0, 0) : member_threads_->for_each(members_.size(), run);
   }
   bool has_noise() const { return has_noise_; }
-  /// Differs if the loss is computed in another way, whatever the parameters' values.
+  /// A digest of the traced loss. It does not depend on the parameters' values.
   std::uint64_t fingerprint() const;
 
  private:
@@ -118,16 +119,16 @@ class GradientProgram {
   std::unique_ptr<Executor> measurer_;
   std::vector<std::unique_ptr<GradientProgram>> members_;
   std::shared_ptr<Threads> member_threads_;
-  /// What `items_` was gathered from.
+  /// The members' lists from which `items_` was gathered, to notice when one changes.
   std::vector<Items> member_items_;
   Items items_;
-  /// For each item, and for each grain of its gradient.
+  /// Sums of squares: of each item's gradient, and of each grain of that gradient.
   std::vector<double> squares_;
   std::vector<std::vector<double>> grain_squares_;
   bool has_noise_ = false;
   Cluster* cluster_ = nullptr;
   std::shared_ptr<GradientSum> gradient_sum_;
-  /// Each rank's gradient has so small a part of the penalty's.
+  /// Each rank adds 1 / ranks of the penalty's gradient, so that the sum over ranks has it once.
   int ranks_ = 1;
   std::vector<double> sums_;
   double loss_ = 0;

@@ -13,7 +13,7 @@ namespace mixden::detail {
 /// Adds up the ranks' gradients, with one message for each element type.
 class GradientSum {
  public:
-  /// `extras` is how many further numbers travel with them.
+  /// `own` is this rank's gradients. `extras` is how many further numbers are summed in the same message.
   GradientSum(GradientProgram::Items own, std::size_t extras);
 
   const GradientProgram::Items& own() const { return own_; }

@@ -16,7 +16,7 @@ namespace {
 
 using Items = GradientProgram::Items;
 
-// Files hold these names.
+// Files hold these names, so they must never change.
 constexpr std::array methods{
     Method{"sgd", &Updates::sgd, "momentum"}, Method{"nesterov", &Updates::nesterov, "momentum"},
     Method{"rmsprop", &Updates::rmsprop, "momentum", "rho"}, Method{"adam", &Updates::adam, "beta_1", "beta_2", true}};

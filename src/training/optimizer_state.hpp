@@ -11,7 +11,7 @@
 
 namespace mixden::detail {
 
-/// What the program chose.
+/// An optimizer's settings.
 struct UpdateRule {
   /// The name of a Method, or "multi".
   std::string kind;
@@ -37,7 +37,7 @@ struct Method {
 /// Throws DataError for an unknown name.
 const Method& method_named(std::string_view name);
 
-/// What an optimizer worked out for one list of gradients. A copy starts without it.
+/// An optimizer's cache for one list of gradients. A copy of the optimizer starts with an empty cache.
 struct Binding {
   Binding() = default;
   Binding(const Binding&) {}
@@ -47,7 +47,7 @@ struct Binding {
   std::uint64_t slots_version = 0;
   /// For a MultiOptimizer: the items of each part.
   std::vector<GradientProgram::Items> shares;
-  /// For the others: the addresses for each item.
+  /// For any other optimizer: the addresses of each item's weights, gradient and slots.
   std::vector<Update> updates;
   /// For each item that is a table, room for the rows that a step moves: their weights and their two slots.
   std::vector<std::array<Buffer, 3>> rows;
@@ -71,7 +71,7 @@ void check(const UpdateRule& rule);
 std::string write_config(const OptimizerState& state);
 Optimizer read_config(const std::string& text);
 
-/// Such as "adam", or "multi sgd adam". Optimizers that agree in this can take over each other's state.
+/// Such as "adam", or "multi sgd adam". Optimizers with equal kinds can take over each other's state.
 std::string kinds_of(const Optimizer& optimizer);
 
 /// Turns claims of layers into claims of paths, which a file can hold.

@@ -21,7 +21,7 @@ struct RunIdentity {
 /// Such as "other options (batch_size 16; now 8)", or nothing if the run is the same.
 std::optional<std::string> difference(const RunIdentity& saved, const RunIdentity& present);
 
-/// Where a run is, to the callback.
+/// Where a run is, down to which callbacks have been told of the last event.
 struct Position final : Module {
   static constexpr std::string_view no_event = "none";
   static constexpr std::string_view step_end = "step_end";
@@ -29,12 +29,12 @@ struct Position final : Module {
 
   std::int64_t epoch = 0;
   std::int64_t step = 0;
-  /// Within the epoch.
+  /// The number of batches done in the present epoch.
   std::int64_t batch = 0;
   /// The epoch at which this run began, and the one at which it is to end. Release 1.0.0 did not save the second.
   std::int64_t first_epoch = 0;
   std::int64_t last_epoch = 0;
-  /// Of each series, over the epoch's rows so far.
+  /// The sum of each series over the epoch's rows so far.
   std::vector<double> sums;
   double batch_loss = 0;
   /// The event that callbacks are being told of, and how many have been.

@@ -42,7 +42,7 @@ std::string series_name(const std::string& output, const std::vector<std::string
   return std::ranges::any_of(earlier, clashes) ? fmt::format("{}_{}", name, earlier.size()) : name;
 }
 
-/// It depends neither on how the tables lie in memory nor on how the ranks share them.
+/// A digest of all rows, which depends neither on how the tables lie in memory nor on how the ranks share them.
 std::string digest_of(Dataset& data, Cluster* cluster) {
   std::uint64_t total = 0;
   std::vector<double> values;
@@ -62,7 +62,7 @@ std::string digest_of(Dataset& data, Cluster* cluster) {
   return to_hex(total);
 }
 
-/// Of the training rows, and of the others.
+/// The total sample weight of the training rows, and that of the held-out rows.
 std::array<double, 2> total_weights(Dataset& data, Cluster* cluster) {
   const std::vector<bool> is_training = data.split().training_marks();
   std::array<double, 2> totals{};
@@ -120,7 +120,7 @@ Problem::Problem(const Model& model, const RowBlock& first, RowSource* source, c
 
 Problem::Problem(const Model& model, const DrawnRows& rows, const FitOptions& options)
     : Problem(model, rows.draw(0, 0, std::min<std::size_t>(rows.per_epoch, 1024)), nullptr, options) {
-  // Those first rows stand for all in the run's identity.
+  // The rows drawn above stand for all rows in the run's identity and the heads' units.
   data_ = std::make_unique<MadeRows>(rows.per_epoch, options,
                                      [&](std::int64_t epoch, std::size_t first, std::size_t count) {
                                        named_training_ = {};

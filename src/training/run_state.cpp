@@ -16,7 +16,7 @@ Entries kept_below(const Model& model, const std::string& path) {
   return entries;
 }
 
-/// It shares its slots with the model's entries.
+/// The optimizer that the model has kept, if any. Its slots are shared with the model's entries.
 std::optional<Optimizer> kept_optimizer(const Model& model) {
   const auto* config = model.body().training.find<std::string>("optimizer/config");
   if (!config) return std::nullopt;

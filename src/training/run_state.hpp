@@ -17,7 +17,7 @@ class RunState final : public Module {
   RunState(const Model& model, const Problem& problem, const FitOptions& options);
 
   void track(Tracker& tracker) override;
-  /// It shares the parameters, and leaves out those of the model.
+  /// The state as entries, without the model's own parameters. Tensors are shared, not copied.
   Entries snapshot();
 
   Position position;
@@ -34,7 +34,7 @@ class RunState final : public Module {
   const Model& model_;
 };
 
-/// Whether its training was interrupted, and could be resumed.
+/// Whether the model's training was interrupted, and could be resumed.
 bool has_unfinished_run(const Model& model);
 
 }  // namespace mixden::detail

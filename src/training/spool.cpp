@@ -10,7 +10,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Of a pass through the file from start to end.
+/// How much of the file is read at a time in a pass from start to end.
 constexpr std::size_t pass_bytes = std::size_t{1} << 21U;
 
 class SpooledRows final : public Dataset {

@@ -19,7 +19,7 @@ class Spool {
   std::size_t row_cells() const { return row_cells_; }
   std::size_t row_bytes() const { return row_cells_ * sizeof(double); }
   void read(std::size_t first, std::size_t count, double* to) const;
-  /// The tables within rows that were read.
+  /// Views of each table within rows that `read` has filled.
   std::vector<Feed> view(const Cells& cells) const;
 
  private:

@@ -11,7 +11,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Step t keeps t / (t + this) of the average until that reaches the decay, so the first weights do not linger in it.
+/// Step t keeps t / (t + lag) of the average until that share reaches the decay, so the initial weights fade quickly.
 constexpr int lag = 9;
 
 }  // namespace

@@ -27,6 +27,7 @@ class WeightAverage final : public Module {
   struct Pair {
     std::string path;
     Parameter weights;
+    /// Whichever of the average and the raw weights the model does not hold.
     Parameter other;
     /// For a table: how many steps each row's average has seen. Empty until a step moves only some rows.
     Parameter seen{};
@@ -37,9 +38,10 @@ class WeightAverage final : public Module {
 
   std::vector<Pair>& pairs();
   void bind(const GradientProgram::Items& items);
-  /// How much of an average is left by the steps from `first` up to `end`.
+  /// The share of an average that survives the steps from `first` up to `end`.
   double retention(double first, double end) const;
-  /// Brings these rows of a table, or all of them, to `steps` steps, over which its weights have been as they are.
+  /// Brings the average of these rows of a table (all rows, if null) up to step `steps`. The rows' weights have not
+  /// moved since they were last brought up to date.
   void catch_up(const Pair& pair, const SparseRows* rows, std::int64_t steps) const;
 
   const Module& model_;
@@ -50,7 +52,7 @@ class WeightAverage final : public Module {
   Store seen_;
   std::vector<Pair> pairs_;
   GradientProgram::Items items_;
-  /// For each of those.
+  /// The pair of each of `items_`.
   std::vector<const Pair*> pair_of_item_;
 };
 

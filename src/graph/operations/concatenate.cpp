@@ -8,7 +8,7 @@ namespace mixden {
 namespace detail {
 namespace {
 
-/// Along the last axis.
+/// Joins its inputs along the last axis.
 class Concatenate final : public Operation {
  public:
   std::string_view name() const override { return "concatenate"; }
@@ -38,7 +38,8 @@ class Concatenate final : public Operation {
     return from;
   }
 
-  // The gradient of a kernel and its bias takes the layer's input with a 1 after it.
+  // A dense layer's gradient appends a 1, for the bias, to the layer's input. That leaves the input as sparse as it
+  // was.
   bool is_mostly_zero(const Node& node) const override {
     const Node& most = node.input(0);
     return most.last_extent() + 1 == node.last_extent() && most.op->is_mostly_zero(most);

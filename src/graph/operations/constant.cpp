@@ -3,7 +3,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Its node holds the values: shared ones, or rows of data.
+/// A constant, whose node holds the values: shared ones, or rows of data.
 struct Constant final : Operation {
   std::string_view name() const override { return "constant"; }
   Form form(const Tensors& /*inputs*/) const override { return {}; }

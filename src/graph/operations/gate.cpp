@@ -14,7 +14,7 @@ class GateSlope final : public Operation {
   LineList lower(const Node& node, Lowering& lowering) const override { return lowering.shelf(node.input(0), nullptr); }
 };
 
-/// A SiLU, a dropout, or the one and then the other. With dropout, its noise comes before its input, as in the plain
+/// A SiLU, a dropout, or a SiLU followed by a dropout. With dropout, the noise is the first input, as in the plain
 /// form, since a graph's sources of noise are numbered in the order in which they are met.
 struct Gate final : Operation {
   Gate(bool silu, bool slope, Dropping dropout = {}) : has_silu(silu), has_slope(slope), dropping(dropout) {}
@@ -54,10 +54,10 @@ struct Gate final : Operation {
 
 bool is_number(const Tensor& x) { return is_literal(x) && x.rank() == 0; }
 
-/// Whether it is that function of a tensor and a number.
+/// Whether the node applies `map` to a tensor and a scalar literal.
 bool is_with_number(const Node& node, Map map) { return node.op->map() == map && is_number(node.inputs[1]); }
 
-/// where(noise < rate, 0, x · gain).
+/// Fuses where(noise < rate, 0, x · gain). Gives an empty tensor for any other form.
 Tensor fused_dropout(const Node& condition, const Tensor& dropped, const Node& kept) {
   if (!is_with_number(condition, Map::less) || !is_number(dropped) || dropped.item() != 0 ||
       !is_with_number(kept, Map::multiply))

@@ -13,7 +13,7 @@ struct InputOptions {
   bool is_sealed = false;
 };
 
-/// Float32 holds it exactly, and no table is likely to.
+/// The last value of a sealed row. Float32 holds it exactly, and real data is unlikely to.
 inline constexpr double seal = -7180309;
 
 namespace ops {
@@ -49,7 +49,7 @@ inline Tensor read_input(const SavedNode& saved) {
 
 }  // namespace ops
 
-/// Those of a plain input, for a node that is none.
+/// An input's options, or the defaults for a node that is not an input.
 inline const InputOptions& input_options(const Node& node) {
   static const InputOptions plain;
   const auto* input = node.as<ops::Input>();

@@ -23,7 +23,7 @@ int knots_of(const Node& knots, int element) {
   return count;
 }
 
-/// The same from other operations, with work for every span between two knots.
+/// Where `x` lies in every span between two knots, in plain operations. The work grows with the number of knots.
 struct Spans {
   Spans(const Tensor& x, const Tensor& knots) {
     const int most = knots.shape().back();
@@ -38,7 +38,8 @@ struct Spans {
   Tensor along;
 };
 
-/// Each knot's values weigh what the span before it has, less what the span after it has. `start` precedes the first.
+/// The sum of the knots' values, each weighted by the entry of `spans` before the knot minus the entry after it.
+/// `start` is the entry before the first knot.
 Tensor blend(const Tensor& values, double start, const Tensor& spans) {
   const Tensor weights = concatenate({Tensor{start}, spans}) - concatenate({spans, Tensor{0.0}});
   return select(matmul(expand_dims(weights, 1), values), 0, 1);
@@ -71,7 +72,7 @@ const LineList& places_of(const Node& x, const Node& knots, Lowering& lowering) 
   return places;
 }
 
-/// The gradient by the values at the knots. The third input is that by the curves.
+/// The gradient by the values at the knots. The inputs are x, the knots, and the gradient by the curves.
 class SumIntoKnots final : public Operation {
  public:
   std::string_view name() const override { return "sum_into_knots"; }

@@ -23,7 +23,7 @@ const SparseProducts* sparse_products_for(const Node& x, int outputs) {
   return gains ? kernels : nullptr;
 }
 
-/// One of so many equal parts.
+/// Part number `part` of `parts` equal parts of a list.
 LineList part_of(const LineList& lines, int part, int parts) {
   const std::ptrdiff_t size = std::ssize(lines) / parts;
   return {lines.begin() + part * size, lines.begin() + (part + 1) * size};
@@ -67,8 +67,9 @@ class OuterRows final : public Operation {
   Shape batch_;
 };
 
-/// x · matrix, for a shared matrix. If that has leading axes, x has the same ones and one more, and each of its
-/// matrices has its own. Fusion adds a third input, with a bias for each matrix, and an activation.
+/// x · matrix, for a shared matrix. A batch of matrices has leading axes; x then has the same leading axes and two
+/// more, and each matrix multiplies its own part of x. Fusion adds a third input, with a bias for each matrix, and an
+/// activation.
 class Matmul final : public Operation {
  public:
   explicit Matmul(bool transposed = false, std::optional<Map> activation = std::nullopt)
@@ -116,7 +117,7 @@ class Matmul final : public Operation {
   Tensor fused_with(Map map, const Tensors& arguments) const override {
     const Node& product = arguments[0].node();
     if (!product.per_row || activation_) return {};
-    // These have a slope that follows from their output, so the sum before them need not be kept.
+    // These activations have a slope that follows from their output, so the sum before them need not be kept.
     if (map == Map::relu || map == Map::elu || map == Map::tanh || map == Map::sigmoid || map == Map::softplus)
       return make_node<Matmul>(product.inputs, false, map);
     const Shape batch = drop_last(product.input(1).shape, 2);

@@ -4,7 +4,7 @@ namespace mixden {
 namespace detail {
 namespace {
 
-/// Its node refers to the variable, which a file names by its path.
+/// A parameter. Its node refers to the variable, which a file names by its path.
 struct Stored final : Operation {
   std::string_view name() const override { return "parameter"; }
   Form form(const Tensors& /*inputs*/) const override { return {}; }

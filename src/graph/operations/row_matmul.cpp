@@ -9,8 +9,8 @@
 namespace mixden::detail {
 namespace {
 
-/// [… , m, k] times [… , k, n], where each row has matrices of its own, as attention has. No line holds a single
-/// product.
+/// [… , m, k] times [… , k, n], where each row has matrices of its own, as attention has. Each element is one dot
+/// product, so the single terms take no memory.
 class RowMatmul final : public Operation {
  public:
   std::string_view name() const override { return "row_matmul"; }

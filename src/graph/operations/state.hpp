@@ -4,7 +4,7 @@
 
 namespace mixden::detail::ops {
 
-/// What a Carry left at the step before, or for a backward one at the step after. It is 0 at first.
+/// The value that a Carry left at the step before or, for a backward state, at the step after. It is 0 at first.
 struct State final : Operation {
   State(DType type, Shape extents, bool backward) : dtype(type), shape(std::move(extents)), is_backward(backward) {}
 

@@ -33,7 +33,7 @@ void take_rows(const Lines& lines, void* table, int rows) {
       starts[r] = static_cast<const T*>(table) + checked_row(item[0][r], rows) * width;
       __builtin_prefetch(starts[r]);
     }
-    // That kernel writes whole vectors, which a single row has no room for.
+    // The `rows` kernel below writes whole vectors, which a single row has no room for.
     if (lines.rows == 1) {
       for (std::size_t k = 0; k < width; ++k) *item[1 + k] = starts[0][k];
       continue;
