@@ -90,7 +90,7 @@ std::string read_all(const fs::path& path, std::size_t enough) {
   std::string content;
   std::array<char, 1U << 16U> block;
   while (content.size() < enough) {
-    const ssize_t count = read(file.descriptor(), block.data(), block.size());
+    const ssize_t count = ::read(file.descriptor(), block.data(), block.size());
     if (count == 0) break;
     if (count < 0 && errno != EINTR) cannot("read", path);
     if (count > 0) content.append(block.data(), count);
