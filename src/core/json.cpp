@@ -4,13 +4,14 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {
 
 [[noreturn]] void mismatch(const Json& json, std::string_view what, std::string_view expected) {
   const std::string found =
-      json.is_structured() ? fmt::format("an {}", json.type_name()) : dump_json(json).substr(0, 60);
+      json.is_structured() ? fmt::format("an {}", json.type_name()) : std::string(leading_bytes(dump_json(json), 60));
   fail<DataError>("{} is {}; it must be {}", what, found, expected);
 }
 
@@ -48,7 +49,7 @@ class CheckedBuilder final : public Json::json_sax_t {
 
   bool parse_error(std::size_t, const std::string&, const Json::exception& error) override {
     const std::string_view message = error.what();
-    fail<DataError>("{} is not valid JSON: {}", what_, message.substr(message.find("] ") + 2, 300));
+    fail<DataError>("{} is not valid JSON: {}", what_, leading_bytes(message.substr(message.find("] ") + 2), 300));
   }
 
  private:

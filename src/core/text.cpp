@@ -36,13 +36,16 @@ std::string without_controls(std::string_view text, std::string_view kept) {
   return shown;
 }
 
+std::string_view leading_bytes(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return text;
+  // A character of UTF-8 has up to three continuation bytes.
+  for (int k = 0; k < 3 && most > 0 && is_continuation(text[most]); ++k) --most;
+  return text.substr(0, most);
+}
+
 std::string printable(std::string_view text) {
   constexpr std::size_t longest = 200;
-  if (text.size() <= longest) return without_controls(text);
-  // The cut must not split a character of UTF-8, which has up to three continuation bytes.
-  std::size_t end = longest;
-  while (end > longest - 3 && is_continuation(text[end])) --end;
-  return without_controls(text.substr(0, end)) + "…";
+  return without_controls(leading_bytes(text, longest)) + (text.size() > longest ? "…" : "");
 }
 
 std::string aligned(const std::vector<std::vector<std::string>>& lines) {

@@ -19,6 +19,9 @@ std::string list_keys(const Map& map) {
 /// Spells out the control characters, which a terminal would obey, except those that are `kept`.
 std::string without_controls(std::string_view text, std::string_view kept = "");
 
+/// At most so many bytes from the start of a text. The cut never splits a character of UTF-8.
+std::string_view leading_bytes(std::string_view text, std::size_t most);
+
 /// Text from a user or a file, for a message: without controls, and of bounded length.
 std::string printable(std::string_view text);
 
