@@ -9,6 +9,7 @@
 #include "graph/gradient.hpp"
 #include "graph/node.hpp"
 #include "graph/simplify.hpp"
+#include "layers/head.hpp"
 #include "layers/one_row.hpp"
 
 namespace mixden {
@@ -18,14 +19,14 @@ using namespace detail;
 namespace {
 
 Model model_of(const Head& head, DType dtype) {
-  require(head.width > 0 && head.build, "the head's width", head.width, "positive, with a function to build it");
+  check_head(head);
   const Tensor outputs = Input(head.width, dtype);
   Model model(outputs, head.build(outputs));
   model.set_execution({.threads = 1});
   return model;
 }
 
-/// A table of that width as it is, and a flat span cut into rows.
+/// Gives a table of `width` columns unchanged, and cuts a flat span into rows of that width.
 Rows as_table(const Rows& values, int width, std::string_view name) {
   if (values.width() == width) return values;
   if (values.width() != 1 || values.rows() % width != 0) {

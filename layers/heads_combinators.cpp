@@ -2,6 +2,7 @@
 
 #include "distributions/impl.hpp"
 #include "layers/component_start.hpp"
+#include "layers/head.hpp"
 #include "mixden/combinators.hpp"
 #include "mixden/heads.hpp"
 
@@ -11,28 +12,22 @@ using namespace detail;
 
 namespace {
 
-void check_head(const Head& head) {
-  require(head.width > 0 && head.build, "a head's width", head.width, "positive, with a function to build it");
-}
-
 /// The width of `first` outputs and then those of the heads.
 int total_width(int first, const std::vector<Head>& heads) {
-  if (heads.empty()) fail<ArgumentError>("the list of heads is empty");
-  for (const Head& head : heads) {
-    check_head(head);
-    first = size_of({first + size_of({head.width})});
-  }
+  check_heads(heads);
+  for (const Head& head : heads) first = size_of({first + size_of({head.width})});
   return first;
 }
 
 TargetScaling strictest(const std::vector<Head>& heads) { return std::ranges::min(heads, {}, &Head::scaling).scaling; }
 
-/// Whether a head takes its outputs from the first axis. A trial with more copies than outputs tells the two apart.
+/// Whether a head takes its outputs from the first axis. A trial with more copies than outputs tells that from the last
+/// axis.
 bool reads_first_axis(const Head& head) {
   try {
     return head.build(Input({head.width + 1, head.width})).batch_shape() == Shape{head.width};
   } catch (const ArgumentError&) {
-    // It suits one number of copies only.
+    // The head works for one number of copies only, so the trial shows nothing.
     return false;
   }
 }
@@ -58,15 +53,14 @@ std::vector<Distribution> build_each(const std::vector<Head>& heads, const Tenso
   return result;
 }
 
-/// For a head that is one of so many `components`.
+/// Appends a head's starting outputs. As one of K `components` of a mixture, it starts 1 / √K as wide.
 void append_start(std::vector<double>& outputs, const Head& head, double position, int components = 1) {
-  std::vector<double> own = head.start ? head.start(position) : std::vector<double>(head.width);
-  // A start of the wrong width is for the layer to refuse.
-  if (head.narrow && components > 1 && std::ssize(own) == head.width) head.narrow(own, 1 / std::sqrt(components));
+  std::vector<double> own = starting_outputs(head, position);
+  if (head.narrow && components > 1) head.narrow(own, 1 / std::sqrt(components));
   outputs.insert(outputs.end(), own.begin(), own.end());
 }
 
-/// `Head::narrow` for the outputs of heads that follow `first` others, and repeat to the end.
+/// Makes a `Head::narrow` that skips `first` outputs, and then applies the heads' own in turn, cycling to the end.
 auto narrowing(int first, const std::vector<Head>& heads) {
   return [=](std::span<double> outputs, double factor) {
     for (std::size_t at = first, k = 0; at < outputs.size(); ++k) {

@@ -35,6 +35,7 @@ class Namer {
   std::map<std::string, int> counts_;
 };
 
+/// What to do with a parameter that belongs to no layer: a model refuses it, and an exposed function names it.
 enum class Strays { refused, named };
 
 std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tensor>& inputs, const Outputs& outputs,
@@ -51,7 +52,8 @@ std::shared_ptr<ModelImpl> build(const std::string& kind, const std::vector<Tens
   }
   std::vector<const Mark*> calls;
   std::unordered_set<const void*> seen;
-  // A layer's shared outputs can come at any point of the order, so they count only if it has no others.
+  // Layers are numbered in the order of their traced outputs. Untraced outputs can come anywhere in the sorted graph,
+  // so they count only for a layer that has no traced one.
   for (const bool traced : {true, false}) {
     for (const Tensor& tensor : graph) {
       const Mark* mark = tensor.node().as<Mark>();
@@ -189,7 +191,9 @@ Model Model::part(const std::string& path) const {
     fail<ArgumentError>("the model has no part \"{}\"; its own parts are {}", path, list_keys(body().children));
   auto* model = dynamic_cast<ModelImpl*>(layer->impl().get());
   if (!model) fail<ArgumentError>("\"{}\" is a {} layer, not a model", path, layer->kind());
-  return Model(std::shared_ptr<ModelImpl>(impl(), model));
+  // A loaded part is owned by this model, and a function that `track` has just exposed only by its own handle.
+  const auto owners = std::make_shared<std::vector<Layer>>(std::vector<Layer>{*this, *layer});
+  return Model(std::shared_ptr<ModelImpl>(owners, model));
 }
 
 Model Model::clone() const {

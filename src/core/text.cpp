@@ -6,6 +6,12 @@
 
 namespace mixden::detail {
 
+namespace {
+
+bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+}  // namespace
+
 std::string list_names(const std::vector<std::string>& names, std::size_t most) {
   if (names.empty()) return "none";
   std::string text;
@@ -30,14 +36,21 @@ std::string without_controls(std::string_view text, std::string_view kept) {
   return shown;
 }
 
+std::string_view leading_bytes(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return text;
+  // A character of UTF-8 has up to three continuation bytes.
+  for (int k = 0; k < 3 && most > 0 && is_continuation(text[most]); ++k) --most;
+  return text.substr(0, most);
+}
+
 std::string printable(std::string_view text) {
   constexpr std::size_t longest = 200;
-  return without_controls(text.substr(0, longest)) + (text.size() > longest ? "…" : "");
+  return without_controls(leading_bytes(text, longest)) + (text.size() > longest ? "…" : "");
 }
 
 std::string aligned(const std::vector<std::vector<std::string>>& lines) {
   const auto characters = [](std::string_view text) -> std::size_t {
-    return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+    return text.size() - std::ranges::count_if(text, is_continuation);
   };
   std::vector<std::size_t> widths(lines.empty() ? 0 : lines[0].size());
   for (const std::vector<std::string>& line : lines) {

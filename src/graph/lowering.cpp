@@ -39,7 +39,7 @@ Lowering::Lowering(std::vector<Tensor> inputs, const Recurrence& step) {
     lines_.emplace(
         &node, transform({.kind = Kind::load, .dtype = node.dtype, .outputs = node.size, .port = port}, {}, node.size));
   }
-  // What moves the states forward comes first, so that it can run alone.
+  // The forward carries come first, so that a pass which only records states can run them alone.
   lower_carries(false);
   lower_all(outputs);
   for (std::size_t port = 0; port < outputs.size(); ++port) {
@@ -128,9 +128,9 @@ LineList Lowering::transform(Instruction instruction, const LineList& arguments,
   return results;
 }
 
-std::vector<Slot> Lowering::slots_of_inputs(const Node& node) const {
-  std::vector<Slot> slots(node.inputs.size());
-  std::ranges::transform(node.inputs, slots.begin(), [&](const Tensor& input) { return slot_of(input.node()); });
+std::vector<Slot> Lowering::slots_of(const Tensors& tensors) const {
+  std::vector<Slot> slots(tensors.size());
+  std::ranges::transform(tensors, slots.begin(), [&](const Tensor& tensor) { return slot_of(tensor.node()); });
   return slots;
 }
 
@@ -155,9 +155,7 @@ Slot Lowering::compute(const Node& node, int size, SharedStep step) {
 }
 
 Slot Lowering::copy(const Node& node, const Tensors& inputs, const std::vector<int>& positions) {
-  std::vector<Slot> slots(inputs.size());
-  std::ranges::transform(inputs, slots.begin(), [&](const Tensor& input) { return slot_of(input.node()); });
-  return compute(node, static_cast<int>(positions.size()), {copier(inputs, positions), std::move(slots)});
+  return compute(node, static_cast<int>(positions.size()), {copier(inputs, positions), slots_of(inputs)});
 }
 
 Slot Lowering::accumulator(const Node& node, bool is_product) {
