@@ -1,11 +1,10 @@
 #include "data/arrow_process.hpp"
 
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <system_error>
@@ -25,23 +24,6 @@ std::string find_program() {
   return !error && std::filesystem::exists(beside, error) ? beside.string() : std::string(program_name);
 }
 
-/// Gives 0 or the number of the error.
-int spawn(pid_t& id, std::array<std::string, 3> words, int file, int socket) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, file, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
-  // In a group of its own it does not get the Ctrl-C that the caller may want to handle. It ends with the socket.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
-  const int error = posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
-
 }  // namespace
 
 ArrowProcess::ArrowProcess(std::string task, int descriptor, std::string_view purpose) {
@@ -50,7 +32,8 @@ ArrowProcess::ArrowProcess(std::string task, int descriptor, std::string_view pu
   socket_ = File(ends[0], program_name);
   const File theirs(ends[1], program_name);
   const std::string program = find_program();
-  if (error == 0) error = spawn(id_, {program, std::move(task), std::string(Message::protocol)}, descriptor, ends[1]);
+  if (error == 0)
+    error = child_.start({program, std::move(task), std::string(Message::protocol)}, {descriptor, ends[1]});
   if (error == ENOENT && program == program_name) {
     fail<FileError>(
         "{} needs the program {}, which is built only where Apache Arrow is installed. Build mixden in the conda "
@@ -59,19 +42,6 @@ ArrowProcess::ArrowProcess(std::string task, int descriptor, std::string_view pu
   }
   if (error != 0)
     fail<FileError>("{} needs {}, which cannot run: {}", purpose, program, std::generic_category().message(error));
-}
-
-ArrowProcess::~ArrowProcess() {
-  if (id_ > 0) kill(id_, SIGKILL);
-  wait();
-}
-
-int ArrowProcess::wait() {
-  int status = 0;
-  while (id_ > 0 && waitpid(id_, &status, 0) < 0 && errno == EINTR) {
-  }
-  id_ = 0;
-  return status;
 }
 
 void ArrowProcess::send(const Message& message) {
@@ -83,7 +53,7 @@ Message ArrowProcess::receive() {
   std::optional<Message> message = Message::receive(socket_.descriptor());
   if (message && message->kind() == Message::Kind::failure) fail<DataError>("{}", message->take_bytes());
   if (message) return std::move(*message);
-  const int status = wait();
+  const int status = child_.wait();
   if (!WIFSIGNALED(status)) fail<DataError>("{} ended early, with status {}", program_name, WEXITSTATUS(status));
   if (WTERMSIG(status) == SIGKILL) fail<DataError>("{} was killed, perhaps for lack of memory", program_name);
   fail<DataError>("Apache Arrow's library crashed with signal {}; the file may be damaged", WTERMSIG(status));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include "core/child_process.hpp"
 #include "core/files.hpp"
 #include "data/message.hpp"
 
@@ -16,20 +15,14 @@ class ArrowProcess {
   /// `task` is what src/data/mixden_arrow/main.cpp takes. Throws FileError, which starts with `purpose` and says how to
   /// get the program, if there is none.
   ArrowProcess(std::string task, int descriptor, std::string_view purpose);
-  ArrowProcess(const ArrowProcess&) = delete;
-  ArrowProcess& operator=(const ArrowProcess&) = delete;
-  ~ArrowProcess();
 
   /// Both throw DataError with the reason alone if the program has failed.
   void send(const Message& message);
   Message receive();
 
  private:
-  /// Gives the status of waitpid.
-  int wait();
-
   File socket_;
-  pid_t id_ = 0;
+  ChildProcess child_;
 };
 
 }  // namespace mixden::detail
