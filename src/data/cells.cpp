@@ -1,7 +1,6 @@
 #include "data/cells.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "core/fail.hpp"
 #include "core/names.hpp"
@@ -28,8 +27,7 @@ bool is_missing_mark(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   // "Na" is sodium.
-  constexpr std::array<std::string_view, 8> marks{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"};
-  return text != "Na" && std::ranges::find(marks, lower) != marks.end();
+  return text != "Na" && std::ranges::find(usual_missing_marks, lower) != usual_missing_marks.end();
 }
 
 double number_of_mark(std::string_view mark, char decimal) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -12,7 +13,11 @@
 // What a cell of a table holds.
 namespace mixden::detail {
 
-/// Whether it is one of the usual marks of a missing cell.
+/// The texts that mark a missing cell in any table, in lower case.
+inline constexpr std::array<std::string_view, 8> usual_missing_marks{"",     "na",  "n/a",  "#n/a",
+                                                                     "<na>", "nan", "-nan", "null"};
+
+/// Whether the text is one of `usual_missing_marks`, in any letter case.
 bool is_missing_mark(std::string_view text);
 
 /// The number that a user's mark of missing cells spells, or NaN. `decimal` is the table's.

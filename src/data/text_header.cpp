@@ -21,9 +21,8 @@ bool is_dashes(std::string_view text) { return text.find_first_not_of("-=:_") ==
 bool is_unit(std::string_view text) {
   constexpr std::string_view words =
       " m km cm mm um nm in ft mi g kg mg t lb lbs l ml mol ppm ppb s ms sec min h hr hours d dy days mo months yr "
-      "years "
-      "k c f deg degc degf degree degrees rad pa hpa kpa mpa bar mbar psi n j kj kcal w kw mw kwh mwh v mv a ma hz "
-      "khz rpm db mph kph kt kts knots mag pct percent count usd eur gbp chf jpy meters metres seconds minutes ";
+      "years k c f deg degc degf degree degrees rad pa hpa kpa mpa bar mbar psi n j kj kcal w kw mw kwh mwh v mv a ma "
+      "hz khz rpm db mph kph kt kts knots mag pct percent count usd eur gbp chf jpy meters metres seconds minutes ";
   if (text.starts_with('[') || text.starts_with('(') || text == "%" || is_currency_sign(text)) return true;
   if (text.starts_with("°") || text.starts_with("µ") || text.starts_with("μ")) return true;
   const std::string_view word = text.substr(0, text.find_first_of(" /^*-0123456789\xC2"));

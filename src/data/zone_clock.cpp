@@ -8,8 +8,6 @@ namespace mixden::detail {
 namespace {
 
 constexpr double day_minutes = 1440;
-/// Clocks change on the same day of the week each year.
-constexpr double whole_weeks_of_year = 364;
 
 }  // namespace
 
@@ -17,9 +15,9 @@ Moment ZoneClock::read(const Moment& moment) const {
   if (instants.empty()) return moment;
   // Outside the times that were seen, summer time is where it was in the nearest year that was.
   double instant = moment.universal;
-  if (instants.back() - instants.front() >= whole_weeks_of_year) {
+  if (instants.back() - instants.front() >= year_days) {
     const double beyond = instant - std::clamp(instant, instants.front(), instants.back());
-    instant -= std::copysign(whole_weeks_of_year * std::ceil(std::abs(beyond) / whole_weeks_of_year), beyond);
+    instant -= std::copysign(year_days * std::ceil(std::abs(beyond) / year_days), beyond);
   }
   const auto later = std::ranges::upper_bound(instants, instant) - instants.begin();
   const double offset = offsets[std::max<std::ptrdiff_t>(later - 1, 0)] / day_minutes;
@@ -48,7 +46,7 @@ ZoneClock ZoneWatch::clock() const {
       before = seen;
     }
   }
-  const double years = (before.instant - clock.instants[0]) / whole_weeks_of_year;
+  const double years = (before.instant - clock.instants[0]) / ZoneClock::year_days;
   if (static_cast<double>(clock.instants.size()) > 4 + 3 * years) return {{before.instant}, {0}};
   clock.instants.push_back(before.instant);
   clock.offsets.push_back(before.offset);

@@ -10,6 +10,9 @@
 namespace mixden::detail {
 
 struct ZoneClock {
+  /// A year of whole weeks, since clocks change on the same day of the week each year.
+  static constexpr double year_days = 364;
+
   /// From each of these instants on, in days since 1970, the clock is so many minutes ahead of universal time. The last
   /// instant is the latest that was seen. Both are empty if the training times named no zone.
   std::vector<double> instants{};

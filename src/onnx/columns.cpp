@@ -18,7 +18,7 @@ using Kind = ColumnCode::Kind;
 /// Every text that `is_missing_mark` accepts: the usual marks, in each mix of upper and lower case.
 std::vector<std::string> usual_marks() {
   std::vector<std::string> marks;
-  for (const std::string_view lower : {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"}) {
+  for (const std::string_view lower : usual_missing_marks) {
     for (unsigned capitals = 0; capitals < 1U << lower.size(); ++capitals) {
       std::string mark(lower);
       for (std::size_t k = 0; k < mark.size(); ++k) {
@@ -75,7 +75,7 @@ Tensor encoded_category(const ColumnCode& code, const Tensor& position) {
 Tensor local_time(const ZoneClock& clock, const Tensor& universal) {
   const auto& [instants, offsets] = clock;
   if (instants.empty()) return universal;
-  constexpr double year = 364;
+  constexpr double year = ZoneClock::year_days;
   Tensor instant = universal;
   if (instants.back() - instants.front() >= year) {
     const auto years_in = [](const Tensor& days) { return -floor(-relu(days) / year); };

@@ -75,8 +75,7 @@ Tensor Moments::probabilities(int coordinate, int classes) const {
 void refuse_moments(std::string_view reason) {
   fail<ArgumentError>(
       "cannot export the mean and standard deviation, since {}. Export without them, by --no-moments; a Decoder finds "
-      "them from the "
-      "parameters",
+      "them from the parameters",
       reason);
 }
 
