@@ -7,9 +7,8 @@
 #include "mixden/table.hpp"
 
 /// \cond
-// Apache Arrow's C interface is these structs, which every program declares for itself. The guards are the standard's,
-// so this header goes together with those of Arrow, nanoarrow and DuckDB.
-// NOLINTBEGIN(modernize-macro-to-enum)
+// The structs of Apache Arrow's C interface, which every program declares for itself. The include guards are the
+// standard ones, so this header can be used beside those of Arrow, nanoarrow and DuckDB.
 extern "C" {
 
 #ifndef ARROW_C_DATA_INTERFACE
@@ -68,14 +67,15 @@ namespace mixden {
 ///     arrow::ExportRecordBatchReader(reader, &stream);
 ///     estimator.fit(*md::open_arrow(&stream));
 ///
-/// It takes the stream over, even if it throws, and marks `*stream` as released. Of the options, `missing`, `verbatim`,
-/// `decimal` and `day_first` apply. Messages call the table `name`. It, or `next`, throws DataError if the stream
-/// fails.
+/// The source takes ownership of the stream and marks `*stream` as released, even if this call throws. Of the options,
+/// `missing`, `verbatim`, `decimal` and `day_first` apply. Messages call the table `name`. If the stream fails, this
+/// call or the source's `next` throws DataError.
 std::unique_ptr<TableSource> open_arrow(ArrowArrayStream* stream, const ReadOptions& options = {},
                                         std::string name = "the table");
 
-/// A copy of one array as a column with the schema's name. The caller keeps both arguments, whose `release` is not
-/// looked at, so they can describe any memory that has Arrow's layout. Throws DataError if they do not agree.
+/// Copies one array into a column that has the schema's name. The caller keeps ownership of both arguments, and their
+/// `release` is ignored, so they can describe any memory in Arrow's layout. Throws DataError if the array does not
+/// match the schema.
 Table::Column read_arrow_column(const ArrowSchema& schema, const ArrowArray& array);
 
 }  // namespace mixden

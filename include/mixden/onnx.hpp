@@ -14,19 +14,19 @@ struct OnnxOptions {
   bool moments = true;
 };
 
-/// Writes a file for ONNX Runtime and its like, with an input for each feature; docs/onnx.md describes it. Whatever
-/// happens, the path holds the old file or the new one, whole. Throws ArgumentError, which names the part, for what
-/// ONNX cannot express, and FileError if it cannot write.
+/// Writes an ONNX file with an input for each feature; docs/onnx.md describes it. The path is replaced atomically.
+/// Throws ArgumentError, which names the cause, for a model that ONNX cannot express, and FileError if the file cannot
+/// be written.
 ///
 ///     md::export_onnx(md::Estimator::load("model.h5"), "model.onnx");
 void export_onnx(const Estimator& estimator, const std::filesystem::path& path, const OnnxOptions& options = {});
-/// A model of sequences becomes one step, with its state as a further input and output. An estimator's model is written
-/// as that estimator.
+/// Writes any model, with its own inputs and outputs. A model of sequences becomes one step, with its state as a
+/// further input and output. An estimator's model is written as that estimator is.
 void export_onnx(const Model& model, const std::filesystem::path& path, const OnnxOptions& options = {});
 
 namespace heads {
-/// The distribution that an exported file's `parameters` stand for, from the text of its metadata `parameters_layout`.
-/// Throws DataError if the text is damaged.
+/// The head that turns an exported file's output `parameters` back into a distribution. `layout` is the text of the
+/// file's metadata `parameters_layout`. Throws DataError if that text is damaged.
 ///
 ///     md::Decoder decoder(md::heads::from_onnx_layout(text), md::float64);
 ///     decoder.quantile(parameters, 0.95);

@@ -20,7 +20,7 @@ namespace {
 using Column = Table::Column;
 using Reader = ArrowField::Reader;
 
-/// Buffers need not be aligned.
+/// Reads by copying, since Arrow's buffers need not be aligned.
 template <class T>
 T item(const char* buffer, std::size_t place) {
   T value;
@@ -33,7 +33,7 @@ void set_text(Column& column, std::size_t row, std::string text) {
   column.texts[row] = std::move(text);
 }
 
-/// `set` gets the buffer of values, the place in it, the column and the row, for each row that is not null.
+/// A reader that calls `set(values, place in values, column, row)` for each row that is not null.
 template <class Set>
 Reader each_value(Set set) {
   return [set](const ArrowSlice& slice, Column& column) mutable {
@@ -72,7 +72,7 @@ Reader decimals(const DecimalType& type) {
 
 Reader durations(std::int64_t ticks) {
   return each_value([ticks](const char* data, std::size_t place, Column& column, std::size_t row) {
-    // In two parts, so that one duration is one number in every unit.
+    // Whole seconds and the rest are converted apart, so that a duration gives the same number in every unit.
     const auto [seconds, rest] = std::div(item<std::int64_t>(data, place), ticks);
     column.values[row] = static_cast<double>(seconds) + static_cast<double>(rest) / static_cast<double>(ticks);
   });
@@ -86,7 +86,8 @@ Reader times(std::string_view format) {
       });
 }
 
-/// The text makes the same category as a file's does, and the number serves as a weight or a flag.
+/// A boolean gets both a text, which is the category that a CSV would give, and a number, for use as a weight or a
+/// flag.
 void read_booleans(const ArrowSlice& slice, Column& column) {
   column.values.assign(slice.rows, NAN);
   for (std::size_t row = 0; row < slice.rows; ++row) {
@@ -107,7 +108,8 @@ std::string_view string_at(const ArrowSlice& slice, std::size_t place) {
   return begin == end ? "" : std::string_view(slice.buffer(2) + begin, end - begin);
 }
 
-/// A view is a length, and then a short string itself, or a long one's start, buffer and offset.
+/// A string view has 16 bytes: the length, and then a short string itself, or a long one's first four bytes, buffer and
+/// offset.
 std::string_view viewed_string_at(const ArrowSlice& slice, std::size_t place) {
   constexpr std::int32_t longest_inline = 12;
   const char* const view = slice.buffer(1) + 16 * place;
@@ -120,7 +122,7 @@ std::string_view viewed_string_at(const ArrowSlice& slice, std::size_t place) {
   return {slice.buffer(2 + buffer) + offset, static_cast<std::size_t>(length)};
 }
 
-/// They are read as a file's cells are, since they may hold dates, amounts or numbers.
+/// Strings are parsed as a text file's cells are, since they may hold dates, amounts or numbers.
 Reader strings(std::string_view (*at)(const ArrowSlice&, std::size_t), char decimal) {
   return [=](const ArrowSlice& slice, Column& column) {
     CellReader cells({decimal == 0 ? '.' : decimal, decimal != 0}, {});
@@ -182,7 +184,7 @@ Reader temporals(std::string_view format) {
 
 Reader reader_for(const ArrowSchema& schema, char decimal) {
   const std::string_view format = schema.format;
-  // It is stored as a count of months or other periods, which would pass for a number.
+  // pandas stores a period as a count of months or other units, which would pass for a number.
   if (metadata_of(schema, "ARROW:extension:name") == "pandas.period")
     fail<DataError>("it holds periods of pandas, which .dt.to_timestamp() turns into dates");
   if (const Reader reader = integers(format))
@@ -203,7 +205,7 @@ Reader reader_for(const ArrowSchema& schema, char decimal) {
 }  // namespace
 
 std::optional<std::string_view> metadata_of(const ArrowSchema& schema, std::string_view key) {
-  // The number of pairs, and then each key and value behind its length.
+  // The metadata is the number of pairs, and then each key and value after its length.
   const char* at = schema.metadata;
   const auto number = [&] { return item<std::int32_t>(std::exchange(at, at + sizeof(std::int32_t)), 0); };
   const auto text = [&] {
@@ -246,7 +248,7 @@ ArrowField::ArrowField(const ArrowSchema& schema, char decimal)
               .arrow_format = (schema.dictionary ? *schema.dictionary : schema).format} {
   try {
     reader_ = reader_for(schema, decimal);
-    // mixden-arrow sets that key where Parquet has stored a dictionary as its values.
+    // mixden-arrow sets the key "mixden:categorical" where Parquet has stored a dictionary as plain values.
     heading.is_categorical =
         schema.dictionary || heading.arrow_format == "b" || metadata_of(schema, "mixden:categorical");
   } catch (const DataError& error) {

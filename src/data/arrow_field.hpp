@@ -15,13 +15,13 @@ class ArrowSlice {
  public:
   /// Throws DataError if the array is shorter.
   ArrowSlice(const ArrowArray& whole, std::size_t first, std::size_t count);
-  /// The entries of a dictionary that the indices name, and null for NaN. The indices must outlive it.
+  /// A row for each index, which holds that entry of the dictionary, or null for NaN. `indices` must outlive the slice.
   ArrowSlice(const ArrowArray& dictionary, const std::vector<double>& indices);
 
   const ArrowArray& array;
   std::size_t rows;
 
-  /// Throws DataError if the array lacks it.
+  /// One of the array's buffers. Throws DataError if the array lacks it.
   const char* buffer(std::int64_t index) const;
   /// The place of a row among the items of the buffers.
   std::size_t place(std::size_t row) const {

@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// What mixden-arrow is to do with a file that starts so, or nothing.
+/// The task of mixden-arrow that reads this file, by the file's first bytes; empty if it is neither Parquet nor Arrow.
 std::string_view task_for(const std::filesystem::path& path) {
   // Looking into a pipe would use up its start.
   std::error_code error;
@@ -51,7 +51,7 @@ class Unpacked {
     schema.metadata = texts_[2].empty() ? nullptr : texts_[2].data();
   }
 
-  /// The buffers stay in the message.
+  /// The array points into the message, which must outlive it.
   void take_own(Message& message, ArrowArray& array) {
     for (std::int64_t* number : {&array.length, &array.null_count, &array.offset, &array.n_buffers})
       *number = message.take_number();
@@ -88,7 +88,7 @@ class FileBatches final : public ArrowBatches {
   std::optional<std::size_t> rows() const override { return rows_; }
 
  private:
-  /// A file that is being rewritten would otherwise be called damaged.
+  /// Checks for a change of the file first, since a file that is being rewritten would otherwise be called damaged.
   Message receive() {
     try {
       Message message = process_.receive();
@@ -114,7 +114,7 @@ bool is_arrow_file(const std::filesystem::path& path) { return !task_for(path).e
 
 std::unique_ptr<TableSource> open_arrow_file(const std::filesystem::path& path, ReadOptions options,
                                              const Remembered& remembered) {
-  // The decimal mark of a text says nothing of another program's strings.
+  // A decimal mark that was told for a text file, which has a separator, says nothing about the strings in this file.
   if (options.decimal == 0 && remembered.told.separator == 0) options.decimal = remembered.told.decimal;
   return open_batches(std::make_unique<FileBatches>(path), options, path.string());
 }

@@ -19,7 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 /// A number that is not negative, with its lowest word first.
 using Words = std::array<std::uint32_t, 8>;
 
-/// Its size, and whether it is negative. It is stored in two's complement.
+/// The magnitude of an integer in two's complement, and whether it is negative.
 std::pair<Words, bool> integer_at(const char* stored, std::size_t bytes) {
   const bool is_negative = static_cast<signed char>(stored[bytes - 1]) < 0;
   Words words;
@@ -63,7 +63,7 @@ std::optional<DecimalType> DecimalType::of(std::string_view format) {
   if (!format.starts_with("d:")) return std::nullopt;
   std::array fields{0, 0, 128};
   const char* const end = format.data() + format.size();
-  // At the colon or a comma.
+  // `at` points to the colon or comma before the next field.
   const char* at = &format[1];
   for (int& field : fields) {
     if (at != end) at = std::from_chars(at + 1, end, field).ptr;
@@ -85,7 +85,7 @@ double DecimalType::value(const char* stored) const {
     for (int k = 0; k < scale; ++k) power *= 10;
     return (is_negative ? -low : low) / power;
   }
-  // Only reading the digits rounds a longer one correctly.
+  // A longer decimal is rounded correctly only by parsing its digits.
   const std::string digits = text(stored);
   double nearest = NAN;
   std::from_chars(digits.data(), digits.data() + digits.size(), nearest);

@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::string_view program_name = "mixden-arrow";
 
-/// The one that the user names, or the one beside the running program, or a bare name to be looked up in PATH.
+/// The program that MIXDEN_ARROW names, else the one beside the running program, else a bare name to be looked up in
+/// PATH.
 std::string find_program() {
   if (const char* const named = std::getenv("MIXDEN_ARROW"); named && *named != '\0') return named;
   std::error_code error;
@@ -45,7 +46,7 @@ ArrowProcess::ArrowProcess(std::string task, int descriptor, std::string_view pu
 }
 
 void ArrowProcess::send(const Message& message) {
-  // It stops reading only when it has failed, and then has said why.
+  // mixden-arrow stops reading only after it has sent a failure, which `receive` throws.
   if (!message.send(socket_.descriptor())) receive();
 }
 

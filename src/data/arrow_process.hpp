@@ -12,11 +12,11 @@ namespace mixden::detail {
 /// with those of HDF5, ONNX or the user's program, and a damaged file may crash it.
 class ArrowProcess {
  public:
-  /// `task` is what src/data/mixden_arrow/main.cpp takes. Throws FileError, which starts with `purpose` and says how to
-  /// get the program, if there is none.
+  /// Starts a task of mixden_arrow/tasks.hpp on the open file `descriptor`. If the program cannot run, throws a
+  /// FileError that begins with `purpose` and says how to get the program.
   ArrowProcess(std::string task, int descriptor, std::string_view purpose);
 
-  /// Both throw DataError with the reason alone if the program has failed.
+  /// If the program has failed, both throw DataError with the reason, which does not name the file.
   void send(const Message& message);
   Message receive();
 

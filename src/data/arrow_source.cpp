@@ -63,7 +63,7 @@ class ArrowSource final : public TableSource {
     orders_.resize(fields_.size());
   }
 
-  /// A block has as many rows as that of a text, whatever the batches have.
+  /// Blocks have the size that a text file's have, whatever the sizes of the batches.
   std::optional<Table> next() override {
     const std::size_t most = block_rows_for(fields_.size());
     std::optional<Table> block;
@@ -80,7 +80,7 @@ class ArrowSource final : public TableSource {
  private:
   struct Field {
     ArrowField cells;
-    /// Among the children of a batch.
+    /// The field's index among the children of a batch.
     std::size_t child;
   };
 
@@ -106,7 +106,7 @@ class ArrowSource final : public TableSource {
     if (const auto json = metadata_of(schema, "pandas")) follow(PandasMetadata::parse(*json));
   }
 
-  /// The columns are then those that the frame's CSV has.
+  /// Arranges the columns as in the frame's CSV: the index comes first, and pandas' placeholders are no names.
   void follow(const PandasMetadata& pandas) {
     const auto is_among = [](const std::vector<std::string>& names, const Field& field) {
       return std::ranges::count(names, field.cells.heading.name) > 0;
@@ -117,7 +117,7 @@ class ArrowSource final : public TableSource {
       field.cells.heading.is_categorical |= is_among(pandas.categorical, field);
       if (field.cells.heading.name.starts_with("__index_level_")) field.cells.heading.name.clear();
     }
-    // Programs that filter a table pass its metadata on unchanged.
+    // Programs that filter a table pass its metadata on unchanged, so the range is trusted only if the rows agree.
     const std::optional<std::size_t> rows = batches_->rows();
     const auto is_namesake = [&](const Field& field) { return field.cells.heading.name == pandas.range->name; };
     if (pandas.range && rows && pandas.range->rows == static_cast<double>(*rows) &&
@@ -169,18 +169,18 @@ class ArrowSource final : public TableSource {
     std::erase_if(column.spellings, [&](const auto& spelt) { return slice.is_null(spelt.first); });
   }
 
-  /// Null once they have ended or failed.
+  /// Null once the batches have ended or failed.
   std::unique_ptr<ArrowBatches> batches_;
   ReadOptions options_;
   std::string name_;
   bool is_struct_ = false;
   std::vector<Field> fields_;
   std::vector<DateOrder> orders_;
-  /// The first column, if there is one.
+  /// A pandas index that no field stores. It becomes the first column.
   std::optional<PandasMetadata::Range> range_;
   Table empty_;
   const ArrowArray* batch_ = nullptr;
-  /// Rows of the batch, and of the table.
+  /// The rows read so far: of the current batch, and of the whole table.
   std::size_t used_ = 0;
   std::size_t done_ = 0;
   bool has_given_ = false;

@@ -35,9 +35,9 @@ class ArrowBatches {
   virtual ~ArrowBatches() = default;
 
   virtual const ArrowSchema& schema() = 0;
-  /// Null at the end. It is valid until the next call.
+  /// The next batch, valid until the next call; null at the end.
   virtual const ArrowArray* next() = 0;
-  /// Of all the batches, if that is known in advance.
+  /// The number of rows in all batches, if it is known in advance.
   virtual std::optional<std::size_t> rows() const { return std::nullopt; }
 };
 

@@ -22,7 +22,7 @@ struct Parts {
   std::int64_t rest;
 };
 
-/// The rest is not negative, before 1970 too.
+/// Division that rounds down, so that the rest is not negative before 1970 either.
 Parts divide(std::int64_t value, std::int64_t by) {
   return value % by < 0 ? Parts{value / by - 1, value % by + by} : Parts{value / by, value % by};
 }
@@ -48,7 +48,7 @@ void add_clock(std::string& text, std::int64_t seconds, std::int64_t nanoseconds
   while (text.ends_with("000")) text.resize(text.size() - 3);
 }
 
-/// Of a zone such as +05:30, which needs no database.
+/// The minutes ahead of universal time for a zone such as +05:30, which needs no database.
 std::optional<int> fixed_offset(const std::string& zone) {
   if (zone == "UTC" || zone == "Z") return 0;
   if (!zone.starts_with('+') && !zone.starts_with('-')) return std::nullopt;

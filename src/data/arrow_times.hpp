@@ -6,7 +6,7 @@
 
 namespace mixden::detail {
 
-/// Of a second, for one of Arrow's letters of a unit: s, m, u or n. 0 for any other.
+/// How many of Arrow's time unit s, m, u or n make a second; 0 for any other letter.
 std::int64_t ticks_per_second(char unit);
 
 /// Writes Arrow's dates, times and timestamps as ISO 8601 does, which is how a table holds them. Nothing is rounded.
@@ -19,14 +19,15 @@ class TimeWriter {
   std::string operator()(std::int64_t ticks);
 
  private:
-  /// In minutes ahead of universal time.
+  /// The zone's offset at an instant, in minutes ahead of universal time.
   int offset_at(std::int64_t seconds);
 
   char kind_;
   std::int64_t ticks_per_second_;
   std::int64_t ticks_per_day_;
   std::string zone_;
-  /// It holds from one instant up to the other, in seconds. Looking one up takes far longer than writing a time.
+  /// The last offset looked up, and the span of seconds in which it holds. A look-up takes far longer than writing a
+  /// time.
   int offset_ = 0;
   std::int64_t offset_from_ = 0;
   std::int64_t offset_until_ = 0;

@@ -29,7 +29,7 @@ class EvenBlocks final : public TableSource {
   TableSource& source_;
   std::size_t rows_;
   std::optional<Table> pending_;
-  /// Of the pending block.
+  /// How many rows of the pending block have been given.
   std::size_t used_ = 0;
   std::size_t pulled_ = 0;
   bool has_ended_ = false;

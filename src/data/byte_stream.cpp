@@ -79,7 +79,7 @@ bool ByteStream::read(std::string& bytes) {
   return bytes.size() > before;
 }
 
-/// False if the file has ended. Zero bytes may pad it, as they do on tapes.
+/// Starts the next gzip member, or returns false at the end of the file. Zero bytes may pad a member, as on tapes.
 bool ByteStream::start_member() {
   do {
     input_.erase(0, input_.find_first_not_of('\0'));

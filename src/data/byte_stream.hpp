@@ -17,10 +17,10 @@ class WatchedFile {
   /// "-" is standard input.
   explicit WatchedFile(const std::filesystem::path& path);
 
-  /// The file, for messages.
+  /// The file's name for messages.
   const std::string& name() const { return name_; }
   int descriptor() const { return file_.descriptor(); }
-  /// Adds `count` bytes, or at the end fewer. False if there were none.
+  /// Appends `count` bytes, or fewer at the end of the file. False if none were left.
   bool read(std::string& bytes, std::size_t count) const;
   /// Throws FileError if the rows that were read may come from two versions of the file.
   void expect_unchanged() const;

@@ -56,7 +56,8 @@ bool could_be_a_code(std::string_view text, char decimal) {
   return has_fraction && text.back() == '0';
 }
 
-/// For the cell that was added last. With a decimal point, so that a code is the same in files of either mark.
+/// Records the spelling of the last cell if it could be a code. A decimal comma becomes a point, so that a code is the
+/// same in files of either mark.
 void keep_code(std::string_view text, char decimal, Table::Column& column) {
   if (!could_be_a_code(text, decimal)) return;
   std::string& spelling = column.spellings.emplace_back(column.values.size() - 1, text).second;
@@ -71,7 +72,7 @@ bool is_bare(std::string_view text, char decimal) {
   return text.front() != '+' && text.back() != '-' && std::ranges::all_of(text, belongs);
 }
 
-/// Whether it is a whole number whose digits float64 cannot hold.
+/// Whether the text is a whole number whose digits float64 cannot hold.
 bool is_too_long(double value, std::string_view text) {
   return std::abs(value) >= first_inexact && std::all_of(text.begin() + (text[0] == '-' ? 1 : 0), text.end(), is_digit);
 }
@@ -93,7 +94,7 @@ bool CellReader::add(std::string_view text, Table::Column& column) {
   }
   if (!(std::abs(value) < first_inexact) || (!missing_.empty() && is_marked(value))) return add_slowly(text, column);
   column.values.push_back(value);
-  // This spares most numbers the closer look.
+  // This quick test spares most numbers the closer look of `keep_code`.
   if (has_leading_zero(text) || (is_short ? text.back() == '0' : text.size() <= longest_code))
     keep_code(text, marks_.decimal, column);
   return false;

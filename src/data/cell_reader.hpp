@@ -10,21 +10,21 @@ namespace mixden::detail {
 class CellReader {
  public:
   struct Marks {
-    /// 0 leaves it to the first number that shows it.
+    /// If 0, the first number that shows a decimal mark decides.
     char decimal = '.';
     bool is_certain = false;
-    /// That of the file's fields.
+    /// The separator of the file's fields.
     char separator = 0;
   };
 
   CellReader(Marks marks, std::vector<std::string> missing);
 
-  /// Adds a cell to a column, whose `texts` may be left shorter than its `values`. True if it has a text.
+  /// Appends a cell to a column, whose `texts` may be left shorter than its `values`. True if the cell has a text.
   bool add(std::string_view text, Table::Column& column);
-  /// Absent if it is no number, or an ambiguous one.
+  /// The number that a text spells. Absent if it is no number, or an ambiguous one.
   std::optional<double> number(std::string_view text);
 
-  /// 0 while it is unknown.
+  /// The decimal mark, or 0 while it is unknown.
   char decimal() const { return marks_.decimal; }
 
  private:

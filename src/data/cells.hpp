@@ -23,7 +23,8 @@ bool is_missing_mark(std::string_view text);
 /// The number that a user's mark of missing cells spells, or NaN. `decimal` is the table's.
 double number_of_mark(std::string_view mark, char decimal);
 
-/// Also as the mark stands in data that were once float32. A whole number that rounds to another may be a real value.
+/// Whether a value is the number that marks missing cells, or that number rounded to float32. The rounding does not
+/// count for a whole number below 2^53, since the neighbour that it rounds to may be a real value.
 inline bool holds_mark(double value, double mark) {
   if (value == mark) return true;
   return value == static_cast<float>(mark) && (mark != std::floor(mark) || std::abs(mark) >= first_inexact);

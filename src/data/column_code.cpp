@@ -34,7 +34,8 @@ double number_at(const ColumnCode& code, const Table& table, const Column& colum
   reject_cell(table, column, row, why_not_a_number(column, row) + advice);
 }
 
-/// That in which a column's dates are read, if it is known.
+/// Whether the column's dates have the day first, if that is known. A text file must show an order itself if the
+/// training file did.
 std::optional<bool> order_of(const ColumnCode& code, const Table& table, const Column& column) {
   if (column.day_first) return column.day_first;
   return code.is_order_shown && table.origin().separator != 0 ? std::nullopt : code.day_first;

@@ -10,7 +10,7 @@
 
 namespace mixden::detail {
 
-/// What encoding met in one column.
+/// Counts of the unusual cells that encoding met in one column.
 struct Oddities {
   std::size_t missing = 0;
   /// Categories that have no code of their own.
@@ -39,13 +39,14 @@ struct ColumnCode {
   std::optional<bool> day_first{};
   /// The categories or classes. Among categories, the empty one is for missing cells.
   std::vector<std::string> labels{};
-  /// In revision 0: of the training rows, for each category; and if rare ones share an input, for that.
+  /// In revision 0: the share of the training rows that each category had, and then that of the rare ones if they are
+  /// pooled.
   std::vector<double> shares{};
   /// Whether numbers of one value are one category, however they are spelt.
   bool merges_spellings = false;
-  /// Of numbers: the currency sign, percent sign or unit of measure that the training rows had.
+  /// The currency sign, percent sign or unit of measure that the training rows' numbers had.
   std::string unit{};
-  /// Whether some training value is beyond ±1, so that they cannot be fractions.
+  /// Whether some training value is beyond ±1, so that the values cannot be fractions of 1.
   bool exceeds_one = false;
   /// Whether `day_first` is only what the training file showed, so that another file must show its own.
   bool is_order_shown = false;
@@ -59,13 +60,14 @@ struct ColumnCode {
   /// Absent in revision 0, which reads each time by the clock of its own zone.
   std::optional<ZoneClock> clock{};
 
-  /// As a feature.
+  /// The number of inputs that the column gives as a feature.
   int width() const;
   bool pools_rare() const { return shares.size() > labels.size(); }
 
-  /// Whether a number or time is beyond that range by more than chance would soon take it.
+  /// Whether a number or time is beyond the range of training by more than a tenth of its width.
   bool is_outside(double value) const { return std::max(least - value, value - most) > 0.1 * (most - least); }
-  /// Whether the model cannot tell what its own clock showed at that instant.
+  /// Whether a time has an offset though the training times named no zone, so that the model cannot place it on their
+  /// clock.
   bool lacks_clock_for(const Moment& moment) const {
     return clock && clock->instants.empty() && moment.local != moment.universal;
   }
@@ -76,7 +78,7 @@ struct ColumnCode {
   void write_moment(const Moment& given, double* to) const;
   void write_category(std::optional<std::size_t> index, double* to) const;
 
-  /// A cell of a date, by its own clock. Throws DataError if it is none.
+  /// Parses a cell as a date, in the zone that the cell names. Throws DataError if it is no date, or an ambiguous one.
   Moment moment_at(const Table& table, const Table::Column& column, std::size_t row) const;
 
   /// Writes `width()` numbers for each row, with rows `stride` apart. Throws DataError for a cell of the wrong kind.
@@ -84,7 +86,7 @@ struct ColumnCode {
   /// Writes the number or the index of the class, and NaN for a missing cell.
   void encode_target(const Table& table, double* to, std::size_t stride, Oddities& oddities) const;
 
-  /// Such as "3 categories: …".
+  /// Says what the column holds, such as "3 categories: …".
   std::string describe(bool as_target) const;
 };
 

@@ -10,7 +10,8 @@
 namespace mixden::detail {
 namespace {
 
-/// In lower case. They end at a sign, or at a capital after a small letter.
+/// The words of a name, in lower case. A word ends at any other character than a letter, or at a capital after a small
+/// letter.
 std::vector<std::string> words_of(const std::string& name) {
   std::vector<std::string> words;
   char before = ' ';

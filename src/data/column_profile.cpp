@@ -20,13 +20,13 @@ constexpr std::size_t numbers_compared = 256;
 /// Fewer rows can be in order, or all differ, by chance.
 constexpr std::size_t rows_to_judge = 20;
 
-/// From 1970 to 2099.
+/// A spreadsheet's count of days, if it lies from 1970 to 2099.
 std::optional<Moment> likely_serial_date(double number) {
   const std::optional<Moment> moment = serial_date(number);
   return moment && moment->local >= 0 && moment->local < 130 * days_in_year ? moment : std::nullopt;
 }
 
-/// Numbers by their value, then texts by their bytes.
+/// The order of labels: numbers by their value, then texts by their bytes.
 bool comes_before(const std::string& a, const std::string& b) {
   const double first = parse_number(a, '.').value_or(INFINITY);
   const double second = parse_number(b, '.').value_or(INFINITY);
@@ -53,8 +53,8 @@ void ColumnProfile::add(const Table& table, const Table::Column& column) {
     const double value = column.values[row];
     const std::string_view text = text_at(column, row);
     if (!std::isnan(value)) {
-      // A program that passes numbers means numbers, but a file has no other way to write these dates.
-      // Many quantities lie where a spreadsheet's days do, so it takes the name too.
+      // Numbers are taken for dates only in text files, which have no types. Many quantities lie in the range of a
+      // spreadsheet's days, so for those the column's name must suggest a date too.
       if (numbers_ == 0 && table.origin().separator != 0)
         numeric_date_ =
             likely_serial_date(value) && is_named_like_a_date(column.name) ? likely_serial_date : basic_date;
@@ -62,7 +62,7 @@ void ColumnProfile::add(const Table& table, const Table::Column& column) {
     } else if (text.empty()) {
       continue;
     } else if (looks_like_number(text)) {
-      // Encoding will say what is wrong with it.
+      // An ambiguous or malformed number counts as a number here; encoding reports it with its line.
       add_number(INFINITY);
     } else {
       add_word(text, table.origin());
@@ -127,7 +127,7 @@ bool ColumnProfile::has_dates() const {
   return doubtful_dates_ < written_dates_ || doubtful_dates_ == present();
 }
 
-/// A few terms such as "36 months" serve better as categories.
+/// Whether the words are numbers with one unit. A few terms such as "36 months" serve better as categories.
 bool ColumnProfile::has_measures() const {
   const std::size_t distinct = distinct_words_.size();
   return 10 * measures_ > 9 * words_ && (distinct >= 10 || (distinct >= 5 && distinct == words_));
@@ -137,7 +137,7 @@ Kind ColumnProfile::kind() const {
   if (is_declared_) return Kind::category;
   if (has_dates()) return Kind::date;
   if (has_measures()) return Kind::number;
-  // Ticket numbers and their like mix the two throughout.
+  // Ticket numbers and their like mix words and numbers throughout.
   if (distinct_words_.size() >= rows_to_judge && 10 * words_ >= present()) return Kind::category;
   const bool has_varied_numbers = distinct_numbers_.size() > 2 * distinct_words_.size();
   return numbers_ >= words_ || has_varied_numbers ? Kind::number : Kind::category;

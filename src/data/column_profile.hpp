@@ -10,10 +10,10 @@
 
 namespace mixden::detail {
 
-/// What the cells of one column show of its kind. Its memory is bounded, however many it sees.
+/// Statistics of one column's cells, from which its kind is judged. Its memory is bounded, however many cells it sees.
 class ColumnProfile {
  public:
-  /// Takes one of the table's columns.
+  /// Adds the cells of a block. `column` is one of `table`'s.
   void add(const Table& table, const Table::Column& column);
 
   std::size_t present() const { return numbers_ + words_; }
@@ -22,15 +22,15 @@ class ColumnProfile {
   ColumnCode::Kind kind() const;
   /// Whether its numbers are codes, as zeros in front of some show.
   bool has_codes() const { return has_leading_zero_ && are_whole_ && kind() == ColumnCode::Kind::number; }
-  /// Why the column would tell a model nothing, or empty. `rows` is that of the whole table.
+  /// Why the column would tell a model nothing, or empty. `rows` is the number of rows in the whole table.
   std::string reason_to_leave_out(const std::string& name, std::size_t rows) const;
-  /// For a column of numbers or dates.
+  /// The code for a feature of numbers or dates.
   ColumnCode code(const std::string& name) const;
-  /// For a column that must be one of numbers, with nothing to stand in for a missing one.
+  /// The code for a column that must hold numbers, with nothing to stand in for a missing one.
   ColumnCode strict_code(const std::string& name) const;
 
  private:
-  /// Of the numbers, or of the dates as read in one order.
+  /// The count and range of the numbers, or of the dates as read in one order.
   struct Spread {
     std::size_t count = 0;
     double least = INFINITY;
@@ -54,7 +54,7 @@ class ColumnProfile {
   bool are_whole_ = true;
   bool are_rising_ = true;
   bool has_leading_zero_ = false;
-  /// Among the first few; and for codes, among all up to the limit.
+  /// The distinct values among the first few numbers; and among all codes and words, up to the limit of categories.
   std::set<double> distinct_numbers_;
   std::unordered_set<double> distinct_codes_;
   std::unordered_set<std::uint64_t> distinct_words_;
@@ -63,16 +63,16 @@ class ColumnProfile {
   ZoneWatch zones_;
   bool has_clock_ = false;
   bool depends_on_order_ = false;
-  /// The words that are dates; of those, the ones such as 2024-031 that could be codes, and the ones such as Jan-10.
+  /// How many words are dates; how many of those could be codes, as 2024-031 could; and how many are like Jan-10.
   std::size_t written_dates_ = 0;
   std::size_t doubtful_dates_ = 0;
   std::size_t months_ = 0;
   std::optional<bool> stated_order_;
   bool is_order_told_ = false;
-  /// What makes a date of a number, as long as it has made one of each.
+  /// The function that has read every number so far as a date, or null.
   std::optional<Moment> (*numeric_date_)(double) = nullptr;
   std::string sign_;
-  /// Of the first word such as 12 kg, and of all that have it.
+  /// The unit of the first word such as 12 kg, and how many words have that unit.
   std::string unit_;
   std::size_t measures_ = 0;
 };

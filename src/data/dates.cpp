@@ -49,7 +49,7 @@ constexpr std::array day_forms{
     Form{.pattern = "a-2", .format = "%b-%y", .lacks = "%d"}};
 
 constexpr std::array clock_forms{Form{"n:2:2.*", "%H:%M:%18S"}, Form{"n:2:2", "%H:%M:%S"}, Form{"n:2", "%H:%M"}};
-/// Those of ISO 8601, which only a T can introduce.
+/// ISO 8601's times without colons, which only a T can introduce.
 constexpr std::array basic_clock_forms{Form{"6.*", "%H%M%18S"}, Form{"6", "%H%M%S"}, Form{"4", "%H%M"},
                                        Form{"2", "%H"}};
 constexpr std::array zone_forms{Form{"2:2", "%Ez"}, Form{"4", "%z"}, Form{"2", "%z"}};
@@ -114,8 +114,8 @@ bool take_time(FormatBuilder& builder, bool follows_t) {
   return true;
 }
 
-/// In capitals, with a point before a fraction of a second, and without a name for universal time, which alone makes
-/// it shorter.
+/// The text in capitals, with a point before a fraction of a second, and without a final Z, UTC or GMT. Only that last
+/// step shortens it.
 std::string tidied(std::string_view text) {
   std::string tidy(text);
   for (char& c : tidy) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
@@ -127,7 +127,7 @@ std::string tidied(std::string_view text) {
   return tidy;
 }
 
-/// The library lets day 400 or week 60 run on into the next year, so such a day must be written as it was read.
+/// The date library lets day 400 or week 60 run on into the next year, so such a date must format back to its text.
 bool is_within_its_year(const Form& form, date::sys_days day, std::string_view text) {
   const bool counts_on = form.format.ends_with("%j") || form.format.starts_with("%G");
   return !counts_on || text.starts_with(date::format(std::string(form.format), day));
@@ -179,7 +179,7 @@ std::optional<Moment> iso_moment(std::string_view text) {
 std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   constexpr std::size_t longest = 48;
   if (text.size() < 4 || text.size() > longest || std::ranges::none_of(text, is_digit)) return std::nullopt;
-  // Most dates are such, and the library's streams take many times as long over one as the rest of its row does.
+  // Most dates are in ISO 8601, and the date library's streams take many times as long as the rest of a row does.
   if (const std::optional<Moment> moment = iso_moment(text)) return moment;
   std::string tidy = tidied(text);
   const bool is_universal = tidy.size() < text.size();

@@ -5,11 +5,11 @@
 
 namespace mixden::detail {
 
-/// In days since 1970 began.
+/// A point in time, in days since 1970 began.
 struct Moment {
   /// By the clock on the wall, which is what daily and weekly habits follow.
   double local = 0;
-  /// The same, unless the text names a zone.
+  /// In universal time. Equal to `local` unless the text names a zone.
   double universal = 0;
   bool has_zone = false;
 
@@ -23,9 +23,9 @@ std::optional<Moment> parse_date(std::string_view text, bool day_first);
 /// Quickly reads just the forms that programs write, from 2024-01-31 to 2024-01-31T18:30:00.25+01:00.
 std::optional<Moment> iso_moment(std::string_view text);
 
-/// Of a number such as 20240131, from 1900 to 2099.
+/// The date that a number such as 20240131 spells, from 1900 to 2099.
 std::optional<Moment> basic_date(double number);
-/// Of a spreadsheet's count of days, if it is finite.
+/// The time that a spreadsheet's count of days stands for, if the count is finite.
 std::optional<Moment> serial_date(double number);
 
 /// A quick test, which is false only if `day_first` cannot matter.

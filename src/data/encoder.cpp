@@ -10,7 +10,7 @@
 namespace mixden::detail {
 namespace {
 
-/// "x" and "X" must not both fall back on the one of them that a table has.
+/// Throws DataError if two codes find the same column, as "x" and "X" would in a table that has only one of them.
 void expect_apart(const std::vector<ColumnCode>& codes, const Table& table) {
   std::map<const Table::Column*, const ColumnCode*> users;
   for (const ColumnCode& code : codes) {
@@ -56,7 +56,7 @@ std::string near_duplicates(const ColumnCode& code) {
   return "";
 }
 
-/// As the tool takes them, each after a space.
+/// The options as the tool's flags, each after a space.
 std::string as_options(const ReadOptions& told) {
   std::string text;
   if (!told.encoding.empty()) text += fmt::format(" --encoding {}", printable(told.encoding));

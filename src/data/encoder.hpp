@@ -11,7 +11,7 @@ namespace mixden::detail {
 /// Shows every block of a table to a visitor, in order. It can be called again.
 using Pass = std::function<void(const std::function<void(const Table&)>& visit)>;
 
-/// What encoding met, by column.
+/// The unusual cells that encoding met, by column name.
 using Tally = std::map<std::string, Oddities>;
 
 /// From a table to a model's inputs and targets.
@@ -36,14 +36,15 @@ struct Encoder {
     std::string reason;
   };
 
-  /// Those that the user named keep their order. Others are sorted by name, so that the order of a file's columns and
-  /// the case of its header do not change the model.
+  /// Features that the user named keep their order. Others are sorted by name, so that the order of a file's columns
+  /// and the case of its header do not change the model.
   std::vector<ColumnCode> features;
   std::vector<ColumnCode> targets;
   std::vector<LeftOut> left_out{};
-  /// What the reader of the training table was told of its text. With a decimal mark, also the separator that it found.
+  /// The options that the training table was read with. If they name a decimal mark, `separator` is the one that the
+  /// reader found.
   ReadOptions told{};
-  /// Of the rules that it was learnt by; docs/format.md says how 0 differs.
+  /// The revision of the rules by which the encoder was learnt; docs/format.md says how 0 differs.
   int revision = 1;
   /// Whether the features were sorted into another order than the file's, so that a user may have either in mind.
   bool is_reordered = false;
@@ -54,27 +55,27 @@ struct Encoder {
   /// Takes finite numbers as they are, for a model that was trained elsewhere.
   static Encoder plain(const std::vector<std::string>& features, const std::vector<std::string>& targets);
 
-  /// With the seal.
+  /// The number of inputs, the seal included.
   int width() const;
-  /// The first input of a feature.
+  /// The index of a feature's first input.
   int input_of(const std::string& name) const;
   std::vector<std::string> feature_names() const;
 
-  /// Per-row float64 tensors. They throw DataError, with the place, for a cell of the wrong kind.
+  /// Encodes the features as a per-row float64 tensor. Throws DataError, with the place, for a cell of the wrong kind.
   Tensor inputs(const Table& table, Tally* tally = nullptr) const;
-  /// A class is its index, and a missing target NaN.
+  /// Likewise for the targets. A class becomes its index, and a missing target NaN.
   Tensor outputs(const Table& table, Tally* tally = nullptr) const;
 
   /// A line for each column, and one for what the reader was told.
   std::vector<std::string> describe(bool with_left_out = true) const;
   std::vector<std::string> describe_left_out() const;
-  /// Of categories that differ only in their spelling.
+  /// Notices about categories that differ only in their spelling.
   std::vector<std::string> notes() const;
-  /// Of missing cells, unseen categories and values out of range.
+  /// Notices about missing cells, unseen categories and values out of range.
   std::vector<std::string> notes(const Tally& tally) const;
 
   Json to_json() const;
-  /// Throws DataError if it is damaged.
+  /// Throws DataError if the JSON is damaged.
   static Encoder from_json(const Json& json);
 };
 

@@ -31,7 +31,7 @@ struct Prospect {
 
 using Role = Prospect::Role;
 
-/// A column without a name goes by its number, unless another has that for a name.
+/// The names by which the columns can be asked for. One without a name goes by `columnN`, unless another is named so.
 std::vector<std::string> callable_names(const Table& table) {
   std::vector<std::string> names;
   for (std::size_t k = 0; const Table::Column& column : table.columns()) {
@@ -42,7 +42,7 @@ std::vector<std::string> callable_names(const Table& table) {
   return names;
 }
 
-/// It finds a column by its name even if that could not be read.
+/// A table of just the names, in which `column` also finds a column that has a `problem`.
 Table names_alone(const Table& table) {
   std::vector<Table::Column> columns;
   for (std::string& name : table.names()) columns.push_back({std::move(name)});
@@ -99,7 +99,7 @@ std::vector<Prospect> choose_prospects(const Encoder::Request& request, const Ta
 
 /// Decides each column's kind, and whether it stays.
 void judge(std::vector<Prospect>& prospects, std::size_t rows, const std::string& source) {
-  // Such a column is the trace of a trailing separator.
+  // A column with neither name nor values comes from a separator at the end of each line.
   std::erase_if(prospects,
                 [](const Prospect& each) { return each.role == Role::unnamed && each.profile.present() == 0; });
   for (Prospect& each : prospects) {
@@ -138,7 +138,8 @@ void check_na(const std::vector<Prospect>& prospects, const std::string& source)
       source, printable(target->name), printable(other->name));
 }
 
-/// The marks of missing cells are among an estimator's options, and the order of dates is in each column's code.
+/// The reader's options that a model saves. The marks of missing cells are among the estimator's options instead, and
+/// the order of dates is in each column's code.
 ReadOptions worth_remembering(const Table::Origin& origin) {
   const ReadOptions& told = origin.told;
   return {told.decimal != 0 ? origin.separator : told.separator, told.decimal, told.header, told.skip, told.encoding};

@@ -90,7 +90,8 @@ void Hdf5Part::take_enum(hid_t type) {
   if (enum_names_ == decltype(enum_names_){{0, "FALSE"}, {1, "TRUE"}}) enum_names_.clear();
 }
 
-/// Those of netCDF, in which a value is the stored number times the scale, plus the offset.
+/// Reads netCDF's attributes: the fill values, and the packing, in which a value is the stored number times the scale,
+/// plus the offset.
 void Hdf5Part::take_conventions() {
   const hid_t dataset = *place_.dataset;
   for (const char* name : {"_FillValue", "missing_value"}) {
@@ -144,7 +145,7 @@ std::vector<std::string> Hdf5Part::read_texts() const {
   return texts;
 }
 
-/// For identifiers that float64 would round.
+/// Gives each integer that float64 would round its digits as a text, since it may be an identifier.
 template <class Whole>
 void Hdf5Part::keep_digits(hid_t type, std::span<Table::Column> columns) const {
   std::vector<Whole> whole(rows_ * place_.width);

@@ -33,7 +33,7 @@ class Hdf5Part {
   Hdf5Part(Place place, hid_t type, const std::string& name, const std::vector<std::string>& missing, bool as_stored);
 
   std::size_t width() const { return place_.width; }
-  /// Of a text of fixed length; 0 if the length varies.
+  /// The length of the part's texts if it is fixed, else 0.
   std::size_t text_bytes() const { return text_bytes_; }
 
   /// Fills `width()` columns. One whose `verbatim` has been sized gets its cells there too.
@@ -47,7 +47,7 @@ class Hdf5Part {
   void read_numbers(std::span<Table::Column> columns) const;
   template <class Whole>
   void keep_digits(hid_t type, std::span<Table::Column> columns) const;
-  /// Of a cell among those that `read_as` gives.
+  /// The index of a cell in what `read_as` gives.
   std::size_t index(std::size_t row, std::size_t column) const {
     return place_.is_transposed ? column * rows_ + row : row * place_.width + column;
   }
@@ -63,7 +63,7 @@ class Hdf5Part {
   double scale_ = 1;
   double offset_ = 0;
   CellReader cells_;
-  /// Those that are being read.
+  /// The rows that are being read.
   std::size_t first_row_ = 0;
   std::size_t rows_ = 0;
 };

@@ -25,7 +25,8 @@ std::vector<hsize_t> extent_of(hid_t dataset) {
   return extent;
 }
 
-/// Other kinds of storage can name other files or plugins to run, and what was never written reads as zeros.
+/// Refuses a dataset that names other files or a plugin to run, and one with unwritten parts, which would read as
+/// zeros.
 void check_storage(hid_t dataset, const std::string& name, const std::vector<hsize_t>& extent) {
   const Id creation(H5Dget_create_plist(dataset), unreadable);
   const H5D_layout_t layout = H5Pget_layout(creation);
@@ -78,7 +79,8 @@ bool holds_data(hid_t object) {
          !text_attribute(object, "NAME").value_or("").starts_with("This is a netCDF dimension but not");
 }
 
-/// HDF5 does not record which rows of a chunk were written, and gives zeros for the others.
+/// Counts the rows of zeros at the end of a table. HDF5 does not record which rows of a chunk were written, and gives
+/// zeros for the others.
 class ZeroTail {
  public:
   void add(const Table& block) {
@@ -248,7 +250,7 @@ class Hdf5Source final : public TableSource {
   std::vector<DateOrder> orders_;
   std::vector<std::size_t> verbatim_;
   ZeroTail tail_;
-  /// Of the texts of fixed length.
+  /// The bytes that the texts of fixed length take in a row.
   std::size_t row_bytes_ = 0;
   std::size_t rows_ = 0;
   std::size_t done_ = 0;

@@ -29,7 +29,7 @@ LabelIndex::LabelIndex(const ColumnCode& code) : code_(code) {
     // Where spellings were merged, a label that kept its own was not read as a number.
     if (value && (!code.merges_spellings || code.labels[k] == fmt::format("{}", *value))) by_value_.emplace(*value, k);
   }
-  // Programs spell these as they like, and some write 1 and 0.
+  // Programs spell true and false in several ways, and some write 1 and 0.
   for (std::size_t k = 0; k < code.labels.size() && !code.merges_spellings; ++k) {
     const std::optional<bool> truth = truth_of(code.labels[k]);
     if (!truth) continue;

@@ -28,7 +28,7 @@ class LabelIndex {
   /// programs turn 01 into 1 and 1 into 1.0; but 1.10 is not taken for 1.1. Throws DataError if several would do.
   Match find(const Table& table, const Table::Column& column, std::size_t row) const;
 
-  /// That of the label with just this spelling. It allocates nothing, nor does `indices_of`.
+  /// The index of the label with exactly this spelling. It allocates nothing, nor does `indices_of`.
   std::optional<std::size_t> index_of(std::string_view label) const;
   /// The labels that spell this number, each as its value and its index.
   std::pair<ByValue::const_iterator, ByValue::const_iterator> indices_of(double value) const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-// docs/tables.md states these.
+// The limits of a table, which docs/tables.md states, and the size of its blocks.
 namespace mixden::detail {
 
 inline constexpr std::size_t max_field_bytes = std::size_t{1} << 20U;

@@ -22,16 +22,16 @@ namespace mixden::detail {
 class Message {
  public:
   enum class Kind : std::int64_t { schema, batch, predictions, end, failure };
-  /// Numbers are one run of float64. Each row has a text, a run of float64 with each interval's ends, or a list of
-  /// labels.
+  /// How a column of predictions is sent. `numbers` are one run of float64. Otherwise each row has a text, a run of
+  /// float64 with each interval's ends, or a list of labels.
   enum class Cells : std::int64_t { none, numbers, texts, regions, sets };
-  /// It changes with the table above, since the two sides may be from different releases.
+  /// Change this whenever the contents above change, since the two sides may be from different releases.
   static constexpr std::string_view protocol = "1";
 
   explicit Message(Kind kind);
   Kind kind() const { return kind_; }
 
-  /// Keeps the memory, for another message of the kind.
+  /// Empties the message but keeps its memory.
   void clear() { content_.clear(); }
   void put_number(std::int64_t number);
   void put_bytes(std::string_view bytes);
@@ -39,7 +39,7 @@ class Message {
   std::int64_t take_number();
   std::string_view take_bytes();
 
-  /// False, or nothing, if the other side has gone.
+  /// If the other side has gone, `send` returns false and `receive` nothing.
   bool send(int socket) const;
   static std::optional<Message> receive(int socket);
 

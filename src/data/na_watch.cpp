@@ -9,7 +9,7 @@
 namespace mixden::detail {
 
 void NaWatch::add(const Table::Column& column) {
-  // Beside these, NA is no answer.
+  // Beside these words, NA means "no answer".
   constexpr std::array<std::string_view, 5> answers{"YES", "OK", "OFF", "DOWN", "OUT"};
   constexpr std::array<std::string_view, 3> regions{"APAC", "EMEA", "LATAM"};
   has_labels_ |= column.is_categorical || !column.texts.empty();

@@ -20,7 +20,7 @@ class NaWatch {
   std::vector<std::string> feature_categories() const {
     return with_na(has_labels_, is_among_codes() || (has_labels_ && has_na_ && has_empty_));
   }
-  /// Those that further cells could still make categories.
+  /// The marks that further cells could still make categories.
   std::vector<std::string> candidates() const { return with_na(true, !has_other_than_codes_); }
 
   bool has_na() const { return has_na_; }
@@ -35,7 +35,7 @@ class NaWatch {
   bool has_labels_;
   bool has_na_ = false;
   bool has_empty_ = false;
-  /// Whether some code is of the kind that NA would be.
+  /// Whether some code is like NA: two letters, or a sales region.
   bool has_sibling_ = false;
   bool has_other_than_codes_ = false;
 };

@@ -12,17 +12,17 @@ namespace mixden::detail {
 struct PandasMetadata {
   /// The fields that were the frame's index.
   std::vector<std::string> index;
-  /// Parquet stores categories of numbers as plain numbers.
+  /// The fields that were categorical. Parquet stores categories of numbers as plain numbers.
   std::vector<std::string> categorical;
 
-  /// An index of evenly spaced integers is stored in no field, but as this.
+  /// An index of evenly spaced integers, which pandas stores in the metadata and not in a field.
   struct Range {
     std::string name;
     double start;
     double step;
     double rows;
   };
-  /// Only if it has a name.
+  /// Set only if that index has a name.
   std::optional<Range> range;
 
   /// The table is whole without these notes, so what cannot be understood of them is passed over.

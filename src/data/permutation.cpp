@@ -8,7 +8,7 @@
 namespace mixden::detail {
 
 Permutation::Permutation(std::size_t size, std::uint64_t key) : size_(size) {
-  // Over few bits the rounds reach too few orders.
+  // A short order is shuffled and stored, since over few bits the rounds of `operator[]` reach too few orders.
   constexpr std::size_t longest_table = 1U << 14U;
   Generator generator{key};
   if (size <= longest_table) {

@@ -17,7 +17,8 @@ class Permutation {
 
   std::size_t operator[](std::size_t index) const {
     if (mask_ == 0) return table_.empty() ? index : table_[index];
-    // Each round is a bijection of the numbers up to the mask. Walking on until one is in range keeps it one.
+    // Each round is a bijection of the numbers up to the mask. Repeating until the result is in range (cycle walking)
+    // gives a bijection of the range.
     std::uint64_t x = index;
     do {
       for (const std::uint64_t key : keys_) {

@@ -115,7 +115,7 @@ const char* Records::cut_quoted(const char* at) {
   return after;
 }
 
-/// In place, as the field can only shrink. Every line end becomes "\n".
+/// Undoes doubled quotes in place, as the field can only shrink. Every line end becomes "\n".
 void Records::unquote(std::string_view& field) {
   char* const begin = text_.data() + (field.data() - text_.data());
   char* to = begin;

@@ -32,13 +32,13 @@ class Records {
 
   /// Valid until the next record.
   const std::vector<std::string_view>& fields() const { return fields_; }
-  /// Where the record began, from 1.
+  /// The line on which the record began, from 1.
   std::size_t line() const { return first_line_; }
   /// Whether text followed a closing quote. That is left to the caller, since a title may do it.
   bool is_misquoted() const { return is_misquoted_; }
   /// Whether its first field was in quotes.
   bool starts_quoted() const { return !quoted_.empty() && quoted_[0] == 0; }
-  /// Of the records so far, not counting those after the last that had something in it.
+  /// The number of blank records that were skipped, not counting those at the end of the text.
   std::size_t blanks() const { return blanks_; }
 
  private:

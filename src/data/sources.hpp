@@ -7,9 +7,9 @@ namespace mixden::detail {
 
 /// What a model knows of the table that it was fitted to. It settles only what the options and a file leave open.
 struct Remembered {
-  /// With the separator that the table had, if its decimal mark was told.
+  /// The options of the fit, as in `Encoder::told`.
   ReadOptions told{};
-  /// A reading that lacks one of these columns is of no use.
+  /// The columns that the model needs. A layout of the text that lacks one is of no use.
   std::vector<std::string> columns{};
   /// Whether the model learnt HDF5's numbers as they are stored, without scale, fill value or the names of an enum.
   bool takes_stored_numbers = false;
@@ -25,7 +25,7 @@ bool is_hdf5(const std::filesystem::path& path);
 std::unique_ptr<TableSource> open_hdf5(const std::filesystem::path& path, const ReadOptions& options,
                                        const Remembered& remembered);
 
-/// Parquet, or either form of Arrow's own.
+/// Whether the file is Parquet, an Arrow file or an Arrow stream.
 bool is_arrow_file(const std::filesystem::path& path);
 std::unique_ptr<TableSource> open_arrow_file(const std::filesystem::path& path, ReadOptions options,
                                              const Remembered& remembered);

@@ -53,7 +53,7 @@ void check_spellings(const Table::Column& column) {
   }
 }
 
-/// Either list may be empty for lack of texts.
+/// Either list is empty if none of its cells has a text.
 void append_texts(std::vector<std::string>& texts, std::size_t rows, std::vector<std::string>& more,
                   std::size_t more_rows) {
   if (texts.empty() && more.empty()) return;
@@ -101,7 +101,7 @@ std::vector<std::size_t> Table::matches(const std::string& name) const {
     (columns_[index].name == name ? exact : alike).push_back(index);
   }
   if (!alike.empty() || !exact.empty()) return exact.empty() ? alike : exact;
-  // The reader takes this mark off a header.
+  // The reader takes a leading # off a header, so the name may be asked for with it.
   if (const std::size_t start = name.find_first_not_of("# "); name.starts_with('#') && start != std::string::npos)
     return matches(name.substr(start));
   for (std::size_t k = 0; k < columns_.size(); ++k) {

@@ -20,7 +20,7 @@ class TableStore {
   std::size_t blocks() const { return held_.size() + written_.size(); }
   /// The columns and the source, without rows.
   const Table& heading() const { return heading_; }
-  /// Valid until the next call.
+  /// The result is valid until the next call.
   const Table& block(std::size_t index);
 
  private:

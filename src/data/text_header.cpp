@@ -17,7 +17,7 @@ using Record = TextSample::Record;
 
 bool is_dashes(std::string_view text) { return text.find_first_not_of("-=:_") == std::string_view::npos; }
 
-/// Such as [mag], °C, % or m/s.
+/// Whether a text looks like a unit, such as [mag], °C, % or m/s.
 bool is_unit(std::string_view text) {
   constexpr std::string_view words =
       " m km cm mm um nm in ft mi g kg mg t lb lbs l ml mol ppm ppb s ms sec min h hr hours d dy days mo months yr "
@@ -142,7 +142,7 @@ class HeaderFinder {
 
   const TextSample& sample_;
   const std::vector<Record>& records_;
-  /// None unless the table has numbers.
+  /// The records from the first row on. Empty unless the table has numbers.
   std::span<const Record> rows_;
 };
 

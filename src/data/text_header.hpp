@@ -11,7 +11,7 @@ struct TextHeader {
   std::size_t first = 0;
   /// The number of records after the header that hold units or remarks.
   std::size_t unit_records = 0;
-  /// Whether it lacks a field for the first column.
+  /// Whether the header lacks a field for the first column.
   bool has_row_names = false;
 };
 

@@ -30,7 +30,7 @@ class Reading {
   }
 
   const TextLayout& layout() const { return layout_; }
-  /// 0 if it is not plausible.
+  /// Higher is better; 0 if the layout is not plausible.
   double score() const { return score_; }
   /// What ended the records early, if anything.
   const std::exception_ptr& fault() const { return fault_; }
@@ -87,7 +87,7 @@ void find_decimal(const TextStart& start, TextLayout& layout) {
   constexpr std::size_t enough = 100;
   Records records(start.text, nullptr, layout.separator, start.source);
   std::string marks;
-  // Of the marks, those from before the last record, which may be cut short.
+  // How many of the marks are from before the last record, which may be cut short.
   std::size_t sure = 0;
   bool is_whole = start.is_whole;
   try {

@@ -30,9 +30,9 @@ struct TextLayout {
   bool has_row_names = false;
   /// Whether some column is one of numbers.
   bool has_numbers = false;
-  /// Of the columns, without empty ones at the end. There are none if there is no table.
+  /// The columns' names, without empty columns at the end. Empty if there is no table.
   std::vector<std::string> names;
-  /// The mark that more of the numbers show, or 0.
+  /// The decimal mark that more of the numbers show, or 0.
   char decimal = 0;
   bool shows_both_marks = false;
 };

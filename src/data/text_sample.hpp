@@ -37,7 +37,7 @@ struct TextSample {
   std::vector<Record> records;
   /// What ended the records early, if anything.
   std::exception_ptr fault;
-  /// Of each column.
+  /// For each column: whether any row fills it, and whether it holds mostly numbers.
   std::vector<bool> is_used;
   std::vector<bool> is_numeric;
   /// The first record that has numbers where the rows do. If there is none, the number of records.

@@ -12,7 +12,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Reads enough to find the layout by, and tells whether that is all.
+/// Reads enough text to find the layout by. True if that is the whole file.
 bool read_start(TextStream& stream, std::string& start, std::size_t skipped_lines) {
   constexpr std::size_t least_bytes = std::size_t{1} << 17U;
   constexpr std::size_t least_lines = 20;
@@ -120,7 +120,7 @@ class TextSource final : public TableSource {
   }
 
  private:
-  /// It reads one record ahead, so as to know which block is the last.
+  /// Reads one record ahead, so as to know which block is the last.
   Table read_block(bool is_first) {
     const std::size_t most_rows = block_rows_for(empty_.size());
     std::vector<Table::Column> columns = empty_;

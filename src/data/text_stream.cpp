@@ -17,7 +17,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-/// A piece may end with so many bytes of a character of UTF-8.
+/// A piece may end with up to this many bytes of an unfinished character of UTF-8.
 constexpr std::size_t longest_cut = 3;
 
 void refuse_other_formats(std::string_view start, const std::string& name) {

@@ -19,14 +19,14 @@ bool names_a_summary(std::string_view text) {
   return key.find("total") != std::string::npos || std::ranges::count(words, key) > 0;
 }
 
-/// A word that rows above have too is a category.
+/// Whether a row has a word such as "Total". If other rows have the word too, it is a category.
 bool has_label(const Table& block, std::size_t row) {
   return std::ranges::any_of(block.columns(), [&](const Table::Column& column) {
     return names_a_summary(text_at(column, row)) && std::ranges::count(column.texts, column.texts[row]) == 1;
   });
 }
 
-/// The cells above were probably rounded when they were saved.
+/// Sums match only roughly, since the cells above were probably rounded when they were saved.
 bool is_near(double shown, double exact, double tolerance) {
   return std::abs(shown - exact) < tolerance * std::abs(shown);
 }
@@ -64,8 +64,8 @@ std::size_t TotalsWatch::summary_rows(const Table& block) {
 }
 
 bool TotalsWatch::sums_up(const Table& block, std::size_t row, bool is_labelled) const {
-  // Without a label it must be beyond chance: most of its numbers are sums, two of them or one of many rows, and one is
-  // more than a doubling series would give.
+  // A row without a label must be beyond chance: at least half of its numbers are sums; two are, or one is over many
+  // rows; and one is larger than a series that doubles would give.
   constexpr std::size_t many_rows = 10;
   int numbers = 0;
   int matches = 0;

@@ -9,13 +9,13 @@ namespace mixden::detail {
 /// Notices the row of totals that a spreadsheet often has below its data.
 class TotalsWatch {
  public:
-  /// For each block but the last.
+  /// Call this for each block but the last.
   void add(const Table& block) { add(block, block.rows()); }
   /// The number of rows at the end of the last block that sum up those above them.
   std::size_t summary_rows(const Table& block);
 
  private:
-  /// Of one column's numbers.
+  /// The running sum of one column's numbers.
   struct Sum {
     double total = 0;
     double largest = 0;

@@ -25,7 +25,7 @@ WindowOrder::WindowOrder(const std::vector<bool>& is_training, std::size_t windo
   windows_ = (counts_.size() + pieces - 1) / pieces;
 }
 
-// Windows are of one size, since a small last one would mix badly.
+// The pieces are spread evenly over the windows, since a small last window would mix badly.
 std::vector<std::size_t> WindowOrder::pieces_of(std::size_t window) const {
   std::vector<std::size_t> pieces;
   for (std::size_t k = counts_.size() * window / windows_; k < counts_.size() * (window + 1) / windows_; ++k)

@@ -18,7 +18,7 @@ struct ZoneClock {
   std::vector<double> instants{};
   std::vector<double> offsets{};
 
-  /// A time without a zone is taken to be on this clock.
+  /// The moment as this clock shows it. A time without a zone is taken to be on this clock.
   Moment read(const Moment& moment) const;
 };
 
@@ -26,7 +26,7 @@ struct ZoneClock {
 class ZoneWatch {
  public:
   void add(const Moment& moment);
-  /// Universal time, if the rows are from several zones at once.
+  /// The clock that the times follow; universal time if the rows are from several zones at once.
   ZoneClock clock() const;
 
  private:
@@ -34,7 +34,7 @@ class ZoneWatch {
     double instant;
     double offset;
   };
-  /// The first and the last of each day.
+  /// The first and the last sighting of each day.
   std::map<double, std::pair<Sighting, Sighting>> days_;
 };
 

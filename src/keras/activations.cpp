@@ -10,7 +10,8 @@ Tensor clipped(const Tensor& x, double most) { return minimum(relu(x), most); }
 
 using Table = std::map<std::string, Activation>;
 
-/// The element-wise ones. In a file of Keras 2, a name that only Keras 3 has is that of a user's own function.
+/// The element-wise activations by name. In a file of Keras 2, a name that only Keras 3 has is that of a user's own
+/// function.
 Table element_wise(bool is_keras3) {
   // Keras 3 changed the slope.
   const auto hard_sigmoid = [slope = is_keras3 ? 1.0 / 6 : 0.2](const Tensor& x) {

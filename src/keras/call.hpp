@@ -12,16 +12,17 @@ namespace mixden::detail::keras {
 /// whatever the converter did not take.
 class Call : public Settings {
  public:
-  /// `tensors` are the values at the step's ports. `is_inference` tells that a model around it has `training=False`.
+  /// `tensors` are the values at the step's ports. `is_inference` tells that an enclosing model is called with
+  /// `training=False`.
   Call(const Step& step, Values tensors, bool is_inference, Context& context);
 
   Context& context() const { return context_; }
-  /// Whether Keras computes it in training as it does in inference.
+  /// Whether Keras runs this call in inference mode even during training.
   bool is_inference() const { return is_inference_; }
 
   /// Reads what all layers have, and operations lack. From then on, inputs are cast to the layer's type.
   void read_layer_settings();
-  /// The part of that which a nested model has too.
+  /// Reads the argument `training`, which a nested model has too.
   void read_training();
 
   /// The next argument by position, or else the argument or setting with one of these names.
@@ -30,16 +31,16 @@ class Call : public Settings {
   Value any_value(const Json& argument) const;
   /// The next argument, as a tensor of numbers or a constant.
   Value operand(std::initializer_list<const char*> names);
-  /// The next argument, as a list or dict of those.
+  /// The next argument, as a list or dict of tensors of numbers and constants.
   Values operands(std::initializer_list<const char*> names) { return operands_in(argument(names)); }
   Values operands_in(const Json& argument) const;
-  /// The same, but they may hold integers, and are not cast.
+  /// Like `operands_in`, but the values may hold integers, and are not cast to the layer's type.
   Values uncast_operands_in(const Json& argument) const;
   /// The next argument, which must be one tensor.
   Value input();
-  /// The same, but it may hold integers. This is for what only moves values about.
+  /// Like `input`, but the tensor may hold integers. This is for calls that only rearrange values.
   Value input_or_integers();
-  /// The same, and not cast to the layer's type.
+  /// Like `input_or_integers`, but never cast to the layer's type.
   Value uncast_input();
 
   /// All tensors among the arguments.
@@ -47,7 +48,7 @@ class Call : public Settings {
 
   /// Gives the inputs the masks that the argument `mask` holds for them, if any.
   void apply_masks(Values& inputs);
-  /// The same for one input.
+  /// `apply_masks` for one input.
   Value with_given_mask(const Value& x);
 
   /// The setting that names one axis of `x`, as `Value::axis` counts it.
@@ -57,7 +58,8 @@ class Call : public Settings {
   /// The layer's arrays. They must have these shapes, so that the file's size bounds the memory of what is built.
   const std::vector<Array>& weights(const std::vector<Shape>& shapes);
 
-  /// Calls our layer, which `make` gives at the first call of this Keras layer. It must fill in the weights.
+  /// Calls mixden's counterpart of this Keras layer on `x`. `make` builds it, with its weights, at the first call;
+  /// later calls share it.
   Value apply(const Value& x, const std::function<Layer()>& make);
   /// The result of a layer without weights, marked with the layer's name.
   Value named(const Value& result);

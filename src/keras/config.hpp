@@ -16,13 +16,13 @@ Json parse_config(std::string_view text);
 /// sorts its keys, so this takes the text, which must have passed `parse_config`.
 bool is_written_sorted(std::string_view text, const std::string& key);
 
-/// Whether it is an object with that `class_name`.
+/// Whether the JSON is an object with that `class_name`.
 bool has_class(const Json& json, std::string_view name);
 
 /// Whether two layers have the same settings.
 bool same_settings(const Json& a, const Json& b);
 
-/// A layer, model or operation in the configuration, to which it refers.
+/// A layer, model or operation in the configuration, which must outlive the entry.
 class Entry {
  public:
   explicit Entry(const Json& json);
@@ -35,7 +35,7 @@ class Entry {
   bool is_built_in() const { return is_built_in_; }
   bool is(std::string_view built_in_class) const { return is_built_in_ && class_name_ == built_in_class; }
   bool is_model() const { return is("Sequential") || is("Functional") || is("Model"); }
-  /// Those of a model, in Keras's order.
+  /// A model's layers, in Keras's order.
   std::vector<Entry> layers() const;
   /// Such as `layer "hidden" (Dense)`.
   std::string label() const;

@@ -12,7 +12,7 @@ namespace mixden::detail::keras {
 
 /// What the steps of one import share, across all nested models.
 struct Context {
-  /// A layer of ours, which every call of the same Keras layer uses.
+  /// A mixden layer, which every call of the same Keras layer uses.
   struct Made {
     Entry entry;
     WeightSets weights;

@@ -81,7 +81,7 @@ Value embedding(Call& call) {
   const bool pads = masks && x.time == Time::steps;
   if (pads && (!x.input || x.tensor.rank() != 0))
     fail<DataError>("in a sequence, mask_zero is supported only directly after an Input with one index for each step");
-  // LoRA is as in a Dense, and `input_length` only repeats the input's shape.
+  // A .keras file holds the table with LoRA's update merged in, and `input_length` only repeats the input's shape.
   call.ignore({"lora_rank", "lora_alpha", "input_length"});
   const std::vector<Array>& arrays = call.weights({shape});
   check_size(join(x.tensor.shape(), {shape[1]}));

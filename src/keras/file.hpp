@@ -32,11 +32,11 @@ struct Version {
 
 /// The weights of one innermost layer, in Keras's order.
 struct Weights {
-  /// Where they lie in the file: by the layers' names, or with `File::by_class` by class and counter.
+  /// The weights' path in the file: by the layers' names, or with `File::by_class` by class and counter.
   std::vector<std::string> path;
-  /// Those of the layer and of what it lies within, as far as the file has them. A counter is no name.
+  /// The names of the enclosing layers and then the layer's own, as far as the file has them. A counter is no name.
   std::vector<std::string> names;
-  /// Weights of one series are listed in the order of the model's layers.
+  /// Weights with the same `series` are listed in the order of the model's layers.
   std::string series;
   std::vector<Array> arrays;
 };
@@ -52,7 +52,7 @@ struct File {
 /// Reads the bytes of an HDF5 file in either of Keras's arrangements.
 File read_hdf5(std::string& image);
 
-/// The format is told by the content. Failures are DataErrors, or FileErrors that name the file.
+/// Reads an `.h5` or `.keras` file, as its content shows. Failures are DataErrors, or FileErrors that name the file.
 File read_file(const std::filesystem::path& path);
 
 /// Such as `"dense" ([3, 8], [8])`.

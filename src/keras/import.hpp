@@ -6,7 +6,7 @@
 
 namespace mixden::detail::keras {
 
-/// `import_keras` for a file that has been read. Its failures are any Error.
+/// `import_keras` for a file that has been read. It may throw any Error, which `with_file` turns into a FileError.
 Model build_model(const File& file, const Ending& ending, const KerasOrder& order);
 
 }  // namespace mixden::detail::keras

@@ -15,7 +15,7 @@ using Kind = Value::Kind;
 struct InputSpec {
   /// As Keras gives it: with the rows first, and null for an extent that is not fixed. All null if it was never built.
   Json shape;
-  /// Ours, and so float64 for integers.
+  /// The type of mixden's input, which is float64 for integers.
   std::optional<DType> dtype{};
   bool is_integer = false;
 };
@@ -66,7 +66,8 @@ bool is_sequence(const Wiring& wiring, const Port& input, const Json& shape) {
   return shape[1] != 1 && is_embedded_as_steps(wiring, input);
 }
 
-/// Adds an input with the shape and the time of `value`, which becomes its value.
+/// Adds an input of this shape, which is a sequence if `value` is one, and returns `value` with that input as its
+/// tensor.
 Value& add_input(Inputs& inputs, Value value, const Shape& shape, const SequenceOptions& options) {
   const bool has_steps = value.time == Time::steps;
   if (has_steps && shape.size() > 1) fail<DataError>("its input must be a sequence of numbers or vectors");
@@ -113,7 +114,7 @@ Inputs stand_ins(const Wiring& wiring, const Values& arguments, Version version)
     if (spec.shape.is_array() && std::ssize(spec.shape) != outer.keras_rank())
       fail<DataError>("it takes an input with {} axes, but is given {}", spec.shape.size(), outer.keras_rank());
     Value& value = add_input(inputs, outer, outer.tensor.shape(), {.dtype = spec.dtype.value_or(outer.tensor.dtype())});
-    // That tensor belongs to the outer model. `follow_window_mask` refuses the call for it.
+    // A window mask's tensor belongs to the outer model. `follow_window_mask` refuses a call that has one.
     value.present.reset();
     if (spec.is_integer) {
       value = as_integers(value);

@@ -6,7 +6,7 @@
 // The inputs of a model: their types, and which of them are sequences.
 namespace mixden::detail::keras {
 
-/// Both are in the order of the wiring.
+/// Both lists are in the order of the wiring's inputs.
 struct Inputs {
   /// What our model takes.
   std::vector<Tensor> tensors;
@@ -14,10 +14,10 @@ struct Inputs {
   Values values;
 };
 
-/// For the outermost model.
+/// The inputs of the outermost model.
 Inputs make_inputs(const Wiring& wiring, const Context& context);
 
-/// For a nested model, within which they stand for these arguments.
+/// The inputs of a nested model, which stand for these arguments within it.
 Inputs stand_ins(const Wiring& wiring, const Values& arguments, Version version);
 
 }  // namespace mixden::detail::keras

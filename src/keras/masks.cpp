@@ -10,7 +10,8 @@ namespace {
 
 using Kind = Value::Kind;
 
-/// Keeps a step that any of them keeps. Unless they are equal, a `Mask` cannot say that, and is left empty.
+/// The mask that keeps a step if any of the values' masks does. A `Mask` can express that only if they are all equal,
+/// and is otherwise left empty.
 Mask either(const Values& values) {
   const bool same = std::ranges::all_of(values, [&](const Value& value) { return value.mask == values[0].mask; });
   return same ? values[0].mask : Mask();

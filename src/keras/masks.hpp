@@ -6,7 +6,7 @@
 // two agree if every layer that carries something from step to step gets the mask of all padded inputs.
 namespace mixden::detail::keras {
 
-/// Makes `padding` that of the input which `x` is, and gives the mask for it.
+/// Records `padding` for the model input that `x` is, and returns the mask of that input.
 Mask mask_padding(Call& call, const Value& x, double padding);
 
 /// The mask that a merging layer gives its result.
@@ -15,7 +15,7 @@ Mask merged_mask(const Call& call, const Values& inputs);
 /// Notes a layer whose result depends on which steps are skipped.
 void note_mask_user(const Call& call, const Mask& mask);
 
-/// Throws DataError if Keras gives one of those layers other steps than we would.
+/// Throws DataError if Keras gives a layer noted by `note_mask_user` other steps than mixden would.
 void check_mask_users(const Context& context);
 
 /// Notes a layer that carries something from step to step, and that Keras runs over masked steps like any others.

@@ -9,7 +9,7 @@
 namespace mixden::detail::keras {
 namespace {
 
-/// For a layer that passes its input's mask on.
+/// The result of a layer that passes its input's mask on.
 Value mapped(Call& call, const Value& x, const Tensor& result) {
   return call.named({.tensor = result, .time = x.time, .mask = x.mask});
 }

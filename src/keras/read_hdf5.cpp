@@ -109,7 +109,7 @@ class Reader {
   }
 
   Id open(hid_t group, const std::string& name) {
-    // Every object takes some bytes, so this ends a walk in which groups are reached again and again.
+    // Every object takes some bytes of the file, so charging for each ends a walk through groups that link in a cycle.
     spend(8);
     return {H5Oopen(group, name.c_str(), link_access_), fmt::format("cannot open \"{}\"", printable(name))};
   }

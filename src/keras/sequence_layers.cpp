@@ -7,7 +7,7 @@
 namespace mixden::detail::keras {
 namespace {
 
-/// Keras's development after 3.15 stops masks at these layers, so there only an argument `mask` is trusted.
+/// Keras's development versions after 3.15 stop masks at these layers, so for those only an argument `mask` is trusted.
 Mask passed_on(const Call& call, const Mask& mask) { return call.version() <= Version{3, 15} ? mask : Mask(); }
 
 void freeze_made(const Entry& layer, Context& context) {
@@ -35,7 +35,7 @@ Value recurrent(Call& call) {
                                  .use_bias = call.flag("use_bias", true),
                                  .reset_after = is_gru && call.flag("reset_after", false)};
   const bool gives_steps = call.flag("return_sequences", false);
-  // It changes only masked steps, for which we give no result; but the last step can be one of them.
+  // This setting changes only masked steps, for which mixden gives no result; but the last step can be one of them.
   if (call.flag("zero_output_for_mask", false) && !gives_steps && !x.mask.empty()) call.refuse("zero_output_for_mask");
   call.expect_off({"return_state", "go_backwards", "stateful", "time_major", "dropout", "recurrent_dropout"});
   // These choose first weights, noise, or one of several equal ways to compute.

@@ -23,9 +23,9 @@ class Settings {
 
   bool has(const std::string& key) const { return items_.contains(key); }
   bool is_keyword(const std::string& key) const { return has(key) && items_.at(key).is_keyword; }
-  /// Null if it is absent.
+  /// A setting, which now counts as read. Null if it is absent.
   const Json& operator[](const std::string& key);
-  /// Whichever is there of a setting's names, which differ between versions; or the first.
+  /// Of a setting's names, which differ between versions, the one that is present, or else the first.
   std::string spelling(std::initializer_list<const char*> keys) const;
 
   int integer(const std::string& key) { return as_int((*this)[key], key); }
@@ -36,9 +36,9 @@ class Settings {
   /// Whether `dtype` is int32 or int64. Only an input and a cast may have those.
   bool has_integer_dtype();
 
-  /// For settings that cannot change a result.
+  /// Accepts settings that cannot change a result.
   void ignore(std::initializer_list<const char*> keys);
-  /// For settings that are supported only as false or 0.
+  /// Refuses these settings unless they are null, false or 0.
   void expect_off(std::initializer_list<const char*> keys);
 
   [[noreturn]] void refuse(const std::string& key) const;

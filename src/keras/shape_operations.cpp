@@ -23,7 +23,7 @@ bool takes_all(const Json& index) {
   return slice && std::all_of(slice->begin(), slice->end(), [](const Json& bound) { return bound.is_null(); });
 }
 
-/// By Python's rules.
+/// The positions that a slice takes along an axis, by Python's rules.
 std::vector<int> positions_of(const Json& slice, int extent) {
   const auto bound = [&](const char* key, std::int64_t otherwise) -> std::int64_t {
     const Json& given = member(slice, key, "a slice");
@@ -113,7 +113,7 @@ Values split(Call& call, bool drops_axis) {
   const Value x = call.input_or_integers();
   const int axis = call.axis(x);
   const int extent = x.tensor.shape()[x.tensor.rank() + axis];
-  // It can only repeat the number of parts.
+  // `num` can only repeat the number of parts.
   call.ignore({"num"});
   Values parts;
   int begin = 0;

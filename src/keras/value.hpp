@@ -33,10 +33,10 @@ struct Value {
     /// Held in float64, which keeps every index exact.
     integers,
     condition,
-    /// Of a sequence.
+    /// The mask of a sequence.
     mask,
     mask_of_all_steps,
-    /// Of the places within a row. Its tensor is 0 at those that are masked.
+    /// The mask of the places within a row. Its tensor is 0 at those that are masked.
     window_mask
   };
 
@@ -46,9 +46,9 @@ struct Value {
   Time time = Time::none;
   Kind kind = Kind::numbers;
   Mask mask{};
-  /// Set while it is a sequence input of the outermost model, unchanged.
+  /// The index of the outermost model's sequence input, while the value is that input unchanged.
   std::optional<std::size_t> input{};
-  /// Set if it is what a distribution layer makes its distribution of.
+  /// Set if the value holds the parameters of a final distribution layer.
   std::shared_ptr<const FinalLayer> final_layer{};
   /// The tensor of the window mask that Keras attaches to it, if any.
   std::optional<Tensor> present{};
@@ -60,7 +60,7 @@ struct Value {
   int keras_rank() const { return tensor.rank() + hidden_axes(); }
   /// The extent of the last axis, or 0 if that is the axis of rows or time.
   int width() const { return tensor.rank() == 0 ? 0 : tensor.shape().back(); }
-  /// What an operation makes of it. Operations pass no mask on.
+  /// The result of an operation on this value. Operations pass no mask on.
   Value with(const Tensor& result) const { return {result, time, is_integer() ? kind : Kind::numbers}; }
 
   /// A Keras axis, counted from the end, or nothing if it is that of rows or time. `added` axes are about to be
@@ -87,7 +87,7 @@ std::vector<Tensor> tensors_of(const Values& values);
 /// Tensors that broadcast as Keras's would by NumPy's rule. Throws DataError if that would mix up rows or steps.
 std::vector<Tensor> aligned(const Values& values);
 
-/// The same, for an element-wise operation: it also checks the size of the result.
+/// `aligned` for an element-wise operation, which also checks the size of the result.
 std::vector<Tensor> broadcastable(const Values& values);
 
 }  // namespace mixden::detail::keras

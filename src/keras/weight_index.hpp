@@ -14,15 +14,15 @@ using WeightSets = std::vector<const Weights*>;
 /// Tells which of a file's weights belong to each layer of its model, however deeply nested.
 class WeightIndex {
  public:
-  /// Both must outlive it.
+  /// The file and the model's JSON must outlive the index.
   WeightIndex(const File& file, const Entry& model);
 
-  /// Notes them as used.
+  /// The layer's weights, which now count as used.
   const WeightSets& take(const Entry& layer);
   /// Throws DataError for weights that no layer took.
   void check_rest() const;
 
-  /// The name of the layer that they belong to, or an empty one.
+  /// The name of the layer that the weights belong to, or empty.
   std::string owner(const Weights& weights) const;
 
  private:

@@ -38,7 +38,7 @@ bool has_channels_first(Call& call, const Value& x) {
 
 Value transposed_if(bool condition, const Value& x) { return condition ? x.with(move_axis(x.tensor, 0, 1)) : x; }
 
-/// The layer lists the steps of every window, and the file's size does not bound those.
+/// Bounds the memory of a layer, which lists the steps of every window. The file's size does not bound those.
 void check_windows(const Value& x, int size, int stride) { check_size({(x.tensor.shape()[0] - 1) / stride + 1, size}); }
 
 /// The maximum or mean of a sequence so far. The state has the maximum or sum, and then the number of steps.
@@ -67,7 +67,7 @@ Value convolution(Call& call) {
                               .use_bias = call.flag("use_bias", true)};
   const Activation function = read_activation(call, "activation");
   if (call.number("groups", 1) != 1) call.refuse("groups");
-  // As in a Dense.
+  // A .keras file holds the kernel with LoRA's update merged in.
   call.ignore({"lora_rank", "lora_alpha"});
   if (x.time == Time::steps) {
     if (options.stride != 1) fail<DataError>("along a sequence, strides must be 1, not {}", options.stride);

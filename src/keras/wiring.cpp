@@ -64,7 +64,7 @@ class Functional {
   struct Calls {
     std::size_t first_step;
     std::size_t count;
-    /// The number that the file gives to the first.
+    /// The number that the file gives to the layer's first call.
     std::uint64_t base;
   };
 
@@ -209,7 +209,7 @@ class Functional {
   std::map<std::string, Calls> layers_;
   /// For each step, its place in `inbound_nodes`.
   std::vector<const Json*> calls_;
-  /// Those of the Keras 2 call that is being read.
+  /// The keywords of the Keras 2 call that is being read.
   const Json* keywords_ = nullptr;
 };
 

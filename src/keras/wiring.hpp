@@ -48,13 +48,14 @@ struct Wiring {
   /// As Keras numbers them, which for a dict is in alphabetical order.
   std::vector<End> inputs;
   std::vector<End> outputs;
-  /// Each step then takes all that the one before gives, which is supported only if that is one tensor.
+  /// In a Sequential, each step takes all that the one before gives, which is supported only if that is one tensor.
   bool is_sequential = false;
   /// Of a Sequential without an InputLayer: the shape that it was built for, or null.
   Json implied_shape;
 };
 
-/// It refers to the model's JSON. Throws DataError unless every step is fed by the inputs and feeds an output.
+/// The result refers to the model's JSON, which must outlive it. Throws DataError unless every step is fed by the
+/// inputs and feeds an output.
 Wiring read_wiring(const Entry& model, Version version);
 
 }  // namespace mixden::detail::keras

@@ -37,7 +37,8 @@ std::vector<std::string> spellings_of(double number) {
   return {shortest, shortest + ".0"};
 }
 
-/// ONNX can only compare whole strings, so this lists the spellings. Where two rules claim one, the first has it.
+/// Lists every spelling of each category, since ONNX can only compare whole strings. Where two rules below claim a
+/// spelling, the first wins.
 Labels labels_of(const ColumnCode& code, const std::vector<std::string>& own_marks) {
   const LabelIndex index(code);
   Labels labels{.otherwise = static_cast<int>(code.labels.size())};
@@ -71,7 +72,7 @@ Tensor encoded_category(const ColumnCode& code, const Tensor& position) {
   return take(Tensor::shared({count, code.width()}, table), position);
 }
 
-/// What `ZoneClock::read` gives for an instant, in days.
+/// The local time that `ZoneClock::read` gives for an instant, in days.
 Tensor local_time(const ZoneClock& clock, const Tensor& universal) {
   const auto& [instants, offsets] = clock;
   if (instants.empty()) return universal;

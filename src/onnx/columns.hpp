@@ -12,7 +12,7 @@ struct Columns {
   std::vector<Port> inputs;
   /// What `Schema::inputs` gives for those cells.
   Tensor encoded;
-  /// 0 for a row whose exposure or number of trials it would refuse, else 1.
+  /// 0 for a row whose exposure or number of trials the estimator would refuse, else 1.
   Tensor is_valid = 1.0;
 };
 

@@ -32,7 +32,7 @@ Tensor lower_normal_quantile(const Tensor& level) {
 }
 
 /// What `TruncatedNormalFamily::draw` gives: the first of three normal draws that lies within the bounds, or else a
-/// quantile. The arguments begin with the family's parameters, and `seeds` holds values.
+/// quantile. `arguments` begins with the family's parameters, and `seeds` must be a constant.
 Tensor truncated_normal_draw(const Tensor& arguments, const Tensor& seeds) {
   constexpr int attempts = 3;
   std::vector<std::vector<double>> noise(attempts + 1);
@@ -60,7 +60,7 @@ Tensor truncated_normal_draw(const Tensor& arguments, const Tensor& seeds) {
 /// The sample with `count` rows of constants in the place of its noise.
 Tensor with_fixed_noise(const Tensor& traced, std::size_t count, std::uint64_t key) {
   const Tensor sample = simplify({traced}, {.fusion = false})[0];
-  // A program numbers its streams of noise in this order, so one that gives only the noise gives the same.
+  // A RowProgram numbers its streams of noise in this order, so a program of the noise alone draws the same numbers.
   Tensors sources = sorted({sample});
   std::erase_if(sources, [](const Tensor& tensor) { return !tensor.node().as<ops::Random>(); });
   Tensors noise;

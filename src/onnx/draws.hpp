@@ -4,8 +4,8 @@
 
 namespace mixden::detail::onnx {
 
-/// The draws that the library takes a flow's or an autoregressive head's moments from, with a row for each coordinate.
-/// They use the same noise for every row of data, so a file can hold that noise and come to the same numbers. Throws
+/// The draws from which the library takes the moments of a flow or an autoregressive head, of shape [coordinates,
+/// draws]. Every row of data uses the same noise, so a file can hold that noise and reach the same numbers. Throws
 /// ArgumentError for a family that is not drawn in plain operations.
 Tensor replayed_draws(const Packed& distribution);
 

@@ -20,7 +20,7 @@ using Name = std::string;
 using Integers = std::vector<std::int64_t>;
 using Metadata = std::map<std::string, std::string>;
 
-/// As an extent, the number of rows, which the file leaves open.
+/// The extent of the axis of rows, which the file leaves open.
 inline constexpr int any_rows = -1;
 
 class Graph;
@@ -35,7 +35,7 @@ std::string graph_attribute(std::string_view name, const Graph& graph);
 /// of an ensemble share what they compute alike.
 class Graph {
  public:
-  /// The names that it makes up begin with `prefix`.
+  /// The names that the graph generates begin with `prefix`.
   explicit Graph(std::string prefix) : prefix_(std::move(prefix)) {}
 
   Name new_name();
@@ -45,7 +45,7 @@ class Graph {
   /// Adds a node with one output. `attributes` are joined results of the functions above.
   Name node(std::string_view op, const std::vector<Name>& inputs, std::string_view attributes = {});
 
-  /// Of a tensor that holds values. Its rows, if it has any, become the first axis.
+  /// Adds a tensor that holds values as a constant. Its rows, if it has any, become the first axis.
   Name constant(const Tensor& tensor);
   Name integers(const Integers& values, const Shape& shape);
   Name integers(const Integers& values) { return integers(values, {static_cast<int>(values.size())}); }

@@ -18,7 +18,7 @@ Packed pack(const Distribution& distribution) {
   Tensors inputs;
   Tensors stand_ins;
   for (const Tensor& tensor : free) {
-    // Shared ones, such as the weights of a flow's own networks, go into the layout as constants.
+    // Tensors that all rows share, such as the weights of a flow's own networks, go into the layout as constants.
     if (!tensor.is_traced()) {
       stand_ins.push_back(evaluate(tensor));
       continue;

@@ -8,7 +8,7 @@ namespace mixden::detail::onnx {
 
 /// A traced distribution, cut into what differs from row to row and what does not.
 struct Packed {
-  /// A vector in float64.
+  /// All that differs from row to row, as one vector in float64.
   Tensor parameters;
   /// The JSON that `heads::from_onnx_layout` reads; docs/onnx.md describes it.
   std::string layout;

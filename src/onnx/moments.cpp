@@ -32,7 +32,7 @@ Distribution with_closed_moments(const Distribution& distribution) {
   return make_distribution(std::move(spec));
 }
 
-/// `log_prob` would serve for all, but compares each value with each class.
+/// The probability of each class. `log_prob` would serve for any distribution, but compares each value with each class.
 Tensor masses_of(const Distribution& scalar, int classes) {
   const auto* own = dynamic_cast<const CategoricalImpl*>(&scalar.impl());
   if (own && own->classes() == classes) return own->probs(float64);
@@ -67,7 +67,7 @@ Moments::Moments(Distribution distribution, const Packed& packed) : distribution
 
 Tensor Moments::probabilities(int coordinate, int classes) const {
   if (!draws_.defined()) return masses_of(distribution_.marginal(coordinate), classes);
-  // As in a drawn marginal, all classes share one more draw.
+  // As in the library's marginal from draws, one extra draw is spread evenly over the classes.
   const Tensor counts = sum(equal(expand_dims(counting(classes), -1), draws_[coordinate]));
   return (counts + 1.0 / classes) / (draws_.shape().back() + 1);
 }

@@ -6,16 +6,16 @@
 
 namespace mixden::detail::onnx {
 
-/// The first answers about a traced distribution, in operations that ONNX has, and in float64. Throws ArgumentError if
-/// there is no such form.
+/// The mean, standard deviation and class probabilities of a traced distribution, in float64 and in operations that
+/// ONNX has. The constructor throws ArgumentError if they have no such form.
 class Moments {
  public:
   Moments(Distribution distribution, const Packed& packed);
 
-  /// Of the shape batch + event.
+  /// Both have the shape batch + event.
   const Tensor& mean() const { return mean_; }
   const Tensor& stddev() const { return stddev_; }
-  /// That a coordinate is 0, 1, … `classes` − 1.
+  /// The probabilities that a coordinate is 0, 1, … `classes` − 1.
   Tensor probabilities(int coordinate, int classes) const;
 
  private:

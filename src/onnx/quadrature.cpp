@@ -10,7 +10,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// The points lie along the first axis, and the batch along the others.
+/// A quadrature rule. The points lie along the first axis, and the batch along the others.
 struct Rule {
   Tensor points;
   Tensor log_weights;
@@ -77,7 +77,7 @@ Rule whole_numbers(const Distribution& family, double first, int count, double d
 }
 
 MeanAndVariance moments_of(const Rule& rule, const Tensor& log_density) {
-  // A point that has rounded onto a pole has no width to speak of.
+  // A point that has rounded onto a pole of the density has negligible width, and is dropped.
   const Tensor logs = where(log_density < INFINITY, rule.log_weights + log_density, -INFINITY);
   const Tensor weights = exp(logs - max(logs, 0));
   const auto average = [&](const Tensor& values) { return sum(weights * values, 0) / sum(weights, 0); };

@@ -12,14 +12,14 @@ namespace {
 
 using std::numbers::pi;
 
-/// The highest power comes first.
+/// Horner's rule; the coefficient of the highest power comes first.
 Tensor polynomial(const Tensor& x, std::span<const double> coefficients) {
   Tensor total = coefficients[0];
   for (const double coefficient : coefficients.subspan(1)) total = total * x + coefficient;
   return total;
 }
 
-// In these two, the quotient undoes the rounding of u (Kahan).
+// In log1p and expm1, the quotient undoes the rounding of u (Kahan).
 Tensor plain_log1p(const Tensor& x) {
   const Tensor u = 1.0 + x;
   return where(equal(u, 1.0), x, log(u) * where(x < 1.0, x / (u - 1.0), 1.0));
@@ -98,7 +98,7 @@ Tensor plain_stirling_derivative(const Tensor& x) {
 
 Tensor spelt_out(Map map, const Tensors& arguments) {
   const Tensor& x = arguments[0];
-  // For those whose terms cancel.
+  // For functions whose terms would cancel in float32.
   const auto in_float64 = [&](Tensor (*function)(const Tensor&)) {
     return cast(function(cast(x, float64)), x.dtype());
   };

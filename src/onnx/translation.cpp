@@ -29,7 +29,7 @@ struct ForEachRow final : Operation {
   int count;
 };
 
-/// Empty unless ONNX has the function as it is.
+/// The ONNX operator that computes exactly this function, or empty.
 std::string_view operator_of(Map map) {
   static const std::map<Map, std::string_view> operators{
       {Map::negate, "Neg"}, {Map::abs, "Abs"},      {Map::floor, "Floor"},
@@ -46,10 +46,10 @@ bool is_comparison(std::optional<Map> map) { return map == Map::less || map == M
 
 Integers integers_of(const std::vector<int>& values) { return {values.begin(), values.end()}; }
 
-/// A value that it is given a name for, or makes one for, has its rows as the first axis if it is per-row.
+/// Turns traced tensors into the nodes of an ONNX graph. There, a per-row tensor has its rows as the first axis.
 class Translator {
  public:
-  /// `rows` holds their number, as a list of one.
+  /// `rows` names the value that holds the number of rows, as a list of one.
   Translator(Graph& graph, Name rows) : graph_(graph), rows_(std::move(rows)) {}
 
   void bind(const Tensor& leaf, const Name& name) { values_.emplace(&leaf.node(), Value{leaf, name}); }
@@ -82,7 +82,7 @@ class Translator {
   Name name_of(const Tensor& tensor) {
     if (const auto known = values_.find(&tensor.node()); known != values_.end()) return known->second.name;
     if (!tensor.is_traced()) return graph_.constant(evaluate(tensor));
-    // In this order, the recursion stays shallow.
+    // Inputs are translated before their users, so that the recursion stays shallow.
     for (const Tensor& each :
          sorted({tensor}, [&](const Node& node) { return !node.traced || values_.contains(&node); }))
       bind(each, translated(each));
@@ -121,7 +121,7 @@ class Translator {
     return x.shape() == shape ? name_of(x) : in_shape(name_of(x), join({0}, shape));
   }
 
-  /// With the axes that keep its rows from broadcasting against another axis.
+  /// `x` with axes of extent 1 after its rows, so that the rows do not broadcast against another axis of the result.
   Name aligned(const Tensor& x, const Node& result) {
     return x.is_per_row() ? reshaped(x, join(Shape(result.shape.size() - x.rank(), 1), x.shape())) : name_of(x);
   }
@@ -174,8 +174,8 @@ class Translator {
     return in_shape(swapped(in_shape(products, {batch, -1, height * width})), join({0}, node.shape));
   }
 
-  /// ONNX would cut off a fraction, and count a negative index from the end. One beyond the table is an error there
-  /// too.
+  /// Gather would cut off a fraction, and count a negative index from the end. Such indices become one past the table,
+  /// which is an error in ONNX as they are in mixden.
   Name taken(const Tensor& table, const Tensor& indices) {
     const double rows = table.shape()[0];
     const Tensor checked = where(equal(indices, floor(abs(indices))) * (indices < rows), indices, rows);
@@ -209,7 +209,7 @@ class Translator {
   NodeMap<Value> values_;
 };
 
-/// Checks the ports' names, and gives a start that none of them has.
+/// Checks the ports' names, and returns a prefix that none of them has, for generated names.
 std::string free_prefix(const std::vector<Port>& inputs, const std::vector<Port>& outputs) {
   std::set<Name> names;
   std::string prefix = "_";

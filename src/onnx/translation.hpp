@@ -10,7 +10,7 @@ namespace mixden::detail::onnx {
 /// The numbers that stand for texts.
 struct Labels {
   std::map<std::string, int> codes{};
-  /// For any other text.
+  /// The code of any other text.
   int otherwise = 0;
 };
 
@@ -25,8 +25,9 @@ struct Port {
 /// Throws ArgumentError for an operation that ONNX cannot express, and if two ports have one name.
 Graph translate(const std::vector<Port>& inputs, const std::vector<Port>& outputs);
 
-/// For each row of `x`, all `count` rows of `result`, as a last axis. That depends on constants with `count` rows, and
-/// on `stand_in`, an Input that holds the row of `x`. It becomes a loop, so its memory does not grow with the rows.
+/// A loop over the rows of `x`, whose memory therefore does not grow with them. `result` is computed from `stand_in`,
+/// an Input that holds the current row of `x`, and from constants with `count` rows. Those `count` rows of `result`
+/// become the last axis.
 Tensor for_each_row(const Tensor& x, const Tensor& stand_in, const Tensor& result, int count);
 
 /// The name of the Kernel that a node applies, or nothing.

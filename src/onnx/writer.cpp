@@ -10,7 +10,7 @@
 #include "core/fail.hpp"
 #include "core/files.hpp"
 
-// The program that the build made of writer/main.cpp.
+// Embeds the program that the build made of writer/main.cpp.
 asm(".pushsection .rodata\n"
     "mixden_onnx_writer_begin: .incbin \"" MIXDEN_ONNX_WRITER
     "\"\n"
@@ -30,7 +30,7 @@ constexpr const char* program_name = "mixden-onnx-writer";
   fail<FileError>("cannot start the process that runs ONNX's library: {}", std::generic_category().message(error));
 }
 
-/// Unlike a pipe, it takes any amount while nobody reads.
+/// Unlike a pipe, a file in memory takes any amount while nobody reads.
 File file_in_memory(std::string_view content = {}) {
   File file(memfd_create(program_name, MFD_CLOEXEC), program_name);
   if (file.descriptor() < 0) cannot_start(errno);

@@ -30,7 +30,7 @@ Type stored(const Type& type) {
   return type->id() == arrow::Type::EXTENSION ? static_cast<const arrow::ExtensionType&>(*type).storage_type() : type;
 }
 
-/// The library has no use for nested values or bytes, which may be whole images.
+/// Whether a column's data are sent. mixden has no use for nested values or bytes, which may be whole images.
 bool is_wanted(const Type& declared) {
   const Type type = stored(declared);
   const arrow::Type::type id = type->id();
@@ -69,7 +69,8 @@ void put_numbers(Message& message, std::initializer_list<std::int64_t> numbers) 
   for (const std::int64_t number : numbers) message.put_number(number);
 }
 
-/// Of an array without children. In the C interface, viewed strings have a last buffer with the sizes of the others.
+/// Puts an array that has no children. In the C interface, viewed strings have a last buffer with the sizes of the
+/// others.
 void put(Message& message, const arrow::ArrayData& array) {
   const bool has_views = stored(array.type)->id() == arrow::Type::STRING_VIEW;
   put_numbers(message,
@@ -112,7 +113,7 @@ Status send_table(const arrow::Schema& schema, std::int64_t rows, arrow::RecordB
         k += batch->num_columns() == schema.num_fields() ? 1 : 0;
         continue;
       }
-      // The library follows the offsets of strings without knowing where their buffers end.
+      // mixden follows the offsets of strings without knowing where their buffers end, so they are checked here.
       if (const Status status = batch->column(k)->ValidateFull(); !status.ok())
         return Status::Invalid("in the column \"", field->name(), "\": ", status.message());
       put(message, *batch->column_data(k++));

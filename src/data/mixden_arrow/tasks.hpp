@@ -14,7 +14,7 @@ inline constexpr int socket_descriptor = STDOUT_FILENO;
 /// Sends the schema and the batches. The task is read-parquet, or for Arrow's own forms read-file or read-stream.
 arrow::Status read_file(std::string_view task);
 
-/// Receives blocks of predictions until their end.
+/// The task write-parquet: receives blocks of predictions until the message `end`, and writes them.
 arrow::Status write_parquet();
 
 }  // namespace mixden::detail

@@ -81,7 +81,7 @@ Result<Array> take_cells(Message& message, std::int64_t rows) {
   return cells == Cells::sets ? take_sets(message, rows) : arrow::MakeEmptyArray(arrow::null());
 }
 
-/// `format` is that of `Predictions::Column`.
+/// Casts the cells to the type that `Predictions::Column::arrow_format` names.
 Result<Array> converted(const Array& cells, std::string format) {
   const bool is_empty = cells->length() == 0;
   if (format == "+l" && is_empty) return arrow::MakeEmptyArray(arrow::list(arrow::null()));
@@ -119,11 +119,11 @@ Result<std::unique_ptr<parquet::arrow::FileWriter>> open_writer(const arrow::Sch
   parquet::WriterProperties::Builder pages;
   pages.max_row_group_length(std::max(1024, group_cells / std::max(1, schema.num_fields())));
   pages.compression(arrow::Compression::SNAPPY)->enable_page_checksum();
-  // Predictions seldom repeat.
+  // Predictions seldom repeat, so a dictionary would not shrink them.
   for (const std::shared_ptr<arrow::Field>& field : schema.fields()) {
     if (field->type()->id() == arrow::Type::DOUBLE) pages.disable_dictionary(field->name());
   }
-  // Parquet's own schema has no place for a time zone.
+  // Arrow's schema is stored too, since Parquet's own has no place for a time zone.
   const auto arrays = parquet::ArrowWriterProperties::Builder().store_schema()->build();
   return parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(), file, pages.build(), arrays);
 }
