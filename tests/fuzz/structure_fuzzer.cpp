@@ -1,9 +1,15 @@
 // Feeds libFuzzer's input to all that reads a file's structure, and then uses the model as a program would.
 // Anything but a mixden::Error is a finding.
+//
+// An input is {"structure": …, "attached": {ENTRY: …}}. The attached entries are the JSON that an estimator or a
+// forecaster keeps in datasets of its own, such as ".columns".
 #include <algorithm>
 
 #include "checkpoint/structure.hpp"
 #include "estimator/options.hpp"
+#include "estimator/saved_fields.hpp"
+#include "estimator/schema.hpp"
+#include "forecast/forecast_table.hpp"
 #include "graph/traversal.hpp"
 #include "layers/model_archive.hpp"
 #include "mixden/fit.hpp"
@@ -34,15 +40,57 @@ bool is_small(const Model& model) {
   return elements < 5000;
 }
 
-void use(Model model) {
+/// Adds a column of eight cells that suit the code. Dates and numbers rise by 1, as a series' times must.
+void add_column(std::vector<Table::Column>& columns, const ColumnCode& code) {
+  Table::Column& column = columns.emplace_back(Table::Column{code.name});
+  for (int row = 1; row <= 8; ++row) {
+    column.texts.push_back(code.kind == ColumnCode::Kind::date ? "2024-01-0" + std::to_string(row)
+                           : code.labels.empty()               ? std::to_string(row)
+                                                               : code.labels[0]);
+  }
+}
+
+std::vector<Table::Column> features_for(const Encoder& encoder) {
+  std::vector<Table::Column> columns;
+  for (const ColumnCode& code : encoder.features) add_column(columns, code);
+  return columns;
+}
+
+void use_as_forecaster(const Model& model) {
+  const std::optional<ForecastDesign> design = ForecastDesign::of(model);
+  if (!design) return;
+  design->describe();
+  const ForecasterOptions& options = design->options;
+  std::vector<Table::Column> columns = features_for(design->encoder);
+  add_column(columns, design->time);
+  add_column(columns, {options.target});
+  if (!options.series.empty() && !Table(columns).has_column(options.series))
+    add_column(columns, {.name = options.series, .labels = {"a"}});
+  forecast_table(*design, model, Table(columns), {.horizon = 1}, [](const Predictions&) {});
+}
+
+void use(Model model, const Json& attached) {
+  for (const char* entry : {".estimator", ".columns", ".forecaster"}) {
+    if (attached.contains(entry)) attach_json(model, entry, attached[entry]);
+  }
   attempt([&] { model.summary(); });
   attempt([&] { write_structure(pack({{"model", &model}})); });
-  attempt([&] { attached_options(model); });
   attempt([&] { history_of(model); });
   if (!is_small(model)) return;
-  static constexpr double value = 0.5;
+  attempt([&] { use_as_forecaster(model); });
+  // It is a whole number, so that an embedding takes it.
+  static constexpr double value = 1;
   std::vector<Rows> x;
   for (const Tensor& input : model.inputs()) x.emplace_back(&value, 3, input.size(), 0, 0);
+  // An estimator's model may refuse numbers that its encoder did not make.
+  Tensor encoded;
+  attempt([&] {
+    if (!attached_options(model)) return;
+    const Schema schema = Schema::of(model);
+    schema.encoder().describe();
+    encoded = schema.inputs(Table(features_for(schema.encoder())));
+    x = {Rows(encoded)};
+  });
   const Distribution prediction = model.predict(x);
   attempt([&] { prediction.mean(); });
   attempt([&] { prediction.quantile(0.3); });
@@ -86,9 +134,13 @@ void mutate(Json& root, Generator& generator) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace mixden::detail;
   attempt([&] {
-    const Archive archive = read_structure({data, size}, std::size_t{1} << 20U, make_up);
+    const Json input = parse_json({data, size}, "the input");
+    const Json& attached = member(input, "attached", "the input");
+    const Archive archive =
+        read_structure(dump_json(member(input, "structure", "the input")), std::size_t{1} << 20U, make_up);
     for (const auto& [path, json] : archive.modules) {
-      if (path == "model" || json.contains("graph")) attempt([&, &name = path] { use(unpack_model(archive, name)); });
+      if (path == "model" || json.contains("graph"))
+        attempt([&, &name = path] { use(unpack_model(archive, name), attached); });
     }
   });
   return 0;
