@@ -30,7 +30,8 @@ Model import_keras(const std::filesystem::path& path, const KerasOrder& order = 
 
 /// Reads a whole model and makes it end in a distribution. The layout or head takes the network's outputs, joined in
 /// order. If the network ends in a distribution layer, the layout or head replaces that layer. A layout is checked
-/// against that layer's class and the outputs' shapes; a head is not checked, and gets each output flattened.
+/// against that layer's class and the outputs' shapes; of a head only the width is checked, and it gets each output
+/// flattened.
 ///
 ///     md::Model model = md::import_keras("mdn.keras", md::Layout::preset("keras-mdn", 5, 2));
 Model import_keras(const std::filesystem::path& path, const Layout& layout, const KerasOrder& order = {});
