@@ -1,7 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include "core/child_process.hpp"
 #include "core/files.hpp"
 #include "data/message.hpp"
 
@@ -13,23 +12,17 @@ namespace mixden::detail {
 /// with those of HDF5, ONNX or the user's program, and a damaged file may crash it.
 class ArrowProcess {
  public:
-  /// `task` is what src/data/mixden_arrow/main.cpp takes. Throws FileError, which starts with `purpose` and says how to
-  /// get the program, if there is none.
+  /// Starts a task of mixden_arrow/tasks.hpp on the open file `descriptor`. If the program cannot run, throws a
+  /// FileError that begins with `purpose` and says how to get the program.
   ArrowProcess(std::string task, int descriptor, std::string_view purpose);
-  ArrowProcess(const ArrowProcess&) = delete;
-  ArrowProcess& operator=(const ArrowProcess&) = delete;
-  ~ArrowProcess();
 
-  /// Both throw DataError with the reason alone if the program has failed.
+  /// If the program has failed, both throw DataError with the reason, which does not name the file.
   void send(const Message& message);
   Message receive();
 
  private:
-  /// Gives the status of waitpid.
-  int wait();
-
   File socket_;
-  pid_t id_ = 0;
+  ChildProcess child_;
 };
 
 }  // namespace mixden::detail

@@ -17,13 +17,12 @@ using Record = TextSample::Record;
 
 bool is_dashes(std::string_view text) { return text.find_first_not_of("-=:_") == std::string_view::npos; }
 
-/// Such as [mag], °C, % or m/s.
+/// Whether a text looks like a unit, such as [mag], °C, % or m/s.
 bool is_unit(std::string_view text) {
   constexpr std::string_view words =
       " m km cm mm um nm in ft mi g kg mg t lb lbs l ml mol ppm ppb s ms sec min h hr hours d dy days mo months yr "
-      "years "
-      "k c f deg degc degf degree degrees rad pa hpa kpa mpa bar mbar psi n j kj kcal w kw mw kwh mwh v mv a ma hz "
-      "khz rpm db mph kph kt kts knots mag pct percent count usd eur gbp chf jpy meters metres seconds minutes ";
+      "years k c f deg degc degf degree degrees rad pa hpa kpa mpa bar mbar psi n j kj kcal w kw mw kwh mwh v mv a ma "
+      "hz khz rpm db mph kph kt kts knots mag pct percent count usd eur gbp chf jpy meters metres seconds minutes ";
   if (text.starts_with('[') || text.starts_with('(') || text == "%" || is_currency_sign(text)) return true;
   if (text.starts_with("°") || text.starts_with("µ") || text.starts_with("μ")) return true;
   const std::string_view word = text.substr(0, text.find_first_of(" /^*-0123456789\xC2"));
@@ -143,7 +142,7 @@ class HeaderFinder {
 
   const TextSample& sample_;
   const std::vector<Record>& records_;
-  /// None unless the table has numbers.
+  /// The records from the first row on. Empty unless the table has numbers.
   std::span<const Record> rows_;
 };
 

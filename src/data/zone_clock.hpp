@@ -10,12 +10,15 @@
 namespace mixden::detail {
 
 struct ZoneClock {
+  /// A year of whole weeks, since clocks change on the same day of the week each year.
+  static constexpr double year_days = 364;
+
   /// From each of these instants on, in days since 1970, the clock is so many minutes ahead of universal time. The last
   /// instant is the latest that was seen. Both are empty if the training times named no zone.
   std::vector<double> instants{};
   std::vector<double> offsets{};
 
-  /// A time without a zone is taken to be on this clock.
+  /// The moment as this clock shows it. A time without a zone is taken to be on this clock.
   Moment read(const Moment& moment) const;
 };
 
@@ -23,7 +26,7 @@ struct ZoneClock {
 class ZoneWatch {
  public:
   void add(const Moment& moment);
-  /// Universal time, if the rows are from several zones at once.
+  /// The clock that the times follow; universal time if the rows are from several zones at once.
   ZoneClock clock() const;
 
  private:
@@ -31,7 +34,7 @@ class ZoneWatch {
     double instant;
     double offset;
   };
-  /// The first and the last of each day.
+  /// The first and the last sighting of each day.
   std::map<double, std::pair<Sighting, Sighting>> days_;
 };
 
