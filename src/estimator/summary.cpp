@@ -16,15 +16,19 @@ TextTable detail::candidates_table(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   if (!choices || choices->compared.empty()) return {};
   TextTable lines{{"family", "components", "dropout", "decay", "epochs", "widening", "NLL", "against the chosen"}};
+  // The last fit may run for another number of epochs than the trial that chose it, whose NLL it keeps.
+  const auto is_chosen = [&chosen = choices->chosen](Candidate tried) {
+    if (tried.nll == chosen.nll) tried.epochs = chosen.epochs;
+    return is_same(tried, chosen);
+  };
   for (const Candidate& each : choices->compared) {
     const std::string form = each.joint != mixture_joint ? ", " + each.joint : each.shortcut ? ", with a shortcut" : "";
-    lines.push_back({each.joint == flow_joint ? each.joint : each.family + form,
-                     each.joint == flow_joint ? "" : std::to_string(each.components), fmt::format("{}", each.dropout),
-                     fmt::format("{}", each.decay), each.epochs > 0 ? std::to_string(each.epochs) : "",
-                     fmt::format("{:.2f}", each.widening), fmt::format("{:.4f}", each.nll),
-                     is_same(each, choices->chosen)
-                         ? "chosen"
-                         : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
+    lines.push_back(
+        {each.joint == flow_joint ? each.joint : each.family + form,
+         each.joint == flow_joint ? "" : std::to_string(each.components), fmt::format("{}", each.dropout),
+         fmt::format("{}", each.decay), each.epochs > 0 ? std::to_string(each.epochs) : "",
+         fmt::format("{:.2f}", each.widening), fmt::format("{:.4f}", each.nll),
+         is_chosen(each) ? "chosen" : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
   }
   return lines;
 }

@@ -191,6 +191,15 @@ TEST(ScaleFloor, KeepsTheGeysersTiesFromAttractingSpikes) {
   EXPECT_GE(std::ranges::min(scales.values()), 0.005);
 }
 
+TEST(Search, TheSummaryMarksTheChosenTrialThoughTheLastFitIsLonger) {
+  const auto noise = [](double, Generator& generator) { return generator.normal(); };
+  Estimator estimator({.targets = {"y"}, .family = "auto", .hidden = {2}, .epochs = 500, .ensemble = 1});
+  estimator.fit(simulated(60, 1, noise));
+  ASSERT_LT(estimator.candidates().at(0).epochs, 500);
+  // A cell follows two spaces, and the heading's last word only one.
+  EXPECT_TRUE(contains(summary(estimator), {"  chosen\n"}));
+}
+
 TEST(Search, ComparesFamiliesForCountsOnASampleOfALongTable) {
   const auto rare = [](double, Generator& generator) { return std::floor(-2 * std::log(generator.uniform())); };
   Estimator estimator(
