@@ -270,12 +270,13 @@ std::vector<DensityPlots::Example> DensityPlots::examples() const {
            law_.log_prob(parameters(row), observed_[row], Law::Part::mass) > -INFINITY;
   };
   if (!std::ranges::all_of(order, is_on_mass)) std::erase_if(order, is_on_mass);
+  if (order.empty()) return {};
   std::vector<Example> examples;
   std::size_t last = order.size();
   for (const auto& [share, role] :
        {std::pair{0.1, "A good one"}, {0.5, "A typical one"}, {0.9, "A poor one"}, {1.0, "The worst shown"}}) {
     const auto position = static_cast<std::size_t>(share * static_cast<double>(order.size() - 1));
-    if (!order.empty() && position != std::exchange(last, position)) examples.push_back(example(order[position], role));
+    if (position != std::exchange(last, position)) examples.push_back(example(order[position], role));
   }
   return examples;
 }
