@@ -109,24 +109,6 @@ Head with_masses(const Head& base, const Outcome& outcome) {
   return {first + base.width, build, start};
 }
 
-/// Bounds cut each component and keep its weight. With these weights they cut the mixture as a whole, nearly, so a
-/// component fades by itself as it leaves the box, which a network could learn only from the few rows near the edge.
-Distribution weighted_by_share_within(const std::vector<Interval>& bounds, const Scaling& units,
-                                      const Distribution& mixture) {
-  const auto standardised = [&](double Interval::* end) {
-    std::vector<double> ends(bounds.size());
-    for (std::size_t k = 0; k < ends.size(); ++k) ends[k] = (bounds[k].*end - units.mean[k]) / units.stddev[k];
-    return Tensor::shared({static_cast<int>(ends.size())}, ends);
-  };
-  const Distribution& components = mixture.parts()[1];
-  // A logistic curve is near enough to the normal cdf, and its gradient stays bounded far outside.
-  const Tensor centre = components.mean();
-  const Tensor width = components.stddev() / 1.7;
-  const Tensor lost = softplus(maximum(standardised(&Interval::low) - centre, -1e6) / width) +
-                      softplus(maximum(centre - standardised(&Interval::high), -1e6) / width);
-  return MixtureSameFamily(Categorical::from_logits(mixture.parts()[0].parameter("logits") - sum(lost)), components);
-}
-
 class Builder {
  public:
   Builder(const Blueprint& blueprint, const Tensor& input, Doubt doubt)

@@ -6,6 +6,9 @@
 #include "core/names.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "mixden/combinators.hpp"
+#include "mixden/families.hpp"
+#include "mixden/operations.hpp"
 
 namespace mixden::detail {
 
@@ -37,6 +40,22 @@ std::vector<Interval> bounds_of(const EstimatorOptions& options) {
       fail<ArgumentError>("\"{}\" has bounds twice", printable(name));
   }
   return all;
+}
+
+Distribution weighted_by_share_within(const std::vector<Interval>& bounds, const Scaling& units,
+                                      const Distribution& mixture) {
+  const auto standardised = [&](double Interval::* end) {
+    std::vector<double> ends(bounds.size());
+    for (std::size_t k = 0; k < ends.size(); ++k) ends[k] = (bounds[k].*end - units.mean[k]) / units.stddev[k];
+    return Tensor::shared({static_cast<int>(ends.size())}, ends);
+  };
+  const Distribution& components = mixture.parts()[1];
+  // A logistic curve is near enough to the normal cdf, and its gradient stays bounded far outside.
+  const Tensor centre = components.mean();
+  const Tensor width = components.stddev() / 1.7;
+  const Tensor lost = softplus(maximum(standardised(&Interval::low) - centre, -1e6) / width) +
+                      softplus(maximum(centre - standardised(&Interval::high), -1e6) / width);
+  return MixtureSameFamily(Categorical::from_logits(mixture.parts()[0].parameter("logits") - sum(lost)), components);
 }
 
 }  // namespace mixden::detail

@@ -5,7 +5,6 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 #include "data/blocks.hpp"
 #include "data/cells.hpp"
 #include "data/split.hpp"
@@ -14,8 +13,8 @@
 #include "estimator/recipe.hpp"
 #include "estimator/resuming.hpp"
 #include "estimator/sampler.hpp"
-#include "estimator/scorer.hpp"
 #include "estimator/target_checks.hpp"
+#include "estimator/training_rows.hpp"
 #include "mixden/checkpoint.hpp"
 #include "mixden/cluster.hpp"
 
@@ -31,32 +30,6 @@ void in_parts(const Table& block, std::size_t most_rows, Visit visit) {
   if (block.rows() <= most_rows) return visit(block);
   for (std::size_t first = 0; first < block.rows(); first += most_rows)
     visit(block.subrows(first, std::min(block.rows() - first, most_rows)));
-}
-
-/// Adds the marks of missing cells that the reader was told, so that the model remembers them.
-void add_marks(std::vector<std::string>& marks, const Table& block) {
-  for (const std::string& mark : block.origin().told.missing) {
-    if (std::ranges::count(marks, mark) == 0) marks.push_back(mark);
-  }
-}
-
-/// Takes them out of `rows`, and says how many there were.
-std::size_t drop_weightless(const Table& block, std::vector<std::size_t>& rows, const EstimatorOptions& options) {
-  if (options.weight.empty()) return 0;
-  const std::vector<double>& weights = block.column(options.weight).values;
-  return std::erase_if(rows, [&](std::size_t row) { return weights[row] == 0; });
-}
-
-/// Advice on a mark such as NA, if it stands in a target of classes; else nothing.
-std::string advice_on_marks(const Table& block, const std::vector<std::string>& targets) {
-  for (const std::string& target : targets) {
-    const Table::Column& column = block.column(target);
-    const auto is_mark = [&](const auto& spelt) { return is_missing(column, spelt.first); };
-    const auto found = column.texts.empty() ? column.spellings.end() : std::ranges::find_if(column.spellings, is_mark);
-    if (found != column.spellings.end())
-      return fmt::format("; if {0} is a class, say --not-missing {0}", printable(found->second));
-  }
-  return "";
 }
 
 }  // namespace
@@ -105,7 +78,8 @@ class TrainingTable::Stream final : public RowSource {
 TrainingTable::TrainingTable(TableSource& source, EstimatorOptions options, const EstimatorRun& run, Use use)
     : options_(std::move(options)), run_(run), store_(run.memory_bytes), schema_(std::move(use.schema)) {
   if (!run.resume_from.empty()) take_earlier_columns();
-  read(source);
+  // Release 1.0 kept rows of weight 0, and its split counts them.
+  store_ = read_training_rows(source, options_, schema_, saved_split_.has_value(), run.memory_bytes, notices_);
   is_fresh_ = !schema_;
   if (is_fresh_) learn_columns(use.scored, use.is_reordered);
   is_training_.assign(store_.rows(), true);
@@ -136,54 +110,6 @@ void TrainingTable::take_earlier_columns() {
     adopt(before.encoder());
     saved_split_ = saved_plan(saved).validation_split;
   }
-}
-
-void TrainingTable::store(Table block, const std::vector<std::size_t>& rows) {
-  store_.add(rows.size() == block.rows() ? std::move(block) : block.select(rows));
-}
-
-void TrainingTable::read(TableSource& source) {
-  std::size_t rows = 0;
-  std::size_t weightless = 0;
-  std::string advice;
-  ClassWatch watch(options_);
-  // Whether rows are stored whose target is a mark such as NA, which may yet prove to be no class.
-  bool has_doubtful_rows = false;
-  {
-    RowProgress progress("Reading", notices_);
-    while (std::optional<Table> block = source.next()) {
-      give_places(*block, rows);
-      rows += block->rows();
-      progress.add(block->rows());
-      if (!schema_) add_marks(options_.missing, *block);
-      if (!options_.missing.empty()) block = without_marks(*block, options_.missing);
-      watch.add(*block);
-      std::vector<std::size_t> kept =
-          schema_ ? schema_->observed_rows(*block) : observed_rows(*block, options_, watch.candidates());
-      has_doubtful_rows |= !schema_ && kept.size() > observed_rows(*block, options_, {}).size();
-      if (!schema_ && advice.empty()) advice = advice_on_marks(*block, options_.targets);
-      if (!saved_split_) weightless += drop_weightless(*block, kept, options_);
-      store(std::move(*block), kept);
-    }
-  }
-  if (has_doubtful_rows) {
-    TableStore all = std::exchange(store_, TableStore(run_.memory_bytes));
-    for (std::size_t index = 0; index < all.blocks(); ++index) {
-      const Table& block = all.block(index);
-      store(block, observed_rows(block, options_, watch.classes()));
-    }
-  }
-  if (std::ranges::any_of(watch.classes(), [](const auto& marks) { return !marks.empty(); })) advice.clear();
-  notices_.tell(Notice::Kind::note, source.notes());
-  const Table& heading = store_.heading();
-  if (store_.rows() == 0 && weightless > 0) refuse_no_weight(heading.source());
-  if (store_.rows() == 0) refuse_no_rows(heading.source(), rows);
-  if (weightless > 0) notices_.tell(Notice::Kind::info, {fmt::format("left out {} row(s) of weight 0", weightless)});
-  for (const std::string& name : side_columns(options_)) heading.column(name);
-  const std::size_t left_out = rows - weightless - store_.rows();
-  const std::string count = left_out > 0 ? left_out_note(left_out, rows) + advice : fmt::format("{} rows", rows);
-  notices_.tell(left_out > 0 ? Notice::Kind::note : Notice::Kind::info,
-                {fmt::format("{}: {}", heading.source(), count)});
 }
 
 void TrainingTable::assign_roles() {

@@ -54,8 +54,6 @@ class TrainingTable {
   class Stream;
 
   void take_earlier_columns();
-  void read(TableSource& source);
-  void store(Table block, const std::vector<std::size_t>& rows);
   void adopt(Encoder encoder);
   void assign_roles();
   void split_as_saved();
