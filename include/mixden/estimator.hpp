@@ -163,6 +163,9 @@ class Estimator {
   bool features_were_given_;
 };
 
+/// Whether a model, such as one from `mixden::load`, is an estimator's, so that `Estimator::load` opens its file.
+bool is_estimator(const Model& model);
+
 /// What a fit came to, as `mixden fit` prints it: the settings that were compared, and the model.
 std::string summary(const Estimator& estimator);
 

@@ -11,7 +11,6 @@
 namespace mixden {
 
 class Estimator;
-class Model;
 
 /// As `mixden inspect` prints it, with every text that the file holds.
 std::string describe_file(const std::filesystem::path& path);
@@ -20,9 +19,6 @@ std::string describe_file_as_json(const std::filesystem::path& path);
 
 /// Whether it was saved during a run that has not ended, so that replacing it would lose work.
 bool holds_unfinished_run(const std::filesystem::path& path);
-
-/// Whether an Estimator made this model, such as one from `mixden::load`.
-bool is_estimator(const Model& model);
 
 /// Each cell as the library's results name it, such as a forecast's series. An empty cell gives an empty text.
 std::vector<std::string> labels_of(const Table::Column& column);

@@ -29,8 +29,7 @@ void attach_baseline(Model& model, const Examples& training) {
     return;
   }
   const Rows y(training.y);
-  const std::vector<double> weights =
-      training.weights.defined() ? training.weights.values() : std::vector<double>(y.rows(), 1);
+  const std::vector<double> weights = training.row_weights();
   Json json = Json::array();
   for (int k = 0; k < training.targets; ++k) {
     std::vector<Sighting> sightings(y.rows());

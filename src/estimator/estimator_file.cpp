@@ -83,6 +83,8 @@ std::vector<std::string> detail::idle_callback_warnings(const std::vector<AnyCal
   return lines;
 }
 
+bool is_estimator(const Model& model) { return attached_options(model).has_value(); }
+
 void Estimator::save(const std::filesystem::path& path) const {
   const CallbackList list(callbacks_);
   mixden::save(path, {{"model", model()}, {"callbacks", list}});

@@ -20,6 +20,8 @@ struct Examples {
 
   std::size_t rows() const { return x.rows(); }
   RowBlock tables() const { return {x, y, weights.defined() ? Rows(weights) : Rows()}; }
+  /// The weights, or 1 for each row if there are none.
+  std::vector<double> row_weights() const { return weights.defined() ? weights.values() : std::vector(rows(), 1.0); }
   Examples select(const std::vector<std::size_t>& chosen) const;
   /// A bound stands in for a censored value.
   double observed(std::size_t row, int target) const;

@@ -11,7 +11,6 @@
 #include "estimator/resuming.hpp"
 #include "estimator/search.hpp"
 #include "estimator/trial_fits.hpp"
-#include "layers/ensemble.hpp"
 #include "mixden/callbacks.hpp"
 #include "mixden/conformal.hpp"
 #include "training/run_state.hpp"
@@ -82,8 +81,7 @@ std::optional<double> last_widening(const TrainingTable& table, const EstimatorR
     TrialFits fits(table, run.threads, keeps_best ? best_epoch(model) : 0);
     if (fits.folds() == 0) return std::nullopt;
     Notices(run.notify, run.progress).begin("Checking the spread on held-out rows");
-    const auto members = static_cast<int>(model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1);
-    return fits.widening(settings, members, std::min<std::size_t>(fits.folds(), 1 + 2000 / table.rows()));
+    return fits.widening(settings, count_networks(model), std::min<std::size_t>(fits.folds(), 1 + 2000 / table.rows()));
   }
   return validation.rows() >= 50 ? std::optional(WideningScores(model, validation).factor()) : std::nullopt;
 }

@@ -5,8 +5,6 @@
 
 namespace mixden {
 
-bool is_estimator(const Model& model) { return detail::attached_options(model).has_value(); }
-
 std::vector<std::string> labels_of(const Table::Column& column) {
   std::vector<std::string> labels(column.values.size());
   for (std::size_t row = 0; row < labels.size(); ++row) {

@@ -8,6 +8,7 @@
 #include "core/shapes.hpp"
 #include "estimator/output.hpp"
 #include "estimator/widening.hpp"
+#include "layers/ensemble.hpp"
 #include "mixden/ensemble.hpp"
 #include "mixden/operations.hpp"
 
@@ -54,6 +55,10 @@ Model build_model(const Blueprint& blueprint) {
   members.reserve(options.ensemble);
   for (int k = 0; k < options.ensemble; ++k) members.push_back(build_network(blueprint, mix(options.seed, k)));
   return Ensemble(members);
+}
+
+int count_networks(const Model& model) {
+  return model.kind() == ensemble_kind ? static_cast<int>(Ensemble::from(model).members().size()) : 1;
 }
 
 void check_own_parts(const Blueprint& blueprint) {

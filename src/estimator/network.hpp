@@ -7,6 +7,9 @@ namespace mixden::detail {
 /// An untrained network, or an Ensemble of `options.ensemble` of them.
 Model build_model(const Blueprint& blueprint);
 
+/// The members of an Ensemble, or 1 for any other model.
+int count_networks(const Model& model);
+
 /// About how many multiplications one such network takes for a row.
 double network_products(const Blueprint& blueprint);
 

@@ -1,8 +1,11 @@
+#include "estimator/options.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "core/fail.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "data/cells.hpp"
 #include "estimator/censoring.hpp"
@@ -35,6 +38,13 @@ void check_limits(const OptionDescription& option, const T& value) {
 }
 
 }  // namespace
+
+std::optional<int> detail::find_target(const EstimatorOptions& options, const std::string& name) {
+  const std::vector<std::string>& targets = options.targets;
+  auto found = std::ranges::find(targets, name);
+  if (found == targets.end()) found = std::ranges::find(targets, name_key(name), name_key);
+  return found == targets.end() ? std::nullopt : std::optional(static_cast<int>(found - targets.begin()));
+}
 
 void validate(const EstimatorOptions& options) {
   if (options.targets.empty()) fail<ArgumentError>("no target column is named");

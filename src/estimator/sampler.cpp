@@ -11,8 +11,8 @@ Sampler::Sampler(std::size_t rows, std::size_t most, std::uint64_t key)
       expected_(std::min(rows, most + most / 16)),
       key_(key) {}
 
-bool Sampler::offer(const Examples& block, std::size_t row, std::size_t number) {
-  if (unit_interval(mix(key_, number)) > chance_) return false;
+void Sampler::offer(const Examples& block, std::size_t row, std::size_t number) {
+  if (unit_interval(mix(key_, number)) > chance_) return;
   for (const auto& [tensor, values] : {std::pair{&block.x, &x_}, {&block.y, &y_}, {&block.weights, &weights_}}) {
     if (!tensor->defined()) continue;
     const Rows table(*tensor);
@@ -20,8 +20,6 @@ bool Sampler::offer(const Examples& block, std::size_t row, std::size_t number) 
     for (int column = 0; column < table.width(); ++column) values->push_back(table(row, column));
   }
   places_.push_back(block.places[row]);
-  ++rows_;
-  return true;
 }
 
 Examples Sampler::take(Examples form) {

@@ -10,9 +10,8 @@ class Sampler {
   /// Of `rows` rows it keeps all, or about `most`.
   Sampler(std::size_t rows, std::size_t most, std::uint64_t key);
 
-  /// Whether it took row `row` of the block, which is the table's row `number`.
-  bool offer(const Examples& block, std::size_t row, std::size_t number);
-  std::size_t rows() const { return rows_; }
+  /// Offers row `row` of the block, which is the table's row `number`.
+  void offer(const Examples& block, std::size_t row, std::size_t number);
   /// In the shapes, and with the loss, of `form`.
   Examples take(Examples form);
 
@@ -20,7 +19,6 @@ class Sampler {
   double chance_;
   std::size_t expected_;
   std::uint64_t key_;
-  std::size_t rows_ = 0;
   std::vector<double> x_;
   std::vector<double> y_;
   std::vector<double> weights_;

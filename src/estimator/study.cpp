@@ -75,7 +75,7 @@ std::vector<std::string> Study::warnings(const Encoder& encoder) const {
   return lines;
 }
 
-Student::Student(const Encoder& encoder, const EstimatorOptions& options)
+StudyBuilder::StudyBuilder(const Encoder& encoder, const EstimatorOptions& options)
     : targets_(encoder.targets.size(), ValueSketch(16'384)) {
   const std::size_t capacity = std::clamp<std::size_t>((std::size_t{1} << 19U) / encoder.features.size(), 256, 8192);
   if (!options.exposure.empty()) exposure_input_ = encoder.input_of(options.exposure);
@@ -87,7 +87,7 @@ Student::Student(const Encoder& encoder, const EstimatorOptions& options)
   }
 }
 
-void Student::add(const Examples& examples, std::size_t row) {
+void StudyBuilder::add(const Examples& examples, std::size_t row) {
   const Rows x(examples.x);
   ++rows_;
   if (exposure_input_) exposure_.add(x(row, *exposure_input_));
@@ -99,7 +99,7 @@ void Student::add(const Examples& examples, std::size_t row) {
   }
 }
 
-Study Student::finish(TargetFacts facts, const Examples& sample, double independent_rows) const {
+Study StudyBuilder::finish(TargetFacts facts, const Examples& sample, double independent_rows) const {
   Study study{{}, std::move(facts), independent_rows};
   if (exposure_input_) study.mean_exposure = static_cast<double>(exposure_.mean);
   for (std::size_t k = 0; k < targets_.size(); ++k) study.facts.targets[k].profile = targets_[k].profile();

@@ -37,9 +37,9 @@ struct Study {
 };
 
 /// Makes a study from rows as they pass, in bounded memory.
-class Student {
+class StudyBuilder {
  public:
-  Student(const Encoder& encoder, const EstimatorOptions& options);
+  StudyBuilder(const Encoder& encoder, const EstimatorOptions& options);
 
   void add(const Examples& examples, std::size_t row);
   /// The slopes come from the sample.

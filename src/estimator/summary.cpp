@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "estimator/choices.hpp"
 #include "estimator/joints.hpp"
-#include "layers/ensemble.hpp"
+#include "estimator/network.hpp"
 #include "mixden/fit.hpp"
 
 namespace mixden {
@@ -37,8 +37,7 @@ std::string detail::describe_model(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   const std::size_t parameters = estimator.model().parameter_count();
   if (!choices) return fmt::format("It has {} parameters.", parameters);
-  const Model& model = estimator.model();
-  const std::size_t members = model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1;
+  const int members = count_networks(estimator.model());
   const Candidate& chosen = choices->chosen;
   const std::string head =
       chosen.joint == flow_joint

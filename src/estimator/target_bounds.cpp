@@ -6,6 +6,7 @@
 #include "core/names.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "estimator/options.hpp"
 #include "mixden/combinators.hpp"
 #include "mixden/families.hpp"
 #include "mixden/operations.hpp"
@@ -32,11 +33,10 @@ std::vector<Interval> bounds_of(const EstimatorOptions& options) {
                           printable(text));
     }
     const std::string name = text.substr(0, equals);
-    auto target = std::ranges::find(targets, name);
-    if (target == targets.end()) target = std::ranges::find(targets, name_key(name), name_key);
-    if (target == targets.end())
+    const std::optional<int> target = find_target(options, name);
+    if (!target)
       fail<ArgumentError>("\"{}\" has bounds, but is not a target{}", printable(name), suggestion(name, targets));
-    if (is_bounded(std::exchange(all[target - targets.begin()], bounds)))
+    if (is_bounded(std::exchange(all[*target], bounds)))
       fail<ArgumentError>("\"{}\" has bounds twice", printable(name));
   }
   return all;

@@ -216,7 +216,7 @@ void TrainingTable::draw_samples() {
   Sampler calibration(store_.rows() - own_rows_, most, key);
 
   TargetFacts facts(schema_->encoder());
-  Student student(schema_->encoder(), options_);
+  StudyBuilder study_builder(schema_->encoder(), options_);
   counts_.emplace(schema_->encoder());
   Tally tally;
   std::size_t number = 0;
@@ -230,7 +230,7 @@ void TrainingTable::draw_samples() {
         if (kind == Role::training) counts_->add(examples, row);
         if (kind != Role::training) (kind == Role::validation ? validation : calibration).offer(examples, row, number);
         if (kind == Role::calibration) continue;
-        student.add(examples, row);
+        study_builder.add(examples, row);
         own.offer(examples, row, number);
       }
     });
@@ -245,7 +245,7 @@ void TrainingTable::draw_samples() {
   calibration_ = calibration.take(form);
   if (!run_.validation) validation_ = validation.take(form);
   validation_.loss = form.loss;
-  study_ = student.finish(std::move(facts), sample_, study_.independent_rows);
+  study_ = study_builder.finish(std::move(facts), sample_, study_.independent_rows);
   if (schema_->encoder().revision > 0) record_ranges();
 }
 

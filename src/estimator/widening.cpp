@@ -31,8 +31,7 @@ void set_widening(const Model& model, double factor) {
 WideningScores::WideningScores() : losses_(steps), places_(steps) {}
 
 WideningScores::WideningScores(const Model& model, const Examples& held_out)
-    : places_(steps),
-      weights_(held_out.weights.defined() ? held_out.weights.values() : std::vector<double>(held_out.rows(), 1)) {
+    : places_(steps), weights_(held_out.row_weights()) {
   const Distribution output = model.outputs().distribution();
   const bool has_places = output.event_shape().empty() && held_out.y.size() == 1 && output.impl().has_cdf() &&
                           output.impl().measure(0) == Measure::density && !has_angles(output);

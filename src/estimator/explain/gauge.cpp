@@ -6,17 +6,18 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "distributions/queries/from_draws.hpp"
+#include "estimator/options.hpp"
 #include "evaluation/classes.hpp"
 #include "runtime/jobs.hpp"
 
 namespace mixden::detail {
 namespace {
 
-int index_of(const std::string& name, const std::vector<std::string>& targets) {
+/// An empty name means the first target.
+int target_index(const std::string& name, const EstimatorOptions& options) {
   if (name.empty()) return 0;
-  auto found = std::ranges::find(targets, name);
-  if (found == targets.end()) found = std::ranges::find(targets, name_key(name), name_key);
-  if (found != targets.end()) return static_cast<int>(found - targets.begin());
+  if (const std::optional<int> index = find_target(options, name)) return *index;
+  const std::vector<std::string>& targets = options.targets;
   fail<ArgumentError>("\"{}\" is not a target of the model{}; it has {}", printable(name), suggestion(name, targets),
                       list_names(targets));
 }
@@ -72,7 +73,7 @@ Gauge::Gauge(Model model, const Schema& schema, const ExplainOptions& options, s
     : model_(std::move(model)),
       width_(schema.encoder().width()),
       block_rows_(schema.block_rows()),
-      target_(index_of(options.target, schema.options().targets)),
+      target_(target_index(options.target, schema.options())),
       level_(options.quantile) {
   rows = rows.first(std::min<std::size_t>(rows.size(), 256));
   const Distribution prediction = model_.predict(stacked(rows, &Specimen::x));

@@ -111,13 +111,13 @@ std::string joint_section(const Evaluation& scores, const Findings& findings) {
   if (!scores.joint || scores.targets.empty()) return "";
   const JointScores& joint = *scores.joint;
   std::string html = "<h2>All targets together</h2>\n" + paragraph(verdict(joint.ranks, joint.rows));
-  html += "<div class=\"plots\">\n" +
-          figure("Ranks of the density", pit_plot(joint.ranks, joint.rows, "predicted probability of a denser value"),
-                 "Level bars mean calibrated. High bars on the right mean that predictions are too narrow or have the "
-                 "wrong dependence, even if each target is right alone; on the left, that they are too wide.");
-  html += figure("Smallest regions", regions_table(joint),
-                 "How often all targets lay in the smallest region that claims to hold them.");
-  html += "</div>\n<figure class=\"wide\"><h3>Pairs of targets in single rows</h3>\n";
+  html +=
+      grid(figure("Ranks of the density", pit_plot(joint.ranks, joint.rows, "predicted probability of a denser value"),
+                  "Level bars mean calibrated. High bars on the right mean that predictions are too narrow or have the "
+                  "wrong dependence, even if each target is right alone; on the left, that they are too wide.") +
+           figure("Smallest regions", regions_table(joint),
+                  "How often all targets lay in the smallest region that claims to hold them."));
+  html += "<figure class=\"wide\"><h3>Pairs of targets in single rows</h3>\n";
   std::vector<std::string> names(scores.targets.size());
   std::ranges::transform(scores.targets, names.begin(), &TargetScores::name);
   for (const auto& [title, pairs] : findings.pairs().examples(names)) {
@@ -131,18 +131,19 @@ std::string joint_section(const Evaluation& scores, const Findings& findings) {
 }
 
 std::string model_section(const Subject& subject, const Findings& findings) {
-  std::string html = "<h2>The model</h2>\n<div class=\"plots\">\n";
+  std::string figures;
   if (!findings.components().empty()) {
-    html += figure("Use of the components", components_plot(findings),
-                   "Components with almost no weight add nothing. If the fit is poor and all carry weight, try more; "
-                   "if few do, try a lower learning rate.");
+    figures +=
+        figure("Use of the components", components_plot(findings),
+               "Components with almost no weight add nothing. If the fit is poor and all carry weight, try more; "
+               "if few do, try a lower learning rate.");
   }
   if (!subject.training_loss.empty()) {
-    html += figure("Training", training_plot(subject.training_loss, subject.validation_loss),
-                   "The loss should level out. A validation loss that rises while the training loss falls means "
-                   "overfitting. The training loss is measured with any dropout and noise switched on.");
+    figures += figure("Training", training_plot(subject.training_loss, subject.validation_loss),
+                      "The loss should level out. A validation loss that rises while the training loss falls means "
+                      "overfitting. The training loss is measured with any dropout and noise switched on.");
   }
-  html += "</div>\n";
+  std::string html = "<h2>The model</h2>\n" + grid(figures);
   for (const auto& [heading, lines] : subject.tables)
     html += fmt::format("<h3 class=\"wide\">{}</h3>\n{}", markup_text(heading), table(lines));
   return html;
