@@ -13,11 +13,11 @@
 //     md::conformal_interval(md::load("model.h5"), x_new, 0.9).high;
 namespace mixden {
 
-/// Keeps with the model, and so in its file, how its predictions fared on rows that it was not trained on. NaN in `y`
-/// is a missing value. Once the weights change, the model needs calibrating again. Throws DataError if there are no
-/// rows.
+/// Scores the model's predictions for rows that it was not trained on, and keeps the scores with the model and in its
+/// file. NaN in `y` is a missing value. Once the weights change, the model must be calibrated again. Throws DataError
+/// if there are no rows.
 void calibrate(Model& model, const Feeds& x, const Rows& y);
-/// For its present weights.
+/// Whether the model was calibrated, and its weights have not changed since.
 bool is_calibrated(const Model& model);
 
 // These throw ArgumentError unless 0 < level < 1 and the model is calibrated.
@@ -26,8 +26,8 @@ bool is_calibrated(const Model& model);
 /// whole support.
 Bounds conformal_interval(const Model& model, const Feeds& x, double level);
 
-/// Each row's highest-density region of one coordinate, which leaves out the gaps between modes. A family with both
-/// masses and a density has none.
+/// Each row's highest-density region of one coordinate, which leaves out the gaps between modes. Throws ArgumentError
+/// for a family with both point masses and a density.
 std::vector<std::vector<Interval>> conformal_region(const Model& model, const Feeds& x, double level,
                                                     int coordinate = 0);
 

@@ -11,18 +11,19 @@ struct CrossValidationOptions {
   EvaluationOptions evaluation{};
   /// Whether to say which folds are being fitted: to `notify`, or else on standard error.
   bool progress = false;
+  /// 0 is all cores.
   int threads = 0;
   Notify notify{};
 };
 
 struct CrossValidation {
-  /// Of all held-out rows together.
+  /// The scores of all folds' held-out rows together.
   Evaluation scores;
   /// The NLL of each fold.
   std::vector<double> fold_nlls;
 };
 
-/// As `mixden cross-validate` prints it, and with --json.
+/// The text that `mixden cross-validate` prints, and the object that it writes with --json.
 std::string to_string(const CrossValidation& result);
 std::string to_json(const CrossValidation& result);
 

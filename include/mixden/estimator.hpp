@@ -31,17 +31,17 @@ struct Candidate {
   double dropout = 0;
   /// Over the whole run, decay alone would shrink each weight by exp(−decay).
   double decay = 0;
-  /// Whether the network also sees learnt sines of each feature, as some from release 1.0 do.
+  /// Whether the network also sees learnt sines of each feature. Only models saved by release 1.0 have them.
   bool periodic = false;
   /// The factor on each component's spread that suited held-out rows best.
   double widening = 1;
-  /// Of the trial fits, on held-out rows. NaN if it was not tried, and ∞ if it failed.
+  /// The NLL of the trial fits on held-out rows. NaN if these settings were not tried, and ∞ if a fit failed.
   double nll = NAN;
-  /// The standard error of its difference from the chosen one's.
+  /// The standard error of the difference between `nll` and that of the chosen candidate.
   double nll_error = 0;
-  /// The length of its run; 0 if release 1.0 chose it.
+  /// The length of the run. It is 0 in models saved by release 1.0.
   int epochs = 0;
-  /// As the option of that name.
+  /// See EstimatorOptions::joint.
   std::string joint = "mixture";
   /// Whether the head also reads the numbers among the features, past the hidden layers.
   bool shortcut = false;
@@ -49,7 +49,7 @@ struct Candidate {
 
 /// What belongs to one call of `fit`, and is not saved.
 struct EstimatorRun {
-  /// They come after the estimator's own.
+  /// Callbacks for this call alone. They are called after the estimator's own.
   std::vector<AnyCallback> callbacks{};
   /// A file that a callback saved the model to. The run goes on from there, to the same bits.
   std::filesystem::path resume_from{};
@@ -59,17 +59,18 @@ struct EstimatorRun {
   int threads = 0;
   /// Rows to validate on, in place of a share of the training table.
   const Table* validation = nullptr;
-  /// Hears how each column was understood, what was left out or filled in, and the warnings.
+  /// Is told how each column was understood, what was left out or filled in, and the warnings.
   Notify notify{};
   /// Rows that need more than this are kept in temporary files, and shuffled in windows of this size, or of 200 rows.
   std::size_t memory_bytes = std::size_t{32} << 20U;
-  /// Every rank gives the whole table, and trains on its share of it.
+  /// The processes to train with. Every rank passes the whole table, and trains on its share of the rows.
   Cluster* cluster = nullptr;
 };
 
-/// From a table to a fitted model: standardisation, network, training recipe and callbacks in one object, which can be
-/// copied, saved and loaded. `mixden fit` is this class. Before a fit, all that needs the model throws ArgumentError. A
-/// wrong option is an ArgumentError, and a column or cell that cannot serve a DataError with its place.
+/// From a table to a fitted model: the encoding of the columns, the network, the training recipe and the callbacks in
+/// one object, which can be copied, saved and loaded. `mixden fit` is this class. Before a fit, every call that needs
+/// the model throws ArgumentError. A wrong option is an ArgumentError too, and an unusable column or cell is a
+/// DataError that names its place.
 ///
 ///     md::Estimator estimator({.targets = {"speed"}});
 ///     estimator.fit(md::read_table("lane.csv"));
@@ -86,21 +87,24 @@ class Estimator {
   /// targets.
   static Estimator from_model(const Model& model, std::vector<std::string> features, std::vector<std::string> targets);
 
-  /// Chooses settings by trial fits, and trains a new model. If that fails, the estimator keeps the one it had.
+  /// Chooses settings by trial fits, and trains a new model. If that fails, the estimator keeps its earlier model.
   History fit(const Table& table, const EstimatorRun& run = {});
   /// Reads the source once, in memory that does not grow with its rows.
   History fit(TableSource& source, const EstimatorRun& run = {});
-  /// Trains on all rows for some epochs more, with the optimizer and the standardisation as they are. A new estimator
-  /// starts a model, without trial fits. A calibration is lost. If it fails, some of the steps have been taken.
+  /// Trains on all rows for some more epochs, with the optimizer and the encoding as they are. An estimator without a
+  /// model starts one, without trial fits. A conformal calibration lapses. After an error, the model keeps the steps
+  /// that it had taken.
   History partial_fit(const Table& table, int epochs = 1, const EstimatorRun& run = {});
-  /// What the user should know of the last fit. Those of its data and its model are saved.
+  /// The warnings of the last fit. Those about the data and the model are saved with it; those about callbacks are not.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  /// The model's settings, and all that were compared to find them. Throws ArgumentError after `from_model`.
+  /// The model's settings. Throws ArgumentError after `from_model`.
   Candidate chosen() const;
+  /// All settings that trial fits compared, in the order in which they were tried.
   std::vector<Candidate> candidates() const;
 
-  /// As in mixden/conformal.hpp. Calibrate on rows that the model was not trained on, and that are not censored.
+  /// The functions of mixden/conformal.hpp, for tables. Calibrate on rows that the model was not trained on, and that
+  /// are not censored.
   void calibrate(const Table& table);
   Bounds conformal_interval(const Table& table, double level) const;
   std::vector<std::vector<Interval>> conformal_region(const Table& table, double level, int target = 0) const;
@@ -109,29 +113,29 @@ class Estimator {
   std::vector<std::string> describe_columns() const;
   /// The labels of a target's classes, whose indices the distribution is over. Empty for a target of numbers.
   const std::vector<std::string>& classes(std::size_t target = 0) const;
-  /// The missing cells and unseen categories that predicting for a table meets.
+  /// Lines that describe the table's missing cells, unseen categories and values beyond the range of training.
   std::vector<std::string> notes(const Table& table) const;
 
-  /// As the functions of these names, but what the options and the file leave open is as the reader of the training
-  /// table was told: the encoding, the separator, the decimal mark and so on.
+  /// Like `mixden::open_table` and `mixden::read_table`. Where neither the options nor the file decide the encoding,
+  /// the separator, the decimal mark and so on, they use what the reader of the training table was told.
   std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
   Table read_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
 
-  /// The table as the model's input, for `Ensemble::variance` or a Predictor; a RowEncoder makes one row of it. The
-  /// model takes bare numbers only if it has no categories and `has_known_order()`.
+  /// Encodes the table as the model's input, for `Ensemble::variance` or a Predictor. A RowEncoder does so for one row.
+  /// The model takes bare numbers instead only if it has no categories and `has_known_order()`.
   Tensor inputs(const Table& table) const;
   /// False if the estimator sorted its features into another order than the training table's.
   bool has_known_order() const;
   /// Columns are matched by name. The distribution is in the targets' own units; for one target it is scalar.
   Distribution predict(const Table& table) const;
-  /// Of what each row observed: a missing target is marginalised out, and a censored one counts with its probability.
-  /// It is 0 for a row without any target.
+  /// The log-likelihood of each row's targets. A missing target is marginalised out, and a censored one counts with its
+  /// probability. A row without any target gets 0.
   Tensor log_prob(const Table& table) const;
   /// The mean of `log_prob`, so higher is better, as in scikit-learn. It is much quicker than `evaluate`. Both leave
   /// out rows without any target, and use the weights if the table has them.
   double score(const Table& table) const;
   Evaluation evaluate(const Table& table, const EvaluationOptions& options = {}) const;
-  /// `notify` hears the progress, and what the reader and the encoder met.
+  /// `notify` is told the progress, and the notes on reading and encoding the table.
   Evaluation evaluate(TableSource& source, const EvaluationOptions& options = {}, const Notify& notify = {}) const;
 
   /// Once fitted, `features` lists the columns that were used, and `family` says categorical for targets of classes.
@@ -141,8 +145,9 @@ class Estimator {
 
   /// `mixden::load` opens the file too, as a plain model.
   void save(const std::filesystem::path& path) const;
-  /// Callbacks that write no files come back as they were. The state of the others, and of your own, is carried along
-  /// unread. With a trunk or head of your own, it predicts and trains on, but `fit` needs their code.
+  /// EarlyStopping and ReduceOnPlateau come back as they were saved. Other callbacks do nothing, but their state is
+  /// kept for the next `save`; see `restore`. An estimator with a trunk or head of your own can predict and
+  /// `partial_fit`, but `fit` throws, since a file holds no code.
   static Estimator load(const std::filesystem::path& path);
   /// As `load`, but the saved state goes to the callbacks that this estimator has.
   void restore(const std::filesystem::path& path);
@@ -159,14 +164,14 @@ class Estimator {
   std::optional<Model> model_;
   std::shared_ptr<const detail::Schema> schema_;
   std::vector<std::string> warnings_;
-  /// If not, another `fit` chooses them anew.
+  /// If false, another `fit` chooses the features anew.
   bool features_were_given_;
 };
 
 /// Whether a model, such as one from `mixden::load`, is an estimator's, so that `Estimator::load` opens its file.
 bool is_estimator(const Model& model);
 
-/// What a fit came to, as `mixden fit` prints it: the settings that were compared, and the model.
+/// The text that `mixden fit` prints at its end: the settings that were compared, and the model.
 std::string summary(const Estimator& estimator);
 
 }  // namespace mixden

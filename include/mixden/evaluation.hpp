@@ -18,12 +18,12 @@ struct EvaluationOptions {
   std::uint64_t seed = 0;
 };
 
-/// Of the central interval that should hold the probability `level`.
+/// The scores of the central interval that should hold the probability `level`.
 struct IntervalScore {
   double level;
   /// The share of the values that lay inside, ends included.
   double coverage;
-  /// The mean.
+  /// The mean width.
   double width;
 };
 
@@ -49,14 +49,14 @@ struct Pit {
 struct Tenth {
   /// The number of its rows, or the sum of their weights.
   double weight;
-  /// Means, so the totals are `weight` times as large.
+  /// Means over the rows, so the totals are `weight` times as large.
   double predicted;
   double observed;
-  /// The standard error of their difference.
+  /// The standard error of the difference between `predicted` and `observed`.
   double error;
 };
 
-/// Of the set of classes that should hold the probability `level`.
+/// The scores of the set of classes that should hold the probability `level`.
 struct SetScore {
   double level;
   /// The share of the rows whose class was in it.
@@ -68,12 +68,12 @@ struct SetScore {
 /// What a prediction that ignores the features scores on the same rows: a histogram of each target in training.
 struct BaselineScores {
   double nll = 0;
-  /// For one target, if the model has it too.
+  /// Present for a single target whose model has a CRPS.
   std::optional<double> crps;
   /// Whether the model is better by more than two standard errors: in the CRPS, or for classes, angles and censored
   /// values in the NLL. Of several targets, one is enough.
   bool is_beaten = false;
-  /// True if the model holds no histogram, so that each row was scored by one of the other rows.
+  /// True if the model holds no histogram, so that each row was scored by a histogram of the other evaluated rows.
   bool is_cross_fitted = false;
 };
 
@@ -82,7 +82,7 @@ struct BaselineScores {
 struct TargetScores {
   std::size_t rows = 0;
   double nll = 0;
-  /// Of the predicted mean.
+  /// The root mean squared error of the predicted mean.
   std::optional<double> rmse;
   std::optional<double> crps;
   /// Whether some rows had their CRPS from draws, not by integration.
@@ -95,15 +95,16 @@ struct TargetScores {
   std::vector<IntervalScore> intervals;
   /// An angle's cdf starts from a cut in the circle where its density is low.
   Pit pit;
-  /// An estimator's target has that of its column. Others go by their index.
+  /// The name of the column for an estimator, and else the index of the coordinate.
   std::string name;
-  /// Those of a calibrated estimator, at the levels of `intervals`.
+  /// The scores of a calibrated estimator's conformal intervals, at the levels of `intervals`.
   std::vector<IntervalScore> conformal_intervals;
   /// For each of `intervals`, the mean probability that the prediction gives it. Point masses on the ends put that
   /// above the level.
   std::vector<double> expected_coverages;
-  /// By the predicted mean. For two classes they are by the probability of the second, and for more by that of the
-  /// likeliest, against how often it occurred. Rows with one prediction stay together, so there may be fewer than ten.
+  /// The rows in the order of their predicted mean. For two classes the order is by the probability of the second, and
+  /// for more by that of the likeliest; `observed` is then how often that class occurred. Rows with the same prediction
+  /// stay together, so there may be fewer than ten.
   std::vector<Tenth> tenths;
   /// The labels of the classes, which for a Bernoulli are "0" and "1". Empty for other targets.
   std::vector<std::string> classes;
@@ -112,15 +113,15 @@ struct TargetScores {
   std::optional<double> auc;
   /// For two classes the mean squared error of one's probability, and for more the sum of all.
   std::optional<double> brier;
-  /// By the observed class and then the likeliest: the number of rows, or the sum of their weights.
+  /// `confusion[observed][likeliest]` is the number of rows, or the sum of their weights.
   std::vector<std::vector<double>> confusion;
-  /// Those of a calibrated estimator, for classes.
+  /// The scores of a calibrated estimator's conformal sets of classes.
   std::vector<SetScore> conformal_sets;
-  /// An estimator's target has one.
+  /// Only an estimator's scores have a baseline.
   std::optional<BaselineScores> baseline;
 };
 
-/// Of the smallest region that should hold the probability `level` of all targets together.
+/// The score of the smallest region that should hold the probability `level` of all targets together.
 struct RegionScore {
   double level;
   /// The share of the rows that lay inside.
@@ -132,7 +133,7 @@ struct RegionScore {
 /// calibrated, and pile up near 1 if they are too narrow or miss a dependence.
 struct JointScores {
   std::size_t rows = 0;
-  /// The expected coverage, at the levels of the intervals.
+  /// One for each of EvaluationOptions::levels.
   std::vector<RegionScore> regions;
   Pit ranks;
 };
@@ -152,13 +153,13 @@ struct Evaluation {
   /// How many of the rows the prediction gave no probability at all, such as 2.5 among counts. In every NLL, such a row
   /// counts as the mean of the others plus 20 nats.
   std::size_t impossible_rows = 0;
-  /// For several targets.
+  /// Absent for a single target.
   std::optional<JointScores> joint;
-  /// An estimator has one. It takes several targets to be independent.
+  /// Only an estimator's scores have a baseline. It takes several targets to be independent.
   std::optional<BaselineScores> baseline;
 };
 
-/// A few lines, with the scores that there are.
+/// The text that `mixden evaluate` prints.
 std::string to_string(const Evaluation& evaluation);
 std::ostream& operator<<(std::ostream& out, const Evaluation& evaluation);
 /// One object, as `mixden evaluate --json` writes it.
@@ -173,9 +174,9 @@ class Evaluator {
   ~Evaluator();
 
   /// `prediction` is concrete, with no batch shape, and shared or with a row for each of `y`. NaN in `y` is a missing
-  /// value. Give `log_prob` where it is not that of `y`, as for censored values. With `weights`, every score is a
-  /// weighted mean, and rows of weight 0 are left out. Throws ShapeError if they do not suit each other or earlier
-  /// blocks, and DataError for an infinite `y` or a weight that is negative or not finite.
+  /// value. Give `log_prob` where the likelihood is not that of `y`, as for censored values. With `weights`, every
+  /// score is a weighted mean, and rows of weight 0 are left out. Throws ShapeError if the arguments do not suit each
+  /// other or earlier blocks, and DataError for an infinite `y` or a weight that is negative or not finite.
   void add(const Distribution& prediction, const Rows& y, const Tensor& log_prob = {}, const Rows& weights = {});
   /// Throws DataError if there were no rows.
   Evaluation result() const;

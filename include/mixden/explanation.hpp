@@ -15,9 +15,9 @@ struct ExplainOptions {
   std::string target{};
   /// The probability of the quantile that stands for the tail.
   double quantile = 0.99;
-  /// For the choice of rows.
+  /// Seeds the choice of the sampled rows.
   std::uint64_t seed = 0;
-  /// Hears the progress, and what the reader and the encoder met.
+  /// Is told the progress, and the notes on reading and encoding the table.
   Notify notify{};
 };
 
@@ -28,14 +28,14 @@ void validate(const ExplainOptions& options);
 struct Aspects {
   double centre = 0;
   double spread = 0;
-  /// Classes and angles have none.
+  /// A high quantile. Absent for classes and angles.
   std::optional<double> tail{};
 };
 
 /// What the aspects of one target are, in words.
 struct AspectNames {
   std::string target;
-  /// For numbers "mean" and "standard deviation". If the prediction lacks those, "median" and "half width of the 68%
+  /// For numbers, "mean" and "standard deviation"; or if those are not finite, "median" and "half width of the 68%
   /// interval".
   std::string centre;
   std::string spread;
@@ -45,26 +45,26 @@ struct AspectNames {
 
 /// The prediction when a feature is set to one value, as a mean over the rows.
 struct CurvePoint {
-  /// As text, such as "2.5", "2024-01-31", "Sedan" or "(missing)".
+  /// The feature's value as text, such as "2.5", "2024-01-31", "Sedan" or "(missing)".
   std::string label;
-  /// NaN unless the value is a number, or a date in days since 1970.
+  /// The feature's value if it is a number, or a date in days since 1970. NaN otherwise.
   double value = 0;
   /// The share of the rows that the value stands for.
   double share = 0;
   /// For classes, the centre is the highest of the `probabilities`.
   Aspects aspects{};
-  /// For numbers, at `Explanation::band_levels`.
+  /// For a target of numbers, the quantiles at `Explanation::band_levels`.
   std::vector<double> quantiles{};
-  /// For classes.
+  /// For a target of classes, the probability of each of `Explanation::classes`.
   std::vector<double> probabilities{};
 };
 
-/// What one feature does.
+/// How one feature affects the predictions.
 struct Driver {
   std::string name;
   /// How many nats the NLL of all targets rises by without the feature. Absent if the table has no targets.
   std::optional<double> score{};
-  /// The standard error of that.
+  /// The standard error of `score`.
   double score_error = 0;
   /// The standard deviation of each aspect as the feature alone runs through its values, as a mean over the rows.
   Aspects effects{};
@@ -86,8 +86,9 @@ struct Explanation {
   std::size_t varied_rows = 0;
 };
 
-/// What `mixden explain` writes. Give it rows that the model was not trained on. It reads them once, and keeps a
-/// sample. Throws ArgumentError for an unknown target, and DataError if there are no rows.
+/// Measures how each feature affects the predictions, as `mixden explain` does. Give it rows that the model was not
+/// trained on; it reads them once, and keeps a sample. Throws ArgumentError for an unknown target, and DataError if
+/// there are no rows.
 ///
 ///     md::explain(estimator, md::read_table("test.csv")).features[0].effects.spread;
 Explanation explain(const Estimator& estimator, const Table& table, const ExplainOptions& options = {});
@@ -96,7 +97,7 @@ Explanation explain(const Estimator& estimator, TableSource& source, const Expla
 /// A feature's part in the prediction for one row.
 struct Contribution {
   std::string name;
-  /// The row's, as in CurvePoint::label.
+  /// The feature's value in this row, spelt as CurvePoint::label is.
   std::string value;
   Aspects aspects{};
 };
@@ -106,7 +107,7 @@ struct RowExplanation {
   std::size_t row = 0;
   /// Sampled Shapley values, the largest on the centre first.
   std::vector<Contribution> features;
-  /// The mean over random rows of the table.
+  /// The mean prediction over random rows of the table.
   Aspects typical;
   Aspects prediction;
   /// For classes, the centre is the probability of the row's likeliest class.
@@ -120,7 +121,7 @@ RowExplanation explain_row(const Estimator& estimator, const Table& table, std::
 RowExplanation explain_row(const Estimator& estimator, TableSource& source, std::size_t row,
                            const ExplainOptions& options = {});
 
-/// As `mixden explain` prints them, and with --json.
+/// The text that `mixden explain` prints, and the object that it writes with --json.
 std::string to_string(const Explanation& explanation);
 std::string to_json(const Explanation& explanation);
 std::string to_string(const RowExplanation& explanation);

@@ -6,24 +6,24 @@
 
 #include "mixden/table.hpp"
 
-// For front ends, such as the tool and the Python package. What takes a path throws FileError for a file that mixden
-// did not save, or a damaged one.
+// Helpers for front ends, such as the tool and the Python package. Each function that takes a path throws FileError for
+// a file that is damaged, or that mixden did not save.
 namespace mixden {
 
 class Estimator;
 
-/// As `mixden inspect` prints it, with every text that the file holds.
+/// The description that `mixden inspect` prints. It includes every text that the file holds.
 std::string describe_file(const std::filesystem::path& path);
 /// One object, as `mixden inspect --json` writes it.
 std::string describe_file_as_json(const std::filesystem::path& path);
 
-/// Whether it was saved during a run that has not ended, so that replacing it would lose work.
+/// Whether the file was saved during a run that has not ended, so that replacing it would lose work.
 bool holds_unfinished_run(const std::filesystem::path& path);
 
-/// Each cell as the library's results name it, such as a forecast's series. An empty cell gives an empty text.
+/// The text by which results name each cell, such as the series of a forecast. An empty cell gives an empty text.
 std::vector<std::string> labels_of(const Table::Column& column);
 
-/// The options of these names, which say how a row counts and are no part of the network.
+/// The fields of EstimatorOptions that say how a row counts, and that the network does not depend on.
 struct SideColumns {
   std::string weight{};
   std::string group{};
@@ -32,8 +32,8 @@ struct SideColumns {
   std::vector<std::string> upper_bound{};
 };
 
-/// A copy of a fitted estimator, with these columns in place of its own. So one that was
-/// fitted without weights can be scored, or trained on, with them. Throws ArgumentError if they do not suit the
+/// A copy of a fitted estimator, with these columns in place of its own. For example, an estimator that was fitted
+/// without weights can then be scored or trained with them. Throws ArgumentError if the columns do not suit the
 /// targets.
 Estimator with_side_columns(const Estimator& estimator, const SideColumns& columns);
 

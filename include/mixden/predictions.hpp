@@ -19,7 +19,7 @@ class PredictionFile;
 
 struct PredictOptions {
   std::vector<double> quantiles{0.05, 0.5, 0.95};
-  /// So many, the highest first.
+  /// How many modes to give, the highest first.
   int modes = 0;
   /// The levels of central intervals and of highest-density regions. A calibrated model gives conformal ones. A target
   /// of classes gets a set of classes at each.
@@ -41,7 +41,7 @@ struct PredictOptions {
 void validate(const PredictOptions& options);
 
 struct Predictions {
-  /// One of its lists has an item for each row.
+  /// Exactly one of a column's lists is filled, with an item for each row.
   struct Column {
     std::string name;
     /// NaN marks a value that is not there.
@@ -58,10 +58,10 @@ struct Predictions {
 
   std::size_t rows = 0;
   std::vector<Column> columns{};
-  /// Of each row. A table of draws has none.
+  /// Each row's prediction. Absent in the tables of `sample_table`.
   std::optional<Distribution> distribution{};
 
-  /// Throws ArgumentError, which lists the names, if there is none of this one.
+  /// Throws ArgumentError, which lists the columns, if none has this name.
   const Column& column(const std::string& name) const;
 };
 
@@ -70,14 +70,15 @@ struct Predictions {
 ///     md::prediction_table(estimator, table, {.intervals = {0.9}}).column("speed_low0.9").numbers;
 Predictions prediction_table(const Estimator& estimator, const Table& table, const PredictOptions& options = {});
 
-/// Gets a long table block by block. Without rows there is one empty block.
+/// Is given a long table block by block. A table without rows is one empty block.
 using TakePredictions = std::function<void(const Predictions&)>;
 
-/// In memory that does not grow with the rows. `notify` hears the progress, and what the reader and the encoder met.
+/// The same table block by block, in memory that does not grow with the rows. `notify` is told the progress, and the
+/// notes on reading and encoding the source.
 void prediction_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
                       const TakePredictions& take, const Notify& notify = {});
 
-/// So many draws for each row, with the columns `row`, `draw` and the targets.
+/// Gives `draws` draws for each row of the source, with the columns `row`, `draw` and the targets.
 void sample_table(const Estimator& estimator, TableSource& source, std::size_t draws, std::uint64_t seed,
                   const TakePredictions& take, const Notify& notify = {});
 
@@ -100,11 +101,12 @@ class PredictionWriter {
   /// Parquet if the name ends in .parquet, and otherwise CSV.
   static Form form_of(const std::filesystem::path& path);
 
-  /// Without a form, it is that of the path.
+  /// The form is `form_of(path)` unless one is given.
   explicit PredictionWriter(const std::filesystem::path& path, std::optional<Form> form = {});
   ~PredictionWriter();
 
-  /// Throws ArgumentError if the columns are not those of the first block. After any error the file is given up.
+  /// Throws ArgumentError if the columns differ from the first block's. After any error, the writer takes no more
+  /// calls.
   void write(const Predictions& block);
   void finish();
 

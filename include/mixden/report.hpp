@@ -7,10 +7,10 @@
 namespace mixden {
 
 struct ReportOptions {
-  /// Plain text. If empty, it names the targets.
+  /// The page's title, as plain text. If it is empty, the title names the targets.
   std::string title{};
   EvaluationOptions evaluation{};
-  /// Hears the progress, and what the reader and the encoder met.
+  /// Is told the progress, and the notes on reading and encoding the table.
   Notify notify{};
 };
 
@@ -19,12 +19,12 @@ struct EvaluationReport {
   /// One page with plots. It needs no other file and holds no script.
   std::string html;
 
-  /// Whatever happens, the path holds the old file or the page, whole. Throws FileError if it cannot write, or if the
-  /// file holds something other than a page.
+  /// Replaces the file atomically. Throws FileError if it cannot write, or if the path holds a file that is not an HTML
+  /// page.
   void save(const std::filesystem::path& path) const;
 };
 
-/// What `mixden evaluate --report` makes: `Estimator::evaluate`, and a page that shows it.
+/// The scores of `Estimator::evaluate` and a page that shows them, as `mixden evaluate --report` makes.
 ///
 ///     md::report(estimator, md::read_table("test.csv")).save("report.html");
 EvaluationReport report(const Estimator& estimator, const Table& table, const ReportOptions& options = {});

@@ -17,8 +17,8 @@
 
 namespace mixden {
 
-/// One value of a row: a number, a text, a date or time, or `std::nullopt` or NaN for a missing one. It does not own a
-/// text.
+/// One value of a row: a number, a text, a date or time, or `std::nullopt` or NaN for a missing value. A text is not
+/// copied, so it must outlive the cell.
 class Cell {
  public:
   /// In days since 1970 began: by the clock on the wall, and in universal time.
@@ -47,7 +47,7 @@ class Cell {
 
   /// Throws ArgumentError unless such a day exists.
   Cell(std::chrono::year_month_day day);
-  /// By the clock that the times of training followed.
+  /// A time on the same wall clock as the times in the training table.
   template <class Duration>
   Cell(std::chrono::local_time<Duration> time)
       : value_(Time{days(time.time_since_epoch()), days(time.time_since_epoch())}) {}
@@ -67,19 +67,20 @@ class Cell {
   Value value_ = std::numeric_limits<double>::quiet_NaN();
 };
 
-/// Makes one row of an estimator's input, for a Predictor, from cells in the caller's own order. It has its own copy of
-/// the encoding and serves one thread.
+/// Makes one row of an estimator's input, for a Predictor, from cells in the caller's own order. It copies the
+/// encoding, so it may outlive the estimator. Each thread needs its own.
 ///
 ///     md::RowEncoder row(estimator, {"species", "flipper_length", "hatched"});
 ///     workspace.mean(row({"Adelie", 181, std::nullopt}));
 ///
-/// A cell means what it would in a Table that a program made, and a text has the decimal mark that the model was told.
-/// Numbers, missing cells, known categories, unseen ones in plain ASCII, and times as `chrono` values or as "2024-01-31
-/// 18:00:00" make no allocation. Other texts, such as "$5", go through the table's reader, which does.
+/// A cell means what it would in a Table that a program made. A number in a text has the decimal mark that the reader
+/// of the training table was told. These cells are encoded without allocation: numbers, missing cells, known
+/// categories, unseen ones in plain ASCII, and times as `chrono` values or as "2024-01-31 18:00:00". Other texts, such
+/// as "$5", go through the table reader, which allocates.
 class RowEncoder {
  public:
-  /// The names are matched as a table's are. Those that are no features are allowed, and their cells unread. Throws
-  /// DataError if a feature is not among them.
+  /// The names are matched as a table's columns are. A name that is no feature is allowed, and its cell is ignored.
+  /// Throws DataError if a feature is not among the names.
   RowEncoder(const Estimator& estimator, const std::vector<std::string>& names);
   RowEncoder(RowEncoder&&) noexcept;
   RowEncoder& operator=(RowEncoder&&) noexcept;

@@ -19,16 +19,17 @@ struct Features {
     int count = 0;
   };
 
-  /// The numbers and the times of the dates: about 0 ± 1, with long tails drawn in, and never far beyond their range
-  /// of training. An unknown one is 0.
+  /// The numeric features and the dates' times, scaled to about 0 ± 1, with long tails drawn in. A value is clamped
+  /// near the range of training, and an unknown one is 0.
   Tensor numbers{};
   std::vector<std::string> number_names{};
-  /// For each of those, 1 if it is unknown and else 0.
+  /// For each of `numbers`, 1 if it is unknown and else 0.
   Tensor gaps{};
   /// The sines and cosines of the dates' time of day, day of the week and time of year.
   Tensor cycles{};
   std::vector<Category> categories{};
-  /// All of it in one vector, with a learnt curve for each number, and indicators or a learnt vector for each category.
+  /// All features in one vector, with learnt curves for each number, and indicators or a learnt vector for each
+  /// category.
   Tensor flat{};
 };
 
@@ -46,7 +47,7 @@ struct TrunkSettings {
 ///     };
 using Trunk = std::function<Tensor(const Features& features, const TrunkSettings& settings)>;
 
-/// The estimator's own: dense layers with SiLU over `features.flat`.
+/// The default trunk: dense layers with SiLU over `features.flat`.
 Tensor dense_trunk(const Features& features, const TrunkSettings& settings);
 
 }  // namespace mixden

@@ -25,7 +25,7 @@ void attach_baseline(Model& model, const Examples& training) {
     const std::size_t rows = std::min<std::size_t>(training.rows(), 64);
     footings = footings_of(model.predict(Rows(training.x).subrows(0, rows)), rows);
   } catch (const Error&) {
-    // A user's own head may have no marginals. Its fit must not fail for that, and `evaluate` gives the reason.
+    // A user's own head may have no marginals. The fit then goes without a baseline, and `evaluate` gives the reason.
     return;
   }
   const Rows y(training.y);

@@ -8,13 +8,14 @@ namespace mixden::detail {
 /// A prediction that ignores the features: a histogram for each target, with the targets independent.
 using Baseline = std::vector<Histogram>;
 
-/// One for each target of a prediction for so many rows.
+/// The footing of each target, from a prediction that has `rows` rows.
 std::vector<Footing> footings_of(const Distribution& prediction, std::size_t rows);
 
-/// Keeps the baseline of the training rows with the model, unless they are too few or it has no marginals.
+/// Learns the baseline from the training rows and stores it in the model. Does nothing if the rows are too few, or if
+/// the model's prediction has no marginals.
 void attach_baseline(Model& model, const Examples& training);
 void detach_baseline(Model& model);
-/// Absent if the model has none. Throws DataError if it is damaged.
+/// Absent if the model holds no baseline. Throws DataError if the baseline is damaged.
 std::optional<Baseline> attached_baseline(const Model& model, std::size_t targets);
 
 }  // namespace mixden::detail

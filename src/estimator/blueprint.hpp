@@ -4,13 +4,13 @@
 
 namespace mixden::detail {
 
-/// What a network is built from. The options are sized.
+/// What a network is built from. The options have been through `sized_for`.
 struct Blueprint {
   const EstimatorOptions& options;
   const Encoder& encoder;
   const Study& study;
   const Candidate& settings;
-  /// Of the rows that it will train on.
+  /// The counts in the rows that the network will train on.
   const CategoryCounts& counts;
 };
 

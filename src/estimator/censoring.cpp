@@ -9,7 +9,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Null for a target that has none.
+/// The target's column in a list of censoring columns, or null if it has none.
 const Table::Column* column_for(const std::vector<std::string>& names, std::size_t target, const Table& table) {
   return names.empty() || names[target] == no_column ? nullptr : &table.column(names[target]);
 }

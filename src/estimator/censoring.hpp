@@ -15,7 +15,7 @@ struct Observations {
 /// Stands in a list of censoring columns for a target that has none.
 inline constexpr std::string_view no_column = "none";
 
-/// All that the options name.
+/// All columns that the options name in `right_censored`, `left_censored` and `upper_bound`.
 std::vector<std::string> censoring_columns(const EstimatorOptions& options);
 bool is_censored(const EstimatorOptions& options);
 

@@ -93,7 +93,8 @@ void Comparison::add_to(Evaluation& scores) const {
   }
   const bool is_cross_fitted = waiting_.seen() > 0;
   const bool is_sampled = waiting_.seen() > waiting_.rows().size();
-  // A sample's difference between the two is far more precise than its score of either.
+  // The sample estimates the difference between baseline and model far more precisely than the score of either. So the
+  // baseline's NLL is the model's over all rows, plus that difference.
   const auto nll_of = [&](const Sums& sums, double model_nll) {
     const double nll = -sums.baseline.mean();
     return is_sampled && std::isfinite(model_nll + sums.model.mean()) ? nll + model_nll + sums.model.mean() : nll;

@@ -13,9 +13,9 @@ class Comparison {
  public:
   Comparison(std::size_t targets, std::uint64_t seed);
 
-  /// `scores` are the model's, for each target.
+  /// `scores` has the model's scores of these rows, for each target.
   void add(const Model& model, const ScoredRows& rows, const std::vector<RowScores>& scores);
-  /// `scores` are those of the same rows.
+  /// Adds the baseline's scores to the model's `scores`, which are of the same rows.
   void add_to(Evaluation& scores) const;
 
  private:
@@ -50,11 +50,11 @@ class Comparison {
     bool is_censored = false;
   };
 
-  /// Absent if too few rows are waiting.
+  /// The totals with the waiting rows added, each scored by a histogram of the other folds. Absent if they are too few.
   std::optional<Totals> cross_fitted() const;
 
   Totals totals_;
-  /// Rows of a model that has no baseline. Each is scored by one that is learnt from others among them.
+  /// If the model holds no baseline, a sample of the rows waits here for `cross_fitted`.
   RowSample<Row> waiting_;
   std::vector<Footing> footings_;
 };

@@ -18,7 +18,8 @@ using namespace detail;
 
 namespace {
 
-/// Larger tables keep all cores busy within one fit, and a copy of them for each core would take much memory.
+/// Folds are fitted side by side only up to this many cells. A larger table keeps all cores busy within one fit, and a
+/// copy of it for each core would take much memory.
 constexpr std::size_t most_cells_side_by_side = std::size_t{1} << 22U;
 
 struct FittedFold {

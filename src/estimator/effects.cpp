@@ -10,18 +10,20 @@
 namespace mixden::detail {
 namespace {
 
-/// Adam moves a weight by about the learning rate a step, and these have far to go in few steps.
+/// A factor on the learnt weights. Adam moves a weight by about the learning rate a step, and these weights have far to
+/// go in few steps.
 constexpr double pace = 3;
-/// Of the vectors, as the network sees them.
+/// A factor on the vectors that the network sees.
 constexpr double loudness = 0.5;
 
-/// What so many rows leave uncertain of a vector whose prior has a variance of 1. `log_information` is for one row.
+/// The uncertainty that `rows` rows leave of a vector whose prior has a variance of 1. `log_information` is the learnt
+/// logarithm of the precision that one row adds.
 class Posterior {
  public:
   Posterior(const Tensor& rows, const Tensor& log_information)
       : log_precision_(log(1.0 + rows * exp(pace * log_information))), spread_(exp(-0.5 * log_precision_)) {}
 
-  /// Its divergence from the prior, apart from half the squared mean.
+  /// The Kullback–Leibler divergence from the prior, without the term of half the squared mean.
   Tensor cost() const { return 0.5 * (square(spread_) - 1.0 + log_precision_); }
   /// Uniform noise serves as well as normal, and costs less.
   Tensor noise() const {
@@ -45,7 +47,7 @@ class CategoryEffect final : public LayerBase {
     const Posterior posterior(rows, weight("information", {width}, initializers::zeros()));
     // The rows of a category share its cost.
     const Tensor cost = sum(0.5 * square(mean) + posterior.cost()) / maximum(rows, 1.0);
-    // The last two tell the network how little is known, for the spread.
+    // The last two outputs tell the network how little is known of the category, so that it can raise the spread.
     return concatenate({loudness * charge(mean + known * posterior.noise(), cost),
                         stack({2.0 * (1.0 - known), known / sqrt(rows + 1.0)})});
   }

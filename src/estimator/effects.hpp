@@ -13,10 +13,12 @@ namespace mixden::detail {
 
 inline constexpr int category_effect_width = 10;
 
-/// From a category's code, and the number of training rows that have it, which is 0 for an unknown one.
+/// A layer that gives a category's vector. It takes the code, and the number of training rows that have that code,
+/// which is 0 for an unknown category.
 TensorLayer category_effect(int codes);
 
-/// From a vector of numbers to a piecewise-linear curve of each. Each has ascending knots, at least two.
+/// A layer that gives `curve_width` piecewise-linear curves of each number in a vector. Each number has at least two
+/// ascending knots. `rows` is the number of independent training rows.
 TensorLayer curves(std::vector<std::vector<double>> knots, double rows);
 
 }  // namespace mixden::detail

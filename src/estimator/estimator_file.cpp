@@ -39,7 +39,8 @@ struct CarriedCallback final : Callback {
   Entries entries;
 };
 
-/// Not the callbacks that write files: only the caller may say where those go.
+/// The callbacks that a file can rebuild. Those that write files are not among them, since only the caller may say
+/// where files go.
 std::optional<AnyCallback> built_in(const std::string& kind) {
   if (kind == "early_stopping") return EarlyStopping();
   if (kind == "reduce_on_plateau") return ReduceOnPlateau();

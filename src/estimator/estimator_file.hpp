@@ -4,7 +4,8 @@
 
 namespace mixden::detail {
 
-/// A line for each loaded logger or checkpoint in whose place the run was given none.
+/// A warning for each logger or checkpoint among `own` that was loaded, and so has no path, unless the run was given a
+/// callback of the same kind.
 std::vector<std::string> idle_callback_warnings(const std::vector<AnyCallback>& own,
                                                 const std::vector<AnyCallback>& of_the_run);
 

@@ -12,10 +12,10 @@ struct Examples {
   /// What `loss` takes: `targets` columns, or for censored values that many lower bounds and then the upper ones.
   Tensor y;
   int targets = 1;
-  /// Empty, or one for each row.
+  /// Undefined, or one for each row.
   Tensor weights{};
   Loss loss = losses::negative_log_likelihood();
-  /// Each row's, in the RowOrder of its table.
+  /// Each row's place in the RowOrder of its table.
   std::vector<double> places{};
 
   std::size_t rows() const { return x.rows(); }
@@ -23,12 +23,12 @@ struct Examples {
   /// The weights, or 1 for each row if there are none.
   std::vector<double> row_weights() const { return weights.defined() ? weights.values() : std::vector(rows(), 1.0); }
   Examples select(const std::vector<std::size_t>& chosen) const;
-  /// A bound stands in for a censored value.
+  /// A target's value in one row. A bound stands in for a censored value.
   double observed(std::size_t row, int target) const;
-  /// Those of a target that are finite.
+  /// All finite values of a target.
   std::vector<double> observed(int target) const;
 
-  /// Each row's, whatever its weight.
+  /// Each row's loss, without its weight.
   std::vector<double> losses(const Model& model) const;
 };
 

@@ -6,7 +6,8 @@
 namespace mixden::detail {
 namespace {
 
-/// A mixture of 0 and a positive amount.
+/// Exposes a mixture of 0 and a positive amount. Events are taken to be Poisson, with the rate that gives the chance of
+/// 0; the amount is scaled so that the mean is proportional to `times`.
 Distribution thinned(const Distribution& zero_or_amount, const Tensor& times) {
   const std::vector<Distribution>& parts = zero_or_amount.parts();
   const Tensor logits = parts[0].parameter("logits");
@@ -32,7 +33,7 @@ Distribution exposed(const Distribution& distribution, const Tensor& times) {
   };
   if (kind == "poisson") multiply("rate", factor);
   if (kind == "negative_binomial" || kind == "tweedie") multiply("mean", factor);
-  // Its events then come more often, and keep their sizes.
+  // With this dispersion, a Tweedie's events come more often and keep their sizes.
   if (kind == "tweedie") multiply("dispersion", pow(factor, 1.0 - spec.parameters.at("power")));
   for (Distribution& part : spec.parts) part = exposed(part, times);
   return make_distribution(std::move(spec));

@@ -39,7 +39,7 @@ FamilyChoice family_choice(const std::string& name) {
   return choice;
 }
 
-/// One for each target.
+/// Splits a list of families at its commas into one name for each target.
 std::vector<std::string> names_in(const std::string& family, std::size_t targets) {
   std::vector<std::string> names(1);
   for (const char c : family) {
@@ -52,21 +52,22 @@ std::vector<std::string> names_in(const std::string& family, std::size_t targets
                       targets);
 }
 
-/// One name, if all are the same.
+/// The inverse of `names_in`: a list with commas, or one name if all are the same.
 std::string joined(const std::vector<std::string>& names) {
   std::string all = names[0];
   for (std::size_t k = 1; k < names.size(); ++k) all.append(",").append(names[k]);
   return std::ranges::count(names, names[0]) == std::ssize(names) ? names[0] : all;
 }
 
-/// For one target, the likeliest first. Each gives no probability where its values show that none can be.
+/// The families worth trying for one target, the likeliest first. Each rules out what the target's values show to be
+/// impossible, such as negative amounts. `is_thorough` adds those of the family "auto".
 std::vector<std::string> suitable_families(const TargetFacts::Target& target, Interval bounds, bool is_thorough,
                                            bool is_censored) {
   if (target.classes > 0) return {"categorical"};
   if (!is_censored && target.is_whole && target.least == 0 && target.most == 1) return {"bernoulli"};
-  // The ties of a censored target are its limits.
+  // The ties of a censored target are its limits of censoring, and get no point masses.
   const std::string prefix(!is_censored && !target.masses().empty() ? inflated : "");
-  // Any other bounds cut a normal off where they lie.
+  // A target with bounds other than 0 and ∞ gets a truncated normal, even if it looks like an amount.
   const bool is_amount =
       target.is_amount() && (target.least > 0 || !is_censored) && bounds.low <= 0 && std::isinf(bounds.high);
   const std::string positive(target.least > 0 ? prefix : inflated);
@@ -151,7 +152,7 @@ void suit_family(EstimatorOptions& options, const Encoder& encoder) {
   }
   const bool has_numbers = !std::ranges::all_of(encoder.targets, has_classes);
   if (is_open(options.family) && has_numbers) return;
-  // One name is for the targets of numbers.
+  // A single name is meant for the targets of numbers, so it yields to "categorical" for those of classes.
   const bool may_yield = !is_mixed(options.family) && family_choice(names[0]).family->scalar &&
                          (has_numbers || options.family == usual_family || is_open(options.family));
   for (std::size_t k = 0; k < names.size(); ++k) {

@@ -12,6 +12,7 @@ namespace mixden::detail {
 inline constexpr std::string_view automatic_family = "auto";
 inline constexpr std::string_view usual_family = "normal";
 inline constexpr int usual_components = 5;
+/// Whether the option `family` leaves the choice to the estimator.
 inline bool is_open(std::string_view family) { return family.empty() || family == automatic_family; }
 /// What a candidate calls a head of the user's own.
 inline constexpr std::string_view own_family = "own";
@@ -25,14 +26,14 @@ struct FamilyChoice {
   bool has_masses = false;
 };
 
-/// Those of a target, with 0 if it occurs and the family has no room for it. Only 0 stays where it is under any
-/// exposure.
+/// The target's point masses, and 0 if that occurs and lies outside the family's support. With an exposure only 0 is
+/// kept, since any other value moves with the exposure.
 std::vector<double> masses_for(const TargetFacts::Target& target, const Family& family, bool is_exposed);
 
-/// One for each target.
+/// The family of each target. Throws ArgumentError for an unknown name.
 std::vector<FamilyChoice> family_choices(const EstimatorOptions& options);
 
-/// Those of the options, or 1 where more could predict nothing that one cannot.
+/// `options.components`, or 1 if a mixture of this family is only another member of it.
 int components_for(EstimatorOptions options, const std::string& family);
 
 /// Throws ArgumentError for an unknown family, or one that does not suit the other options.
@@ -44,7 +45,7 @@ void suit_family(EstimatorOptions& options, const Encoder& encoder);
 /// Whether the targets have different families, so that each needs units of its own.
 inline bool is_mixed(std::string_view family) { return family.find(',') != std::string_view::npos; }
 
-/// A binomial's trials are one of these.
+/// The option `trials` as a number, or as the name of a column. At most one of the two is present.
 std::optional<double> trials_number(const EstimatorOptions& options);
 std::optional<std::string> trials_column(const EstimatorOptions& options);
 

@@ -23,7 +23,8 @@ Head full_t(int targets) { return heads::multivariate_student_t(targets, no_floo
 
 double start_width(Target target) { return std::min(target.log_deviation, 1.0); }
 
-/// Starts the components at the target's quantiles, each as wide as the target, which is in this unit.
+/// Starts the components at the target's quantiles, each as wide as the target. The head's first output is the
+/// logarithm of a value over `unit`, and its second starts at `second_output`.
 ///
 /// A standardised target suits the start of a head on the whole line. Other heads know nothing of their target's
 /// spread. Where they start much wider than it, their components merge before they find their peaks, and then part
@@ -36,8 +37,8 @@ Head starting(Head head, Target target, double unit, double second_output) {
   return head;
 }
 
-/// How far beyond the greatest value a component may lie, in logarithms. One without weight drifts, and would otherwise
-/// come to rule the mean.
+/// The logarithm of the highest centre that a component may have. A component without weight drifts, and would
+/// otherwise come to rule the mean.
 double log_ceiling(Target target) {
   return std::log(std::max(target.largest, target.typical)) + target.log_deviation + 1;
 }
@@ -88,7 +89,8 @@ Head beta_head(Target target) {
 Head negative_binomial_head(Target target) {
   Head head = heads::negative_binomial(target.typical);
   head.build = [build = head.build, ceiling = log_ceiling(target) - std::log(target.typical)](const Tensor& outputs) {
-    // Likewise, a dispersion near 0 would rule the variance.
+    // A drifting component would rule the mean without the ceiling, and the variance without the floor on its
+    // dispersion.
     return build(stack({minimum(select(outputs, 0), ceiling), maximum(select(outputs, 1), -5.0)}));
   };
   return starting(head, target, target.typical, -2 * std::log(start_width(target)));

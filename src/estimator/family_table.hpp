@@ -6,8 +6,8 @@
 #include "distributions/domain.hpp"
 #include "mixden/heads.hpp"
 
-// All that the estimator knows of each family. One that has a head needs only a line in family_table.cpp to be offered
-// by the tool, the estimator and Python.
+// All that the estimator knows of each family. A family that has a head needs only a line in family_table.cpp to be
+// offered by the tool, the estimator and Python.
 namespace mixden::detail {
 
 /// What a head may need to know of one target.
@@ -16,7 +16,7 @@ struct TargetSummary {
 
   /// The mean of the positive values.
   double typical = 1;
-  /// Of their logarithms.
+  /// The mean and the standard deviation of the positive values' logarithms.
   double log_centre = 0;
   double log_deviation = 1;
   double root_mean_square = 1;
@@ -28,16 +28,16 @@ struct TargetSummary {
 struct Family {
   std::string_view name;
   Domain support;
-  /// For one target, or null.
+  /// Makes the head for one target. Null for a family of vectors.
   Head (*scalar)(const TargetSummary&) = nullptr;
-  /// For several together, or null if they are independent within a component.
+  /// Makes the head for several targets together. Null if the targets are independent within a component.
   Head (*vector)(int targets) = nullptr;
-  /// Whether a mixture of it is only another member of it.
+  /// Whether a mixture of this family is only another member of it, as for a Bernoulli.
   bool mixes_to_itself = false;
 };
 
 std::span<const Family> known_families();
-/// Null if there is none.
+/// Null if no family has this name.
 const Family* find_family(std::string_view name);
 
 }  // namespace mixden::detail

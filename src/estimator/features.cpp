@@ -14,7 +14,7 @@ namespace {
 using Kind = ColumnCode::Kind;
 using Numbers = std::vector<Study::Number>;
 
-/// Up to so many codes get an indicator each, and more a learnt vector.
+/// A feature with at most this many codes gets an indicator for each, and one with more a learnt vector.
 constexpr int most_indicators = 16;
 /// How far beyond its range a network is trusted to carry a feature's trend on, in the feature's deviations.
 constexpr double range_margin = 0.5;
@@ -33,8 +33,8 @@ Tensor standardised(const Tensor& x, const Tensor& centre, const Tensor& unit) {
   return cast(clamp((x - centre) / unit, -1e15, 1e15), float32);
 }
 
-/// Gives each number in its warp's form and in its straight one, both kept near its range of training, and how far
-/// beyond that range it lies.
+/// Gives three vectors: the numbers in their warped form and in their straight form, both clamped near the range of
+/// training; and how far each lies beyond that range.
 class Warps final : public LayerBase {
  public:
   explicit Warps(Numbers numbers)
@@ -47,7 +47,7 @@ class Warps final : public LayerBase {
     const auto [straight_value, value] = forms(only(inputs));
     const auto [straight_low, low] = forms(least_);
     const auto [straight_high, high] = forms(most_);
-    // The weights of a feature that never varied are as random as they began.
+    // A feature that never varied gets no margin, since its weights are as random as they began.
     const Tensor room = range_margin * (low < high);
     const Tensor beyond = clamp(maximum(low - value, value - high), 0.0, 1e4);
     return stack({clamp(value, low - room, high + room),
@@ -61,7 +61,7 @@ class Warps final : public LayerBase {
   }
 
  private:
-  /// The straight one, and the warp's.
+  /// The straight form of `x`, and the warped form.
   std::pair<Tensor, Tensor> forms(const Tensor& x) const {
     const Tensor straight = standardised(x, vector_of(numbers_, [](const auto& n) { return n.warp.centre; }),
                                          vector_of(numbers_, [](const auto& n) { return n.warp.unit; }));
@@ -89,7 +89,7 @@ class Warps final : public LayerBase {
   Parameter most_;
 };
 
-/// At its distinct quantiles.
+/// The knots of a number's curves, at its distinct quantiles and in its warped form.
 std::vector<double> knots_of(const Study::Number& number, double rows) {
   const auto bins = static_cast<int>(std::clamp(std::sqrt(rows), 2.0, 48.0));
   // A value that many rows share takes up many quantiles, so the knots are picked from finer ones.
@@ -129,7 +129,7 @@ class KnownCode final : public LayerBase {
   /// Takes the code and the chance of hiding it.
   Outputs call(const std::vector<Tensor>& inputs) override {
     const Tensor rows = take(rows_, inputs[0]);
-    // Rare categories are the best guide to what a new one is like.
+    // Rare categories are hidden most often, since they are the best guide to what a new one is like.
     const Tensor hidden = when_training(random_uniform({}) < 0.5 / (0.5 + rows) + inputs[1], equal(rows, 0.0));
     return stack({where(hidden, rows_.size() - 1.0, inputs[0]), where(hidden, 0.0, rows)});
   }
@@ -140,6 +140,7 @@ class KnownCode final : public LayerBase {
   Parameter rows_;
 };
 
+/// Builds the part of the graph that takes the encoded input apart.
 class Reader {
  public:
   Reader(const Blueprint& blueprint, Tensor input)
@@ -151,7 +152,7 @@ class Reader {
       at += column.width();
     }
     if (!blueprint_.study.numbers.empty()) read_numbers();
-    // An exposure may be all that there is.
+    // There are no parts if an exposure is the only feature.
     reading_.features.flat = parts_.empty() ? cast(0.0 * slice(input_, 0, 1), float32) : concatenate(parts_);
     if (!drifts_.empty()) reading_.doubt.drift = sqrt(sum(square(concatenate(drifts_))));
     return reading_;
@@ -193,7 +194,7 @@ class Reader {
     }
     const Tensor x = gather(input_, places);
     const Tensor missing = cast(equal(x, gap_mark), float32);
-    // Real gaps may tell something, which hidden cells among them would drown.
+    // A number that is often missing is never hidden: its real gaps may tell something, which random ones would drown.
     const Tensor may_hide = vector_of(numbers, [](const auto& n) { return n.is_often_missing ? 0 : 1; }, float32);
     features.gaps = when_training(maximum(missing, random_uniform(x.shape()) < chance_ * may_hide), missing);
     const Tensor known = 1.0 - features.gaps;
@@ -210,7 +211,7 @@ class Reader {
     }
     const Tensor beyond = forms[2];
     const Tensor slopes = vector_of(numbers, &Study::Number::slope, float32);
-    // What the network has learnt of hidden cells, no held-out row has checked.
+    // A missing cell adds some drift too, since no held-out row has checked what the network learnt from hidden cells.
     const Tensor reach = square(beyond) / (beyond + range_margin) + when_training(0.0, 0.1 * may_hide * missing);
     drifts_.push_back(slopes * reach);
     reading_.doubt.factor = 1.0 + 0.6 * log1p(sum(square(beyond)) / 16.0);

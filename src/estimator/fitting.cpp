@@ -39,7 +39,8 @@ struct Design {
   Candidate settings;
 };
 
-/// Before any work, since the system may end a process that outgrows the memory without a word.
+/// Refuses a network that is too large, or whose own trunk or head is unusable. It runs before any training, since the
+/// system may kill a process that outgrows the memory without a word.
 void check_network(const Design& design) {
   if (const double needed = design.options.ensemble * network_bytes(design.blueprint()); needed > memory_limit()) {
     fail<ArgumentError>(
@@ -69,13 +70,14 @@ int best_epoch(const Model& model) {
   return static_cast<int>(std::ranges::min_element(losses) - losses.begin()) + 1;
 }
 
-/// The factor that suits the trained model, unless the search has found it.
+/// The widening that suits the trained model. Absent if the search has already found it, or too few rows can show it.
 std::optional<double> last_widening(const TrainingTable& table, const EstimatorRun& run, const Model& model,
                                     const Candidate& settings, bool keeps_best) {
   const Examples& validation = table.validation_sample();
+  // Revision 0 is a run that release 1.0 began.
   const bool is_new = table.schema().encoder().revision > 0;
   if (is_new && !table.has_rows_to_widen_by() && is_tuned(table.options(), table.rows())) return std::nullopt;
-  // A few rows, which also chose the epoch, would flatter the model. Folds that train as long do not.
+  // A few validation rows that also chose the epoch would flatter the model. Trial fits of the same length do not.
   constexpr std::size_t most_to_fold = 10'000;
   if (is_new && !table.has_rows_to_widen_by() && table.rows() <= most_to_fold && !has_unfinished_run(model)) {
     TrialFits fits(table, run.threads, keeps_best ? best_epoch(model) : 0);
@@ -106,7 +108,7 @@ Model fit_afresh(TrainingTable& table, const EstimatorRun& run) {
     check_network(design);
     model = start_model(design, choices);
     plan = plan_run(design.blueprint(), table.training_rows(), table.sample().loss);
-    // No trial has shown that the end of the run is its best part.
+    // Without tuning, nothing has shown that the end of the run is its best part, so the run keeps its best epoch.
     if (!is_tuned(design.options, table.rows()) && table.validation_sample().rows() > 0)
       plan.weight_averaging = weight_averaging;
   }
@@ -131,7 +133,7 @@ Model fit_further(std::optional<Model> model, TrainingTable& table, int epochs, 
     extend_ranges(*model, table.study());
     table.schema().attach_to(*model);
   } else {
-    // The first rows need not show what later ones hold.
+    // The family is not suited to the values, since the first rows need not show what later ones hold.
     EstimatorOptions options = table.options();
     options.epochs = epochs;
     if (is_open(options.family) && !options.head && options.exposure.empty())

@@ -5,7 +5,8 @@
 // From a table to a trained model, which carries its options.
 namespace mixden::detail {
 
-/// Searches, or takes up a saved run; trains; and then suits the widening and the conformal scores to held-out rows.
+/// Chooses the settings or resumes a saved run, trains, and then sets the widening and the conformal scores from
+/// held-out rows.
 Model fit_afresh(TrainingTable& table, const EstimatorRun& run);
 
 /// Trains on all rows. Without a model, it starts one with the settings that a search would start from.

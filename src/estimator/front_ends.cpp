@@ -1,4 +1,4 @@
-// What a front end asks of a model and of a column, and only the library's internals know.
+// The helpers of mixden/inspect.hpp that do not read files.
 #include "data/cells.hpp"
 #include "estimator/options.hpp"
 #include "mixden/inspect.hpp"
@@ -21,7 +21,7 @@ Estimator with_side_columns(const Estimator& estimator, const SideColumns& colum
   options.right_censored = columns.right_censored;
   options.left_censored = columns.left_censored;
   options.upper_bound = columns.upper_bound;
-  // Only a new fit reads it, and it would forbid censoring.
+  // `validate` refuses `conformal` together with censoring, and only a new fit reads that option.
   if (!(columns.right_censored.empty() && columns.left_censored.empty() && columns.upper_bound.empty()))
     options.conformal = 0;
   validate(options);

@@ -62,7 +62,7 @@ void describe_root(const Model& model, Json& json, std::string& text) {
   text += "\n";
 }
 
-/// Every text within it, but for the keys whose values the reader holds to the format's own words.
+/// Collects every text in the JSON, except under the keys for which the reader accepts only the format's own words.
 void collect_texts(const Json& json, std::set<std::string>& texts) {
   if (json.is_string()) texts.insert(json.get<std::string>());
   if (!json.is_structured()) return;
@@ -71,7 +71,7 @@ void collect_texts(const Json& json, std::set<std::string>& texts) {
   }
 }
 
-/// In full, so that one can see what a file would give away.
+/// Lists the file's texts in full, so that a user can see what sharing the file would give away.
 std::string all_texts(const Archive& archive) {
   std::string lines = "\nTexts in the file:\n";
   for (const auto& [path, entry] : archive.entries) {

@@ -9,11 +9,11 @@ inline constexpr std::string_view mixture_joint = "mixture";
 inline constexpr std::string_view autoregressive_joint = "autoregressive";
 inline constexpr std::string_view flow_joint = "flow";
 
-/// Throws ArgumentError for an unknown one, or one that does not suit the other options.
+/// Throws ArgumentError for an unknown joint, or one that does not suit the other options.
 void check_joint(const EstimatorOptions& options);
 
-/// Those worth comparing for targets of this family, the simplest first. Throws DataError if the targets do not suit
-/// the one that the options name.
+/// The joints worth comparing for targets of this family, the simplest first. Throws DataError if the targets do not
+/// suit the joint that the options name.
 std::vector<std::string> joints_for(const EstimatorOptions& options, const std::string& family,
                                     const TargetFacts& facts);
 

@@ -40,8 +40,8 @@ double network_products(const Blueprint& blueprint) {
   return products + inputs * output_width(blueprint);
 }
 
-// A weight comes with its gradients, Adam's two averages and their copies in the file; a unit with four lines of a
-// tile.
+// 40 bytes for a weight: itself, its gradients, Adam's two averages and their copies in the file. 1024 for a unit: four
+// lines of a tile.
 double network_bytes(const Blueprint& blueprint) {
   const std::vector<int>& hidden = blueprint.options.hidden;
   return 40 * network_products(blueprint) +

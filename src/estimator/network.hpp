@@ -10,13 +10,13 @@ Model build_model(const Blueprint& blueprint);
 /// The members of an Ensemble, or 1 for any other model.
 int count_networks(const Model& model);
 
-/// About how many multiplications one such network takes for a row.
+/// About how many multiplications one network takes for a row.
 double network_products(const Blueprint& blueprint);
 
-/// The least memory that training and saving one such network takes, in bytes.
+/// The least memory that training and saving one network takes, in bytes.
 double network_bytes(const Blueprint& blueprint);
 
-/// Throws for a trunk or head of the user's own that could not serve.
+/// Throws if the user's own trunk or head gives the wrong shape, or shares trainable weights between networks.
 void check_own_parts(const Blueprint& blueprint);
 
 }  // namespace mixden::detail

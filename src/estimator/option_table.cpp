@@ -17,11 +17,11 @@ std::span<const OptionDescription> describe_options() {
        .help = "The columns to predict (required)", .flag = "target"},
       {"features", &Options::features, "Columns", "COLS",
        "The columns to predict from; by default all others, but identifiers and free text"},
-      // It has done its work once the features are chosen.
+      // Not saved, since the saved `features` already leave these columns out.
       {.name = "ignore", .field = &Options::ignore, .group = "Columns", .form = "COLS",
        .help = "Columns to leave out, in place of --features", .excludes = "features", .is_saved = false},
       {"categorical", &Options::categorical, "Columns", "COLS", "Features or targets whose numbers are codes"},
-      // The reader's flag of this name sets it.
+      // It has no flag of its own: the table reader's --missing sets it.
       {.name = "missing", .field = &Options::missing, .texts = Texts::marks},
       {.name = "not_missing", .field = &Options::not_missing, .group = "Columns", .form = "MARKS",
        .help = "Marks such as NA that are a category or a class", .texts = Texts::marks},

@@ -9,7 +9,7 @@ std::optional<int> find_target(const EstimatorOptions& options, const std::strin
 
 /// The options travel inside the model, so that every checkpoint of it is a whole estimator.
 void attach_options(Model& model, const EstimatorOptions& options);
-/// Absent for a model that no estimator built. Throws DataError if they do not suit the model.
+/// Absent for a model that no estimator built. Throws DataError if the saved options do not suit the model.
 std::optional<EstimatorOptions> attached_options(const Model& model);
 
 }  // namespace mixden::detail

@@ -22,7 +22,8 @@ void for_each_field(Options& options, const Visit& visit) {
   }
 }
 
-/// A file holds what a trunk or head did, and not its code. Falling back on the library's would change the model.
+/// Stands in for the user's own trunk or head after loading, and throws when called. A file holds no code, and falling
+/// back on the library's part would change the model.
 template <class Result>
 auto lost(std::string_view part) {
   return [part](const auto&...) -> Result {

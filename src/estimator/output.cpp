@@ -41,9 +41,9 @@ struct Outcome {
 
   FamilyChoice choice;
   std::vector<double> masses;
-  /// Where the chances of the masses, and of all else, start.
+  /// The starting logits of the masses, and last that of all other values.
   std::vector<double> logits;
-  /// A sample of those that are no mass.
+  /// A sample of the target's values, without the masses.
   std::vector<double> values;
   TargetSummary summary;
   double mean = 0;
@@ -52,14 +52,16 @@ struct Outcome {
   Interval bounds{-INFINITY, INFINITY};
 };
 
-/// How a head's components are widened. The tensors are for each coordinate, in the head's units.
+/// Widens a head's components: multiplies their spread by `factor`, and keeps it above `floor` + `drift` · `deviation`.
+/// The tensors are for each coordinate, in the head's units. Most families do this through their `widened`; a
+/// log-normal also needs a ceiling, and classes have only logits to divide.
 struct Spread {
   Tensor factor;
   Tensor floor;
   Tensor deviation;
-  /// Of the logarithms.
+  /// The standard deviation of the target's logarithms.
   double log_deviation;
-  /// In deviations.
+  /// See Doubt::drift.
   Tensor drift;
 
   Distribution operator()(const Distribution& distribution) const {
@@ -84,12 +86,13 @@ struct Spread {
   }
 };
 
+/// The head, with `change` applied to the distribution that it builds.
 Head changed(Head head, const std::function<Distribution(const Distribution&)>& change) {
   head.build = [=, build = head.build](const Tensor& outputs) { return change(build(outputs)); };
   return head;
 }
 
-/// Outputs: the logits of the masses and of the base, then those of the base.
+/// A mixture of the outcome's point masses and the base. The outputs are the mixture's logits, and then the base's own.
 Head with_masses(const Head& base, const Outcome& outcome) {
   if (outcome.masses.empty()) return base;
   const auto first = static_cast<int>(outcome.logits.size());
@@ -162,7 +165,7 @@ class Builder {
   }
 
   double width() const {
-    // The networks within these layers cost as much as so many outputs would.
+    // These layers hold networks of their own, which cost about as much as this many outputs.
     const auto targets = static_cast<double>(outcomes_.size());
     if (blueprint_.settings.joint == flow_joint) return 400 + 80 * targets;
     if (blueprint_.settings.joint == autoregressive_joint) return targets * (60 + 8 * blueprint_.settings.components);
@@ -183,7 +186,7 @@ class Builder {
     std::vector<Interval> bounds = all_bounds();
     for (std::size_t k = 0; k < bounds.size(); ++k)
       bounds[k].low = std::max(bounds[k].low, outcomes_[k].choice.family->support.low);
-    // Its normals are often several times narrower than the targets, and can only be multiplied.
+    // A flow's normals are often several times narrower than the targets, and take a drift only as a factor.
     const Tensor widening = doubt_.factor * (1.0 + 5.0 * doubt_.drift);
     return SplineFlow(static_cast<int>(bounds.size()),
                       {.target = scaling_of(outcomes_), .bounds = bounds, .widening = widening, .name = "head"});
@@ -202,7 +205,7 @@ class Builder {
     return outcomes_.size() == 1 ? std::optional(family.scalar(first.summary)) : std::nullopt;
   }
 
-  /// With 0 components it is no mixture itself.
+  /// The head for one target, in that target's units. With 0 components it is a single component, for an outer mixture.
   Head own_head(const Outcome& outcome, int components) const {
     Head head = widened(outcome.choice.family->scalar(outcome.summary), {&outcome, 1});
     if (outcome.choice.with_zeros) head = outcome.choice.with_zeros(head);
@@ -243,7 +246,7 @@ class Builder {
 
   const Blueprint& blueprint_;
   Doubt doubt_;
-  /// Over its mean.
+  /// The row's exposure over the mean exposure. Undefined if there is none.
   Tensor exposure_;
   std::vector<Outcome> outcomes_;
 };

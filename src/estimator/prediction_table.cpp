@@ -18,10 +18,10 @@ namespace {
 
 using detail::fail;
 using Column = Predictions::Column;
-/// Absent unless the model has one.
+/// Absent unless the model is calibrated.
 using Calibration = std::optional<detail::Calibration>;
 
-/// It holds a value for every target, from `index` on.
+/// `values` holds a number for every target, from column `index` on.
 struct Statistic {
   std::string name;
   Tensor values;
@@ -82,7 +82,7 @@ void add_classes(std::vector<Column>& columns, const std::string& target, const 
         {.name = fmt::format("{}_mode{}", target, rank + 1), .texts = std::move(ranked[rank]), .arrow_format = "u"});
 }
 
-/// One for each level of the intervals and regions, if the target has classes.
+/// Adds a column of sets for each level of the intervals and regions, if the target has classes.
 void add_sets(std::vector<Column>& columns, const Estimator& estimator, const Calibration& calibration,
               const Distribution& prediction, std::size_t rows, int target, const PredictOptions& options) {
   std::set<double> levels(options.intervals.begin(), options.intervals.end());

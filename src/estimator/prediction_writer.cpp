@@ -112,7 +112,7 @@ class detail::PredictionFile {
   Form form_;
   Replacement replacement_;
   std::optional<ArrowProcess> process_;
-  /// Those of the first block.
+  /// The names of the first block's columns.
   std::optional<std::vector<std::string>> names_;
 };
 
@@ -126,7 +126,7 @@ PredictionWriter::PredictionWriter(const std::filesystem::path& path, std::optio
 PredictionWriter::~PredictionWriter() = default;
 
 void PredictionWriter::write(const Predictions& block) {
-  // If this throws, the file lacks rows, and is dropped so that it can never be finished.
+  // `file_` stays empty if the write throws, so that a file that lacks rows can never be finished.
   std::unique_ptr<PredictionFile> file = taken(file_);
   file->write(block);
   file_ = std::move(file);

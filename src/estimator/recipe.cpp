@@ -13,13 +13,13 @@ namespace mixden::detail {
 namespace {
 
 constexpr std::size_t fewest_to_split = 20;
-/// Beyond this, one run that keeps its best epoch does as well, and trial fits would take minutes.
+/// Beyond this many rows, one run that keeps its best epoch does as well as tuning, and trial fits would take minutes.
 constexpr std::size_t most_to_tune = 100'000;
 
 /// The shape of several targets together takes longer to learn.
 double effort(const EstimatorOptions& options) { return options.targets.size() > 1 ? 2 : 1; }
 
-/// The members' gradients are clipped together.
+/// An ensemble's gradients are clipped together, so the limit grows with the root of the number of members.
 Clipping clipping(const EstimatorOptions& options) { return {.norm = 5 * std::sqrt(options.ensemble)}; }
 
 }  // namespace
@@ -106,7 +106,8 @@ double work_allowed(const EstimatorOptions& options, std::size_t rows) {
   return std::pow(effort(options), 2) * std::clamp(6 * std::pow(static_cast<double>(rows) / 1000, 0.7), 4.0, 80.0);
 }
 
-// A feature costs as much again in scaling, hiding and its curve; and a step costs something however few rows it has.
+// Each feature costs 400 multiplications for its scaling, hiding and curves. The 32 further rows stand for the fixed
+// cost of a step.
 double work_of(const Blueprint& blueprint, std::size_t rows) {
   const double per_row = network_products(blueprint) + 400.0 * static_cast<double>(blueprint.encoder.features.size());
   return blueprint.settings.epochs * static_cast<double>(rows + 32) * per_row / 6.5e9;

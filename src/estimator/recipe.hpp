@@ -8,10 +8,11 @@ namespace mixden::detail {
 /// With fewer rows, none can be held out to compare settings on.
 inline constexpr std::size_t fewest_to_tune = 5;
 
-/// Of a run that keeps its best epoch.
+/// The decay of the moving average of the weights, in a run that keeps its best epoch.
 inline constexpr double weight_averaging = 0.99;
 
-/// The options with what they leave to the table's size filled in, the epochs and the ensemble aside.
+/// Fills in the hidden layers, the batch size and the learning rate where the options leave them open. Options that
+/// have been through this are called sized.
 EstimatorOptions sized_for(EstimatorOptions options, std::size_t rows);
 
 /// Whether trial fits choose the regularisation.
@@ -23,10 +24,11 @@ double held_out_share(const EstimatorOptions& options, std::size_t rows);
 /// The epochs of the longest run, or those that the options ask for. The options are sized.
 int full_epochs(const EstimatorOptions& options, std::size_t rows);
 
-/// Where a search starts, and what serves without one. The options are sized.
+/// The settings that a search starts from, and that are used if there is no search. The options are sized.
 Candidate first_candidate(const EstimatorOptions& options, const TargetFacts& facts, std::size_t rows);
 
-/// The epochs, batches, loss and optimizer of a whole run on so many rows. `likelihood` is the loss that suits them.
+/// The epochs, batches, loss and optimizer of a whole run on `rows` rows. `likelihood` is the loss that suits the
+/// targets, which may be missing or censored.
 FitOptions plan_run(const Blueprint& blueprint, std::size_t rows, const Loss& likelihood);
 
 /// The likelihood, with a wild target taken to be at the end of its range.
@@ -35,10 +37,10 @@ Loss tamed(const Loss& likelihood, const TargetFacts& facts);
 /// The optimizer for `partial_fit`, which cannot know how long training will be.
 Optimizer steady_optimizer(const EstimatorOptions& options);
 
-/// The work of a fit is planned in multiplications and not by the clock, so that the machine does not change the model.
-/// The unit is about a second of one core.
+/// The work that a whole fit may take. Work is counted in multiplications and not by the clock, so that the machine
+/// does not change the model. Its unit is about a second of one core.
 double work_allowed(const EstimatorOptions& options, std::size_t rows);
-/// That of one network's run on so many rows.
+/// The work of one network's run on `rows` rows.
 double work_of(const Blueprint& blueprint, std::size_t rows);
 
 }  // namespace mixden::detail

@@ -50,7 +50,7 @@ Subject subject_of(const Estimator& estimator, const std::string& title, const s
   return subject;
 }
 
-/// A section for each of the first targets.
+/// The section on what drives a target, for each of the first `targets` targets.
 std::vector<std::string> drivers_of(const Model& model, const Schema& schema, const Specimens& specimens,
                                     std::size_t targets) {
   constexpr std::size_t most_features = 12;

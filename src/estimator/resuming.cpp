@@ -26,7 +26,7 @@ Choices saved_choices(const Schema& schema, const Model& saved, const std::files
   expect(std::ranges::equal(now.features, then.features, same_labels) &&
              std::ranges::equal(now.targets, then.targets, same_labels),
          "other data: the categories or classes differ");
-  // What is left to the estimator is as it was chosen then.
+  // An option that is left to the estimator keeps the value that the saved run chose.
   expect((before->family == options.family || options.family.empty()) && before->trials == options.trials &&
              (before->components == options.components || options.components == enough_components) &&
              before->bounds == options.bounds && before->exposure == options.exposure &&
@@ -58,7 +58,7 @@ FitOptions saved_plan(const Model& saved) {
   return plan;
 }
 
-// An estimator's schedule spans its run.
+// An estimator's learning rate schedule spans its whole run, so the schedule's steps give the epochs.
 int saved_epochs(const Model& saved, std::size_t rows) {
   const FitOptions plan = saved_plan(saved);
   const Schedule& rate = plan.optimizer.value().state().rule.rate;

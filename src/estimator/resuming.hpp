@@ -4,16 +4,16 @@
 #include "estimator/schema.hpp"
 #include "mixden/fit.hpp"
 
-// A run goes on with the network and the plan that it has, which another release may have made otherwise.
+// A resumed run keeps its saved network and plan, since the release that began it may have had another recipe.
 namespace mixden::detail {
 
-/// Those of the run that a file holds. Throws FileError if it is not the run that this schema describes.
+/// The choices of the saved run. Throws FileError if that run had other columns or options than the schema.
 Choices saved_choices(const Schema& schema, const Model& saved, const std::filesystem::path& path);
 
-/// The plan of that run, without its loss and its epochs.
+/// The options of the saved run, without its loss and its epochs.
 FitOptions saved_plan(const Model& saved);
 
-/// How many epochs it has in all, on so many rows, since release 1.0 did not record that.
+/// The total epochs of a saved run on `rows` rows, for files from release 1.0, which did not record them.
 int saved_epochs(const Model& saved, std::size_t rows);
 
 }  // namespace mixden::detail

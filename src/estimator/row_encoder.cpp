@@ -45,8 +45,8 @@ class Spelling {
   std::size_t size_ = 0;
 };
 
-/// One feature: where its cell comes from, and where its inputs go. What is not plain enough to be encoded on the spot
-/// goes through a table, which gives the same result or the same error as it would anywhere.
+/// Encodes one feature's cell into its place in the input. A cell that is not plain enough to be encoded directly goes
+/// through a table of one row, so that it gets the same result or error as in any table.
 class FeatureEncoder {
  public:
   FeatureEncoder(const ColumnCode& code, const Schema& schema, std::size_t cell, double* to, std::optional<Size> size)
@@ -55,7 +55,7 @@ class FeatureEncoder {
       marks_.push_back(number_of_mark(mark, schema.encoder().told.decimal));
   }
 
-  /// Whether it was an unseen category.
+  /// Returns whether the cell was an unseen category.
   bool encode(std::span<const Cell> cells) {
     is_unseen_ = false;
     std::visit([this](auto value) { this->write(value); }, cells[cell_].value());

@@ -14,7 +14,7 @@ namespace {
 ColumnCode learn_time(const EstimatorOptions& options, const Pass& pass) {
   ColumnCode code = Encoder::learn({.features = {options.time}}, pass).features[0];
   if (code.kind != ColumnCode::Kind::category) return code;
-  // Such as 01 to 12.
+  // Labels that are all numbers, such as the months 01 to 12, are read as numbers.
   if (std::ranges::all_of(code.labels, [](const std::string& label) { return is_number(label); }) &&
       !code.labels.empty())
     return {.name = code.name, .fill = gap_mark};
@@ -51,7 +51,7 @@ RowOrder::RowOrder(const EstimatorOptions& options, const Encoder& encoder, cons
                     "may be too narrow",
                     printable(patterns.group)));
   }
-  // A group keeps its copies together anyway, and so does a time.
+  // Copies of a row have the same group and the same time, so either keeps them together anyway.
   if (group_.empty() && !time_ && !patterns.copied_rows.empty()) copied_ = patterns.compared_columns;
   if (!is_in_time_ || (group_.empty() && copied_.empty())) return;
   std::size_t first = 0;

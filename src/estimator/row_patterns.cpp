@@ -44,7 +44,8 @@ class CopyWatch {
       if (rest.second > 1) copied.insert(key.second);
       rows += rest.second;
     }
-    // Rows with the same features often differ in a target of few values, or a few rows make up the whole table.
+    // Rows agree by chance if the targets have few values and often differ between rows with the same features, or if a
+    // few distinct rows make up the whole table.
     const std::size_t distinct = seen_.size();
     const bool is_chance = (10 * distinct > 11 * features.size() && 2 * targets.size() < distinct) ||
                            (distinct < 100 && rows > 10 * distinct) || distinct < 5;
@@ -115,7 +116,8 @@ bool shares_a_measurement(const Table& rows, const std::string& name, const Enco
   });
 }
 
-/// Each program spells booleans and times in its own way, which must not change the rows that are held out.
+/// A cell's value and text, with booleans and times in one form. Each program spells those in its own way, which must
+/// not change the rows that are held out.
 std::pair<double, std::string_view> content_at(const Table::Column& column, std::size_t row) {
   const std::string_view text = text_at(column, row);
   if (text.empty()) return {column.values[row], text};
@@ -182,7 +184,7 @@ RowPatterns find_patterns(const Encoder& encoder, const Pass& pass) {
   const bool is_one_series = steady != dates.end() && steady->falls == 0;
   if (steady != dates.end()) patterns.ordered_date = steady->code.name;
   if (steady != dates.end() && !is_one_series) patterns.restarting_date = steady->code;
-  // Where regions hold shops, the shops are the series.
+  // The column with the most runs gives the series: where regions hold shops, the shops.
   std::erase_if(runs, [&](const RunWatch& run) { return run.starts.size() < 2 || 2 * run.starts.size() > rows; });
   const auto finest = std::ranges::max_element(runs, {}, [](const RunWatch& run) { return run.starts.size(); });
   if (finest == runs.end() || is_one_series) return patterns;

@@ -13,12 +13,14 @@ struct RowPatterns {
   /// Digests of those columns in rows that occur more than once; in a large table, of a sample of them. It
   /// is empty if the columns have so few values that independent rows would agree too.
   std::unordered_set<std::uint64_t> copied_rows;
-  /// A date that the rows follow, throughout or series by series; and that date in the second case.
+  /// The name of a date that the rows follow, throughout or series by series. Empty if there is none.
   std::string ordered_date;
+  /// That date's code, if it starts again with each series.
   std::optional<ColumnCode> restarting_date;
-  /// A column each of whose labels has one run of rows, unless a date rises throughout; and where the runs start,
-  /// followed by the number of rows.
+  /// The name of a column whose labels each have one run of rows. Empty if there is none, or if a date rises
+  /// throughout.
   std::string series;
+  /// The first row of each run, and then the number of rows.
   std::vector<std::size_t> series_starts;
   /// A column whose labels have a few rows each, which lie together or share a measurement.
   std::string group;

@@ -11,7 +11,7 @@ double mean_of(const std::vector<double>& values);
 /// than two, or a mean that is not finite.
 double difference_error(const std::vector<double>& a, const std::vector<double>& b);
 
-/// Pearson's. It is NaN if either is constant.
+/// Pearson's correlation. It is NaN if either list is constant.
 double correlation_of(const std::vector<double>& a, const std::vector<double>& b);
 
 }  // namespace mixden::detail

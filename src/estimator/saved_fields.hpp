@@ -15,8 +15,8 @@ void attach_json(Model& model, std::string_view entry, const Json& json);
 /// Absent if the model has no such entry. `what` names it in errors.
 std::optional<Json> attached_json(const Model& model, std::string_view entry, std::string_view what);
 
-/// Makes each field a member of an object. Texts are bytes and JSON takes only UTF-8, so they are spelt as names in
-/// paths are.
+/// Writes fields as members of a JSON object. A user's texts may be any bytes and JSON takes only UTF-8, so they are
+/// escaped by `spell`.
 struct FieldWriter {
   template <class T>
   void operator()(const char* key, const T& field) const {
@@ -26,7 +26,7 @@ struct FieldWriter {
   void operator()(const char* key, const std::optional<double>& field) const;
   void operator()(const char* key, const std::string& field) const;
   void operator()(const char* key, const std::vector<std::string>& field) const;
-  /// For a text in the library's own words, which needs no spelling.
+  /// For a text in the library's own words, which needs no escaping.
   void keyword(const char* key, const std::string& field) const { object[key] = field; }
 
   Json& object;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t rows_seen_for_warnings = 4096;
 
-/// The least width of a component that matters, in any row.
+/// The least width, in any row, of a component whose weight is above 1%.
 double least_scale(const Distribution& marginal) {
   const auto& parts = marginal.parts();
   if (marginal.kind() == "affine") return least_scale(parts[0]) * marginal.parameter("scale").at(0);
@@ -39,7 +39,8 @@ double tied_share(const std::vector<double>& values) {
 double scale_floor(const std::vector<double>& values, double deviation, bool is_logarithmic) {
   if (values.empty()) return 1e-3 * deviation;
   const std::size_t count = values.size();
-  // Outliers swell the deviation, so the quartiles' counts if it is less. Float32 sets a limit to that.
+  // Outliers swell the deviation, so the one that the quartiles imply is used if it is less, down to a limit that
+  // float32 can resolve.
   const double quartiles = (values[count * 3 / 4] - values[count / 4]) / 1.35;
   const double usual = quartiles > 0 ? std::clamp(quartiles, deviation / 100, deviation) : deviation;
   const double least = 1e-3 * (is_logarithmic && values[0] > 0 ? std::min(usual, values[0]) : usual);

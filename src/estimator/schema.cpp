@@ -18,7 +18,7 @@ namespace mixden::detail {
 namespace {
 
 constexpr std::string_view schema_entry = ".columns";
-/// In a tally, it shows that a table lacked the columns of censoring. No column has this name.
+/// The key under which a tally counts the rows that lacked the censoring columns. No column has this name.
 constexpr const char* absent_flags = "";
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace mixden::detail {
 class Schema {
  public:
   Schema(EstimatorOptions options, Encoder encoder) : options_(std::move(options)), encoder_(std::move(encoder)) {}
-  /// That of a model which carries an estimator's options.
+  /// The schema that a model carries. The model must be an estimator's.
   static Schema of(const Model& model);
   void attach_to(Model& model) const;
 
@@ -20,13 +20,13 @@ class Schema {
   const Encoder& encoder() const { return encoder_; }
   /// Empty unless the target is one of classes.
   const std::vector<std::string>& classes(std::size_t target) const { return encoder_.targets[target].labels; }
-  /// So many rows make a block of moderate size once they are encoded.
+  /// The number of rows that make a block of moderate size once they are encoded and predicted.
   std::size_t block_rows() const;
-  /// Opens a table for the model, with what it remembers of the forms of its own.
+  /// Opens a table, with what the reader of the training table was told as the defaults.
   std::unique_ptr<TableSource> open(const std::filesystem::path& path, const ReadOptions& options) const;
 
   /// Shows `visit` the rows in blocks whose size depends on the model alone; a table without rows gives one empty
-  /// block. Then tells what the reader met and, by way of the tally, what the encoder did.
+  /// block. Afterwards it tells `notify` the reader's notes, and the notes on what `visit` counted in the tally.
   void for_each_block(TableSource& source, const Notify& notify,
                       const std::function<void(const Table& block, Tally& tally)>& visit) const;
 
@@ -49,17 +49,18 @@ Encoder::Request request_for(const EstimatorOptions& options);
 /// Undefined if the options name no column of weights.
 Tensor weights_of(const Table& table, const EstimatorOptions& options);
 
-/// For each target, labels among which are the usual marks of a missing cell that count as its classes.
+/// For each target, a list of labels. A usual mark of a missing cell, such as NA, counts as a class if it is in the
+/// list.
 using MarkedClasses = std::vector<std::vector<std::string>>;
 
-/// Finds those marks from the blocks of a table, before there is a model.
+/// Finds the MarkedClasses from the blocks of a table, before there is a model.
 class ClassWatch {
  public:
   explicit ClassWatch(const EstimatorOptions& options) : options_(options) {}
 
   void add(const Table& block);
   MarkedClasses classes() const;
-  /// Those that further blocks could still make classes.
+  /// The marks that further blocks could still show to be classes.
   MarkedClasses candidates() const;
 
  private:
@@ -67,10 +68,10 @@ class ClassWatch {
   std::vector<NaWatch> targets_;
 };
 
-/// Those that have a target or, for a censored one, an upper bound.
+/// The rows that have a target or, for a censored target, an upper bound.
 std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options,
                                        const MarkedClasses& classes);
-/// With the classes that this table shows.
+/// The same, with the classes that this table alone shows.
 std::vector<std::size_t> observed_rows(const Table& table, const EstimatorOptions& options);
 std::string left_out_note(std::size_t without_target, std::size_t rows);
 /// Throws DataError for a table that has no rows, or only some without a target.

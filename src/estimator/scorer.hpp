@@ -8,7 +8,7 @@ namespace mixden::detail {
 
 /// The rows of a block that have a target and a weight above 0, with what a model made of them.
 struct ScoredRows {
-  /// Cells that hold a mark are missing.
+  /// The rows, with the options' marks turned into missing cells.
   Table table;
   Distribution prediction;
   /// NaN where a target is missing or censored.
@@ -33,15 +33,15 @@ class Scorer {
   Scorer(const EvaluationOptions& options, std::size_t targets, std::size_t left_out = 0)
       : sums_(options), comparison_(targets, options.seed), left_out_(left_out) {}
 
-  /// Absent if no row has a target.
+  /// Scores a block, and returns the rows that counted. Absent if none did.
   std::optional<ScoredRows> add(const Model& model, const Schema& schema, const Table& block, Tally* tally = nullptr);
-  /// Throws DataError if no row had one.
+  /// Throws DataError if no row counted.
   Evaluation result(const EstimatorOptions& options) const;
 
  private:
   ScoreSums sums_;
   Comparison comparison_;
-  /// For each target.
+  /// The labels of each target's classes.
   std::vector<std::vector<std::string>> classes_;
   std::size_t left_out_;
   std::size_t weightless_ = 0;

@@ -15,6 +15,7 @@
 namespace mixden::detail {
 namespace {
 
+/// A greedy search. Each step compares some variants of the best settings so far by trial fits, and keeps the winner.
 class Search {
  public:
   Search(const TrainingTable& table, const EstimatorRun& run)
@@ -37,7 +38,8 @@ class Search {
   TrialFits& fits() { return fits_; }
   const Candidate& best() const { return best_.settings; }
 
-  /// Short runs are cheap, and noisy tables want them, so it climbs from those while a longer one is better.
+  /// Chooses the length of the run, the decay and the dropout. Short runs are cheap and suit noisy tables, so it starts
+  /// with those, and goes on while a longer run is better.
   void regularise() {
     const Candidate brief = pick({with(10, 16), with(10, 4), with(10, 0.5)});
     const double decay = brief.decay == 16 ? pick({with(10, 64), brief}).decay : brief.decay;
@@ -54,7 +56,7 @@ class Search {
     }
   }
 
-  /// Several targets start without dropout, and a noisy table may want some.
+  /// For several targets, tries more decay or another dropout, and then a mixture with a shortcut.
   void refine_several(bool may_take_shortcut) {
     Candidate other = best();
     if (other.decay < 1) {
@@ -90,7 +92,8 @@ class Search {
 
   void choose_fewest_components() { climb_components({1, 2, 3, 5}, {8, 12, 20, 32}); }
 
-  /// It compares on shorter runs. An ensemble has components to spare, so few matter only where each has many outputs.
+  /// Compares other numbers of components on shorter runs, and confirms a change at the chosen length. An ensemble has
+  /// components to spare, so fewer are tried only for many targets, where each component has many outputs.
   void choose_enough_components() {
     const Tried chosen = best_;
     const bool has_one_target = fits_.options().targets.size() == 1;
@@ -106,7 +109,7 @@ class Search {
     pick({other, best()});
   }
 
-  /// On as many folds as a fifth of the work pays for.
+  /// The widening for an ensemble of the best settings, from as many folds as a fifth of the work pays for.
   double widening(int members) {
     notices_.begin("Trying the chosen settings as an ensemble");
     const double affordable = 0.2 * work_allowed(fits_.options(), fits_.rows()) / (2 * fits_.work_of(best()));
@@ -123,7 +126,7 @@ class Search {
   }
 
  private:
-  /// With a run of the full length over `divisor`.
+  /// The best settings so far, with this decay and dropout, and a run of the full length over `divisor`.
   Candidate with(int divisor, double decay, std::optional<double> dropout = {}) const {
     Candidate candidate = best_.settings;
     // Dropout blurs the sharp parts of a joint shape.
@@ -133,7 +136,7 @@ class Search {
     return candidate;
   }
 
-  /// Takes the first of the values that is not clearly worse than the best.
+  /// Tries each value of one setting, and takes the first that is not clearly worse than the best.
   template <class T>
   void choose(T Candidate::* setting, const std::vector<T>& values, double margin = 0) {
     std::vector<Candidate> candidates(values.size(), best());
@@ -158,7 +161,7 @@ class Search {
     }
   }
 
-  /// From a run that did best with little decay, to the full length.
+  /// Tries runs of the full length, after one of a third of it did best with little decay.
   void lengthen(const Candidate& middle) {
     // Where the features leave little noise, even slight dropout costs, and an ensemble gains most from its absence.
     const auto is_free_as_good = [&](const Tried& other) {
@@ -214,13 +217,14 @@ class Search {
   Candidate start_;
   Tried best_;
   bool is_small_;
-  /// Of a normal for each target that ignores the features.
+  /// The NLL of a normal for each target that ignores the features.
   double ignorant_nll_ = 0;
   std::size_t folds_ = 0;
   std::deque<Tried> tried_;
 };
 
-/// More components would then gain by spikes on tied values, and predict no better.
+/// Whether some target has few distinct values. More components would then gain by spikes on tied values, and predict
+/// no better.
 bool is_on_a_grid(const TargetFacts& facts) {
   return std::ranges::any_of(facts.targets, [](const TargetFacts::Target& target) {
     const std::vector<double> values = target.values_but(target.masses());
@@ -228,7 +232,7 @@ bool is_on_a_grid(const TargetFacts& facts) {
   });
 }
 
-/// An even number, which keeps two cores busy.
+/// The size of the ensemble that the remaining work pays for. It is even, which keeps two cores busy.
 int members_for(const TrainingTable& table, const Candidate& settings, double work_done) {
   if (table.options().ensemble != 0) return table.options().ensemble;
   const EstimatorOptions sized = sized_for(table.options(), table.rows());

@@ -35,7 +35,7 @@ double dependence(const Examples& sample, int input, const std::function<double(
   return std::sqrt(std::max(0.0, static_cast<double>(1 - within / all.squares - bins.size() / all.weight)));
 }
 
-/// Cuts a number at its quantiles. A value that many rows share gets a bin of its own.
+/// A function that gives a number's bin. The bins are cut at quantiles, and a value that many rows share gets its own.
 std::function<double(double)> binning(const ValueProfile& profile, std::size_t rows) {
   const std::size_t count = std::clamp<std::size_t>(rows / 20, 2, 8);
   std::vector<double> edges;

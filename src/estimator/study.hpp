@@ -19,20 +19,20 @@ struct Study {
     Warp warp{profile};
     /// How many of a target's deviations one unit of the warped feature moves it by, judging from this feature alone.
     double slope = 0;
-    /// Whether enough rows lack it to show what that means.
+    /// Whether enough rows lack the feature for a network to learn what a missing cell means.
     bool is_often_missing = false;
   };
 
-  /// An exposure is not among them, since no network may see it.
+  /// An exposure is not among these, since the trunk must not see it.
   std::vector<Number> numbers;
   TargetFacts facts;
   /// The rows, with copies and groups counted once.
   double independent_rows = 0;
   double mean_exposure = 1;
-  /// By its place in the input: how many of a target's deviations a feature of categories accounts for.
+  /// For each feature of categories, by its place in the input: how many of a target's deviations it accounts for.
   std::map<int, double> category_effects{};
 
-  /// Of wild values, and of likely marks of missing cells.
+  /// Warnings of wild values, and of likely marks of missing cells.
   std::vector<std::string> warnings(const Encoder& encoder) const;
 };
 
@@ -42,7 +42,7 @@ class StudyBuilder {
   StudyBuilder(const Encoder& encoder, const EstimatorOptions& options);
 
   void add(const Examples& examples, std::size_t row);
-  /// The slopes come from the sample.
+  /// The slopes and the categories' effects are measured on `sample`.
   Study finish(TargetFacts facts, const Examples& sample, double independent_rows) const;
 
  private:

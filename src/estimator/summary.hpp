@@ -6,10 +6,10 @@
 // What a fit came to, as `fit` and the report show it.
 namespace mixden::detail {
 
-/// Empty if the estimator compared none.
+/// The settings that the search compared. Empty if there was no search.
 TextTable candidates_table(const Estimator& estimator);
 
-/// One sentence.
+/// One sentence on the ensemble, the head and the number of parameters.
 std::string describe_model(const Estimator& estimator);
 
 }  // namespace mixden::detail

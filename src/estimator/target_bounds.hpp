@@ -8,7 +8,8 @@
 
 namespace mixden::detail {
 
-/// For each target; infinite where the options give none. Throws ArgumentError for a wrong form.
+/// Parses the option `bounds` into an interval for each target, which is infinite where the option gives none. Throws
+/// ArgumentError for a wrong form.
 std::vector<Interval> bounds_of(const EstimatorOptions& options);
 
 inline bool is_bounded(Interval bounds) { return bounds.low > -INFINITY || bounds.high < INFINITY; }

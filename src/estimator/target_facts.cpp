@@ -8,7 +8,8 @@ namespace mixden::detail {
 
 namespace {
 
-/// The chance that a further value is of another kind than all of so many is at most 1 in 21.
+/// With this many values, the chance that a further one is of another kind, such as negative or fractional, is at most
+/// 1 in 21. Fewer values justify no family that rules anything out.
 constexpr std::size_t fewest_to_limit = 20;
 
 struct Tie {
@@ -45,7 +46,7 @@ std::vector<double> TargetFacts::Target::masses() const {
   const auto is_common = [&](const Tie& tie) { return tie.rows >= 5 && 200 * tie.rows >= rows; };
   std::size_t common_rows = 0;
   for (const Tie& tie : ties) common_rows += is_common(tie) ? tie.rows : 0;
-  // Such as ratings, every one of which is a mass.
+  // On a short scale, such as ratings, every common value is a mass.
   const bool are_few = std::ranges::count_if(ties, is_common) <= 12 && 100 * common_rows >= 95 * rows;
   // Beside many zeros, a value need only be common among the rest.
   const std::size_t commonest = std::ranges::max(ties, {}, &Tie::rows).rows;

@@ -18,7 +18,7 @@ void add_marks(std::vector<std::string>& marks, const Table& block) {
   }
 }
 
-/// Takes them out of `rows`, and says how many there were.
+/// Takes the rows of weight 0 out of `rows`, and returns their number.
 std::size_t drop_weightless(const Table& block, std::vector<std::size_t>& rows, const EstimatorOptions& options) {
   if (options.weight.empty()) return 0;
   const std::vector<double>& weights = block.column(options.weight).values;

@@ -21,10 +21,10 @@
 namespace mixden::detail {
 namespace {
 
-/// Of a table that does not fit in memory. More would not change what the samples are for.
+/// The limit on a sample of a table that does not fit in memory. More rows would not change what is learnt from it.
 constexpr std::size_t most_sampled_rows = 100'000;
 
-/// The encoded rows of a whole block could take much memory.
+/// Visits a block in parts, since the encoded rows of a whole block could take much memory.
 template <class Visit>
 void in_parts(const Table& block, std::size_t most_rows, Visit visit) {
   if (block.rows() <= most_rows) return visit(block);
@@ -95,8 +95,8 @@ TrainingTable::TrainingTable(TableSource& source, EstimatorOptions options, cons
   draw_samples();
 }
 
-// The rules of an earlier revision cannot be learnt again, so its run goes on with the columns that it has. The digest
-// of the encoded rows still refuses other data.
+// Loads the model to resume from. A run from release 1.0 keeps its saved columns and split, since the rules that made
+// them have changed. The digest of the encoded rows still refuses other data.
 void TrainingTable::take_earlier_columns() {
   const Model& saved = resumed_.emplace(load(run_.resume_from));
   if (!attached_options(saved)) return;
@@ -135,7 +135,7 @@ void TrainingTable::assign_roles() {
   const double calibrating = cut(options_.conformal, true, "calibrate");
   places.erase(std::ranges::lower_bound(places, calibrating), places.end());
   const auto rows = static_cast<std::size_t>(std::llround(rows_per_place * static_cast<double>(places.size())));
-  // Rows of one time are still independent, given that time.
+  // Rows that share a place are counted once, unless they share only a time: given that time, they are independent.
   const bool has_twins = !order.is_in_time() || !options_.group.empty();
   study_.independent_rows =
       has_twins ? rows_per_place * static_cast<double>(count_distinct(places)) : static_cast<double>(rows);

@@ -12,9 +12,9 @@ namespace mixden::detail {
 class TrainingTable {
  public:
   struct Use {
-    /// If not, every row trains.
+    /// Whether rows may be held out to validate or calibrate on. If not, every row trains.
     bool holds_out = true;
-    /// That of a model which is to train further.
+    /// The schema of a model that is to train further. Without one, the columns are learnt from the table.
     std::optional<Schema> schema{};
     /// Rows of another table that the model must be able to score, so that their classes count too.
     const Table* scored = nullptr;
@@ -25,24 +25,24 @@ class TrainingTable {
   /// Rows without any target, and those of weight 0, are dropped and counted.
   TrainingTable(TableSource& source, EstimatorOptions options, const EstimatorRun& run, Use use);
 
-  /// With the features that were chosen.
+  /// The options, with the features that were chosen.
   const EstimatorOptions& options() const { return options_; }
   const Schema& schema() const { return *schema_; }
-  /// That of the file which the run resumes from, if any.
+  /// The model in the file that the run resumes from, if any.
   const std::optional<Model>& resumed_model() const { return resumed_; }
 
-  /// Of the rows that train or validate, as against those that calibrate.
+  /// The number of rows that train or validate, which leaves out those that calibrate.
   std::size_t rows() const { return own_rows_; }
-  /// Those rows, or a random sample of them if they do not fit in memory; and likewise of each kind of row.
+  /// Those rows, or a random sample of them if they do not fit in memory. The other samples below are limited likewise.
   const Examples& sample() const { return sample_; }
   const Study& study() const { return study_; }
-  /// Of all rows that train.
+  /// The counts in all rows that train.
   const CategoryCounts& counts() const { return *counts_; }
   std::size_t training_rows() const { return training_rows_; }
   bool is_in_time() const { return order_ && order_->is_in_time(); }
-  /// It has no rows if there is no validation.
+  /// Empty if there is no validation.
   const Examples& validation_sample() const { return validation_; }
-  /// Whether those are enough to tell the spread by.
+  /// Whether the validation rows are enough to set the widening by.
   bool has_rows_to_widen_by() const { return count_distinct(validation_.places) >= (run_.validation ? 50 : 300); }
   const Examples& calibration_sample() const { return calibration_; }
 
@@ -61,7 +61,7 @@ class TrainingTable {
   bool is_given_to_fit(std::size_t row) const { return saved_split_ ? !is_calibrating_[row] : is_training_[row]; }
   void learn_columns(const Table* scored, bool is_reordered);
   void draw_samples();
-  /// Those of the study go into the encoder, which tells of cells beyond them.
+  /// Copies the study's ranges into the encoder, so that it can report cells beyond them.
   void record_ranges();
   void read_validation(TargetFacts& facts);
   /// With a tally, it checks the targets too.
@@ -77,7 +77,7 @@ class TrainingTable {
   /// Whether the columns were learnt from this table.
   bool is_fresh_ = false;
   std::optional<RowOrder> order_;
-  /// Of a run from release 1.0, which `fit` splits for itself.
+  /// The validation split of a run from release 1.0, which `mixden::fit` applies for itself.
   std::optional<double> saved_split_;
   std::size_t own_rows_ = 0;
   std::size_t training_rows_ = 0;

@@ -18,7 +18,7 @@ namespace {
 
 /// Enough to set the coverage of an interval to within a point.
 constexpr std::size_t held_rows_wanted = 2000;
-/// Of a table that is too large to tune on.
+/// The size of the sample on which families and components are compared, if the table is not tuned on.
 constexpr std::size_t most_rows_to_compare = 30'000;
 
 Examples thinned(const Examples& examples) {
@@ -41,7 +41,7 @@ TrialFits::TrialFits(const TrainingTable& table, int threads, int kept_epoch)
   const std::size_t wanted =
       std::min<std::size_t>((held_rows_wanted * pieces + rows_ - 1) / rows_, table.is_in_time() ? 4 : 5);
   std::vector<Fold> folds = folds_of(examples.places, pieces, table.is_in_time(), wanted);
-  // The latest come first.
+  // The folds with the highest places come first, so that a search on few folds uses the latest rows.
   std::ranges::reverse(folds);
   for (const auto& [kept, held] : folds) {
     Examples training = examples.select(kept);
@@ -70,7 +70,7 @@ void TrialFits::run() {
   const std::size_t jobs = trials_.size() - first;
   if (jobs == 0) return;
   const Encoder& encoder = table_.schema().encoder();
-  // Only so many run side by side as half the memory holds.
+  // No more fits run side by side than half the memory holds.
   const double room = memory_limit() / 2 /
                       network_bytes({options_, encoder, table_.study(), trials_.back().settings, folds_[0].counts});
   const int cores = thread_count(threads_);

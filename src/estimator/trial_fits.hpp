@@ -21,18 +21,19 @@ class TrialFits {
   /// With a `kept_epoch`, each fit ends there with its averaged weights, like a run that kept that epoch.
   TrialFits(const TrainingTable& table, int threads, int kept_epoch = 0);
 
-  /// How many folds there are; 0 if the rows cannot be parted. More would tell little more.
+  /// The number of folds, which together hold out about 2000 rows at most. It is 0 if the rows cannot be parted.
   std::size_t folds() const { return folds_.size(); }
   /// The options, sized for the rows that the folds are cut from; and the number of those.
   const EstimatorOptions& options() const { return options_; }
   std::size_t rows() const { return rows_; }
-  /// Of one fit, and of all so far; see `work_allowed`.
+  /// The work of one fit, and of all fits so far; see `work_allowed`.
   double work_of(const Candidate& settings) const;
   double work_done() const { return work_done_; }
 
-  /// On the first so many folds. One that fails gets an infinite NLL; its error is kept for `failure`.
+  /// Scores each candidate on the first `folds` folds. A candidate whose fit fails gets an infinite NLL, and `failure`
+  /// gives its error.
   std::vector<Tried> compare(const std::vector<Candidate>& candidates, std::size_t folds);
-  /// The factor that suits an ensemble of so many with these settings.
+  /// The widening that suits an ensemble of `members` networks with these settings.
   double widening(const Candidate& settings, int members, std::size_t folds);
   const std::string& failure() const { return failure_; }
 
@@ -56,7 +57,7 @@ class TrialFits {
   /// Makes the fits that have been added, in parallel.
   void run();
   void run(Trial& trial, Execution execution) const;
-  /// Of all the folds together. Nothing if a fit failed.
+  /// The scores of the first `folds` folds together. Absent if a fit failed.
   std::optional<WideningScores> scores_of(const Candidate& settings, std::size_t folds, int twin);
 
   const TrainingTable& table_;

@@ -37,7 +37,7 @@ struct End {
   std::optional<Oddity> marker{};
 };
 
-/// `sign` turns the values back into the column's own.
+/// Looks for wild values and a marker among the highest values. `sign` turns the values back into the column's own.
 End judge_end(const Counts& highest, const std::vector<double>& sorted, std::size_t count, double sign) {
   End end{highest.rbegin()->first};
   const Oddity top{sign * end.last, highest.rbegin()->second};

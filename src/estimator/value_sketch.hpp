@@ -17,7 +17,7 @@ struct ValueProfile {
   std::size_t count = 0;
   /// All the values, or a random sample of them, in ascending order. A wild one stands as the nearer end of the range.
   std::vector<double> values{};
-  /// The range of all that are not wild.
+  /// The range of the values that are not wild.
   double least = 0;
   double most = 0;
   /// The farthest of a few values that lie so far from the rest that they are likely to be errors; and how many do.
@@ -35,7 +35,7 @@ class ValueSketch {
   explicit ValueSketch(std::size_t capacity) : capacity_(capacity) {}
 
   void add(double value);
-  /// In ascending order.
+  /// The sampled values, in ascending order.
   std::vector<double> sample() const;
   ValueProfile profile() const;
 

@@ -26,7 +26,7 @@ struct Ladder {
     }
   }
 
-  /// 1 if the warp makes the values normal.
+  /// The correlation of the warped values with their normal scores, which is 1 if the warp makes them normal.
   double normality(const Warp& warp) const {
     std::vector<double> warped(values.size());
     std::ranges::transform(values, warped.begin(), warp);
@@ -54,7 +54,7 @@ std::pair<double, double> units_of(const ValueProfile& profile, const Warp& warp
 Warp::Warp(const ValueProfile& profile) {
   if (profile.values.empty()) return;
   const Ladder ladder(profile);
-  // Two values say no more for lying far apart.
+  // A feature of two values gets a narrower range, since their distance tells nothing.
   std::tie(centre, unit) = units_of(profile, *this, ladder.values.size() > 2 ? 16 : 4);
   // A uniform has 0.96, and an exponential 0.88.
   constexpr double normal_enough = 0.9;

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t steps = 13;
 double factor_at(double step) { return std::exp2(step / 2 - 1); }
 
-/// So many nats beyond the upper quartile, a row's loss stops counting: one wild row must not widen all the others.
+/// A row's loss is capped at this many nats above the upper quartile, so that one wild row cannot widen all the others.
 constexpr double most_surprise = 12;
 
 bool has_angles(const Distribution& distribution) {
@@ -41,7 +41,7 @@ WideningScores::WideningScores(const Model& model, const Examples& held_out)
       losses_.push_back(held_out.losses(model));
       continue;
     }
-    // One pass through the network serves both.
+    // One pass through the network gives both the losses and the cdf.
     const Distribution prediction = model.predict(held_out.x);
     const Tensor y = reshape(held_out.y, {});
     losses_.push_back((-prediction.log_prob(y)).values());
@@ -90,7 +90,7 @@ WideningScores::Best WideningScores::best() const {
   for (std::size_t k = 0; k < steps; ++k) least = means[k] < means[least] - 1e-9 ? k : least;
   Best best{factor_at(static_cast<double>(least)), means[least], limited[least]};
   if (least == 0 || least == steps - 1) return best;
-  // The lowest point of the parabola through it and its neighbours.
+  // Refines the factor to the lowest point of the parabola through the best step and its neighbours.
   const double slope = (means[least + 1] - means[least - 1]) / 2;
   const double curvature = means[least + 1] + means[least - 1] - 2 * means[least];
   if (!(curvature > 1e-9 && std::isfinite(curvature))) return best;
@@ -101,7 +101,7 @@ WideningScores::Best WideningScores::best() const {
 
 double WideningScores::factor() const {
   const double likeliest = best().factor;
-  // Fewer rows hardly show a tenth.
+  // Fewer rows cannot show whether a tenth of the values lie outside their intervals.
   if (places_[0].size() < 100) return likeliest;
   double before = 0;
   for (std::size_t step = 0; step < steps; ++step) {
@@ -120,7 +120,7 @@ double WideningScores::factor() const {
 }
 
 double widening_for(int members, double for_one, double for_two) {
-  // Chance can make the two differ in either direction, and by much.
+  // The ratio is clamped, since chance can make the two factors differ by much, and in either direction.
   return for_two * std::pow(std::clamp(for_two / for_one, 0.75, 1.0), 1 - 2.0 / members);
 }
 

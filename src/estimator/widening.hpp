@@ -14,27 +14,28 @@ void set_widening(const Model& model, double factor);
 class WideningScores {
  public:
   WideningScores();
-  /// It leaves the model with the last factor.
+  /// Scores the rows at each factor. The model is left with the last factor, so call `set_widening` afterwards.
   WideningScores(const Model& model, const Examples& held_out);
 
   /// Adds further rows.
   void append(const WideningScores& more);
-  /// Those of the equal mixture of this model and another, on the same rows.
+  /// The scores of the equal mixture of this model and another, on the same rows.
   WideningScores mixed_with(const WideningScores& other) const;
 
   struct Best {
     double factor;
     double mean;
-    /// Each row's, times its weight over the mean weight.
+    /// Each row's loss, times its weight over the mean weight.
     std::vector<double> losses;
   };
-  /// By the NLL.
+  /// The factor with the least mean NLL.
   Best best() const;
-  /// The one to use. The NLL forgives intervals that are a little too narrow, so for one continuous target it lies
-  /// halfway to the factor at which 90% intervals cover 90%.
+  /// The factor to use. The NLL forgives intervals that are a little too narrow, so for one continuous target this lies
+  /// halfway from `best` to the factor at which 90% intervals cover 90%.
   double factor() const;
 
  private:
+  /// By factor and then by row.
   std::vector<std::vector<double>> losses_;
   /// The cdf at each row's value, for one continuous target.
   std::vector<std::vector<double>> places_;

@@ -12,7 +12,7 @@ class ClassSums {
 
   /// `y` has one value for each row, NaN where it is missing.
   void add(const Marginal& marginal, const std::vector<double>& y, const std::vector<double>& weights);
-  /// Some row must have had a value.
+  /// Adds the scores of classes. At least one row must have had a value.
   void add_to(TargetScores& scores) const;
 
  private:

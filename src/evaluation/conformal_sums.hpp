@@ -10,9 +10,9 @@ class ConformalSums {
  public:
   ConformalSums(const Model& model, std::vector<double> levels, std::size_t targets);
 
-  /// `weights` has one for each row.
+  /// `weights` has a weight for each row.
   void add(const Distribution& prediction, const Rows& y, const std::vector<double>& weights);
-  /// `scores` are those of the same rows.
+  /// Adds the conformal scores to `scores`, which are of the same rows.
   void add_to(Evaluation& scores) const;
 
  private:

@@ -22,7 +22,7 @@ double distance(const Rows& a, std::size_t i, const Rows& b, std::size_t j) {
   return std::sqrt(squares);
 }
 
-/// One for each row; all 1 if none are given.
+/// A weight for each row; all 1 if none are given.
 std::vector<double> checked_weights(const Rows& weights, std::size_t rows) {
   std::vector<double> values(rows, 1);
   if (weights.width() == 0) return values;

@@ -10,7 +10,7 @@ class ScoreSums {
  public:
   explicit ScoreSums(EvaluationOptions options);
 
-  /// Gives those of each coordinate, or none if the coordinates cannot be scored one by one.
+  /// Returns each coordinate's scores of these rows, or nothing if the coordinates cannot be scored one by one.
   std::vector<RowScores> add(const Distribution& prediction, const Rows& y, const Tensor& log_prob,
                              const Rows& weights);
   Evaluation result() const;

@@ -13,12 +13,12 @@ namespace {
 
 using Rest = Footing::Rest;
 
-/// No bin is made of fewer rows, so none gives a row away.
+/// No bin has fewer rows, so that a saved model gives away no single row's value.
 constexpr std::size_t fewest = 5;
 
 double wrapped(double angle) { return std::remainder(angle, 2 * std::numbers::pi); }
 
-/// The finite end of a bound, or the middle of two.
+/// One value for a sighting: its finite end, or the middle if both ends are finite.
 double place_of(const Sighting& sighting) {
   if (std::isinf(sighting.low) || std::isinf(sighting.high))
     return std::isinf(sighting.low) ? sighting.high : sighting.low;

@@ -7,13 +7,13 @@
 
 namespace mixden::detail {
 
-/// Where a model gives one target masses, and where a density. Another prediction's NLL compares with the model's only
-/// if it does the same.
+/// Where a model gives one target point masses, and where a density. Another prediction's NLL can be compared with the
+/// model's only if it has masses and a density in the same places.
 struct Footing {
-  /// From some rows of the model's prediction.
+  /// Finds the footing from the first rows of a prediction that has `rows` rows.
   static Footing of(const Marginal& marginal, std::size_t rows);
 
-  /// In ascending order.
+  /// The values that have point masses, in ascending order.
   std::vector<double> masses{};
   /// What the other values are. A whole number has the mass of the stretch of width 1 around it.
   enum class Rest { none, density, whole, angle };
@@ -41,12 +41,13 @@ class Histogram {
   /// Absent if there are too few values.
   static std::optional<Histogram> learn(Footing footing, std::vector<Sighting> sightings);
 
-  /// Of a value, or of the bounds of a censored one. It is 0 for a missing one.
+  /// The log-density or log-mass of a value, or the log-probability between a censored value's bounds. It is 0 for a
+  /// missing value.
   double log_prob(const Sighting& sighting) const;
   double crps(double value) const;
 
   Json to_json() const;
-  /// Throws DataError if it is damaged.
+  /// Throws DataError if the JSON is damaged.
   static Histogram from_json(const Json& json);
 
  private:
@@ -63,7 +64,7 @@ class Histogram {
   void learn_shares(const std::vector<Sighting>& sightings);
   void sum_distances();
 
-  /// The masses, and then the bins.
+  /// The number of parts, which are the masses and then the bins.
   std::size_t parts() const { return footing_.masses.size() + bins_.size(); }
   double end_of(std::size_t bin) const { return bin + 1 < bins_.size() ? bins_[bin + 1].start : footing_.support.high; }
   /// The probability of the sighting, or its density, if the value comes from this part.
@@ -74,7 +75,7 @@ class Histogram {
   Footing footing_;
   /// None, or at least two.
   std::vector<Bin> bins_;
-  /// For each part.
+  /// The probability of each part.
   std::vector<double> shares_;
   /// The mean distance between two draws.
   double mutual_distance_ = 0;

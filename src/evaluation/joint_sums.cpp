@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t rank_draws = 64;
 
-/// `gap(k)` is negative if draw k comes before the value, and within `slack` of 0 if they tie.
+/// A value's rank among the draws, from 0 to 1. `gap(k)` is negative if draw k comes before the value, and within
+/// `slack` of 0 if they tie.
 template <class Gap>
 double rank_of(const Gap& gap, double slack, Generator& generator) {
   double before = 0;

@@ -23,7 +23,7 @@ class JointSums {
  private:
   std::uint64_t key_;
   std::size_t rows_seen_ = 0;
-  /// Here the coverages are still sums.
+  /// The coverages are sums of weights, which `result` divides by `weight_`.
   JointScores sums_;
   double weight_ = 0;
   Uniformity ranks_;

@@ -26,7 +26,7 @@ class LogScore {
   WeightedMean all() const;
 
   WeightedMean possible_;
-  /// Only their number and weights matter.
+  /// The rows without any probability. Only their number and weights matter.
   WeightedMean impossible_;
 };
 

@@ -20,7 +20,7 @@ class Marginal {
 
   const Distribution& distribution() const { return distribution_; }
   ValueKind kind() const { return kind_; }
-  /// How many there are of a categorical or a Bernoulli; else 0.
+  /// The number of classes of a categorical or a Bernoulli; else 0.
   int classes() const { return classes_; }
   const LawPointer& law() const { return law_; }
   const double* parameters(std::size_t row) const { return &parameters_[row * law_->arity() % parameters_.size()]; }
@@ -36,10 +36,10 @@ class Marginal {
 /// Whether quantiles and the means beyond them take microseconds, as those of flat mixtures do.
 bool has_quick_tails(const Marginal& marginal);
 
-/// Where a value has a mass, its density does not count.
+/// The log-mass of the value if it has a point mass, and else its log-density.
 double log_prob_of(const Law& law, const double* p, double value);
 
-/// These serve a concrete distribution whether it has rows or all rows share it.
+/// These three take a concrete distribution, or an answer from one, whether it is per-row or shared by all rows.
 std::vector<double> for_rows(const Tensor& scalar_answer, std::size_t rows);
 Distribution slice_rows(const Distribution& distribution, std::size_t first, std::size_t count);
 Tensor draw_for_rows(const Distribution& distribution, std::size_t first, std::size_t count, std::size_t draws,

@@ -26,16 +26,16 @@ class RankedSums {
   struct Pool {
     double predicted = 0;
     double weight = 0;
-    /// Weighted sums, the variance by the squared weights.
+    /// The weighted sum of the observed values, and the sum of the variances times the squared weights.
     double observed = 0;
     double variance = 0;
 
     void add(const Pool& other);
   };
 
-  /// In ascending order, with one pool for each prediction.
+  /// One pool for each distinct prediction, in ascending order.
   std::vector<Pool> ranked() const;
-  /// At most so many pools of about equal weight.
+  /// At most `count` pools of about equal weight.
   std::vector<Pool> pooled(std::size_t count) const;
 
   std::size_t capacity_;

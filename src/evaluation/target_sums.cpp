@@ -14,7 +14,7 @@
 namespace mixden::detail {
 namespace {
 
-/// To twelve places, so that the interval at 0.9 begins at 0.05 and not a rounding error beside it.
+/// Rounds to twelve places, so that the interval at 0.9 begins at 0.05 and not a rounding error beside it.
 double tidy(double probability) { return std::round(probability * 1e12) / 1e12; }
 double lower_end(double level) { return tidy((1 - level) / 2); }
 double upper_end(double level) { return tidy((1 + level) / 2); }
@@ -36,6 +36,7 @@ double place_on_circle(const Law& law, const double* p, double value) {
   return total;
 }
 
+/// The value's PIT. `noise` is uniform, and places a point mass within its jump.
 double place_of(const Marginal& marginal, std::size_t row, double value, double noise) {
   const Law& law = *marginal.law();
   const double* p = marginal.parameters(row);
@@ -45,7 +46,7 @@ double place_of(const Marginal& marginal, std::size_t row, double value, double 
   return std::lerp(std::exp(law.log_tail(p, value, Tail::below)), at_most, noise);
 }
 
-/// That of each row's interval, ends included.
+/// The predicted probability of each row's interval, ends included.
 std::vector<double> probabilities_inside(const Marginal& marginal, const std::vector<double>& low,
                                          const std::vector<double>& high) {
   const Law& law = *marginal.law();

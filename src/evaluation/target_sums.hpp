@@ -26,10 +26,10 @@ class TargetSums {
   TargetScores result(std::vector<std::string>& notes) const;
 
  private:
-  /// Gives the log-probabilities.
+  /// Adds the NLL and the PIT. Returns each row's log-probability.
   std::vector<double> add_places(const Marginal& marginal, const std::vector<double>& y,
                                  const std::vector<double>& weights);
-  /// Gives the CRPS.
+  /// Adds the scores that need a distance. Returns each row's CRPS.
   std::vector<double> add_distances(const Marginal& marginal, const std::vector<double>& y,
                                     const std::vector<double>& weights);
   std::vector<double> crps_of_rows(const Marginal& marginal, const std::vector<double>& y);
@@ -38,7 +38,7 @@ class TargetSums {
   Generator generator_;
   ValueKind kind_ = ValueKind::number;
   std::size_t rows_seen_ = 0;
-  /// Here its means are still sums.
+  /// The means are still sums, which `result` divides by `weight_`.
   TargetScores sums_;
   LogScore log_prob_;
   double weight_ = 0;

@@ -19,7 +19,8 @@ std::vector<int> shuffled(std::size_t count, Generator& generator) {
   return order;
 }
 
-/// Classes and angles have no one number for a centre, until there is a row's own prediction to refer to.
+/// The centre, spread and tail of `one`. For classes the centre is the probability of the class that is likeliest in
+/// `own`, the row being explained. An angle is taken within half a turn of that row's.
 Aspects aspects_of(const Measurement& one, const Measurement& own, const Gauge& gauge) {
   if (gauge.has_tail()) return {one.place[0], one.spread, one.tail};
   if (gauge.kind() == Gauge::Kind::classes)
@@ -44,7 +45,7 @@ RowExplanation contributions_to(const Specimen& row, const Gauge& gauge, const S
   others = others.first(std::min(others.size(), std::clamp<std::size_t>(gauge.pace() / steps, 32, 2000)));
   double weight = 0;
   for (const Specimen* other : others) weight += other->weight;
-  // Few rows each serve for many orders.
+  // If the table has few rows, each starts several paths.
   const std::size_t rounds = 1 + 31 / others.size();
 
   const Measurement own = gauge(row.x, false)[0];

@@ -4,7 +4,8 @@
 
 namespace mixden::detail {
 
-/// How the prediction for `row` comes about from those for the `others`, which are in a random order.
+/// Splits the difference between the prediction for `row` and the mean prediction for `others` among the features.
+/// `others` are in a random order, and only the first may be used.
 RowExplanation contributions_to(const Specimen& row, const Gauge& gauge, const Schema& schema,
                                 std::span<const Specimen* const> others, std::uint64_t seed);
 

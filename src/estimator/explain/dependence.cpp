@@ -13,7 +13,7 @@ namespace {
 
 using Levels = std::vector<Feature::Level>;
 
-/// How much one row's prediction varies over the levels.
+/// The standard deviation of each aspect of one row's prediction over the levels.
 Aspects variation_of(std::span<const Measurement> own, const Levels& levels, const Gauge& gauge) {
   const auto variance = [&](const auto& aspect) {
     Moments moments;
@@ -23,7 +23,7 @@ Aspects variation_of(std::span<const Measurement> own, const Levels& levels, con
   double moved = 0;
   for (std::size_t i = 0; i < own[0].place.size(); ++i)
     moved += variance([i](const Measurement& each) { return each.place[i]; });
-  // What one class gains, the others lose, so it would count twice.
+  // What one class gains the others lose, so the sum counts each change twice.
   if (gauge.kind() == Gauge::Kind::classes) moved /= 2;
   return {std::sqrt(moved), std::sqrt(variance(&Measurement::spread)), std::sqrt(variance(&Measurement::tail))};
 }
@@ -56,11 +56,12 @@ double& number_of(Measurement& one, std::size_t index) {
   return index - 2 < one.place.size() ? one.place[index - 2] : one.bands[index - 2 - one.place.size()];
 }
 
-/// A row's curve keeps its own steps between levels that are plausible for it, and next to its own value. Elsewhere it
-/// takes the mean step of the rows that do keep theirs, as accumulated local effects do (Apley and Zhu, 2020).
+/// Rebuilds each row's curve without the predictions for implausible rows. A curve keeps its own steps between levels
+/// that are plausible for its row, and next to the row's own value. Elsewhere it takes the mean step of the rows that
+/// keep theirs, as accumulated local effects do (Apley and Zhu, 2020).
 void keep_to_the_data(std::vector<Measurement>& all, const std::vector<bool>& plausible, const Feature& feature,
                       const Levels& levels, std::span<const Specimen* const> rows) {
-  // A gap comes last, and lies on no curve.
+  // The level of a missing cell comes last, and lies on no curve.
   const std::size_t count = levels.size() - (std::isnan(feature.value(*levels.back().donor)) ? 1 : 0);
   if (plausible.empty() || count < 2) return;
   std::vector<std::size_t> own(rows.size());
@@ -100,6 +101,7 @@ void keep_to_the_data(std::vector<Measurement>& all, const std::vector<bool>& pl
   for (Measurement& one : all) std::ranges::sort(one.bands);
 }
 
+/// Fills in the driver's effects and curve, by predicting each row at each level of the feature.
 void vary(Driver& driver, const Feature& feature, const Levels& levels, const Gauge& gauge,
           std::span<const Specimen* const> rows, const std::vector<bool>& plausible) {
   std::vector<double> x;

@@ -4,8 +4,8 @@
 
 namespace mixden::detail {
 
-/// Completes an explanation that has the scores, and ranks its features. Only the `most` with the highest scores stay.
-/// It should take about so many `seconds`.
+/// Adds the effects and curves to the result of `score_features`, and ranks the features. Only the `most` with the
+/// highest scores stay. It varies as many rows as the gauge's pace allows in `seconds`.
 Explanation with_effects(Explanation scored, const Gauge& gauge, const Schema& schema,
                          std::span<const Specimen* const> rows, std::size_t most, double seconds);
 

@@ -13,7 +13,8 @@ using Levels = std::vector<Feature::Level>;
 
 constexpr std::size_t most_categories = 24;
 
-/// The middle one of each stretch. The outer stretches are short, since the ends often matter most.
+/// Cuts the ascending values into stretches, and gives the median of each with the stretch's share. The outer stretches
+/// are short, since the ends often matter most.
 Levels quantiles_of(const Levels& ascending) {
   constexpr std::array ends{0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0};
   if (ascending.size() <= ends.size()) return ascending;

@@ -22,7 +22,7 @@ int target_index(const std::string& name, const EstimatorOptions& options) {
                       list_names(targets));
 }
 
-/// Each row's mean and deviation. Where either does not exist, or is infinite, the row has none.
+/// Each row's mean and standard deviation. A row's entry is absent if either is undefined or infinite.
 std::vector<std::optional<Measurement>> moments_of(const Marginal& marginal, std::size_t rows) {
   std::vector<std::optional<Measurement>> moments(rows);
   try {
@@ -32,7 +32,7 @@ std::vector<std::optional<Measurement>> moments_of(const Marginal& marginal, std
       if (std::isfinite(means[row] + deviations[row])) moments[row] = Measurement{{means[row]}, deviations[row]};
     }
   } catch (const NumericError&) {
-    // One row fails the query for all of them.
+    // A single row fails the query for the whole block, so the rows are asked one by one.
     for (std::size_t row = 0; rows > 1 && row < rows; ++row)
       moments[row] = moments_of({slice_rows(marginal.distribution(), row, 1), 0}, 1)[0];
   }

@@ -12,11 +12,12 @@ inline constexpr std::array band_levels{0.05, 0.25, 0.5, 0.75, 0.95};
 
 /// What a gauge finds of one prediction.
 struct Measurement {
-  /// Where it lies: the centre of a number, the cosine and sine of a direction, or the probability of each class.
+  /// Where the prediction lies: the centre of a number, the cosine and sine of a direction, or each class's
+  /// probability.
   std::vector<double> place;
   double spread = 0;
   double tail = 0;
-  /// At the `band_levels`, if they were asked for.
+  /// The quantiles at `band_levels`, if they were asked for.
   std::vector<double> bands{};
 };
 
@@ -25,7 +26,7 @@ class Gauge {
  public:
   enum class Kind { moments, quantiles, classes, angle };
 
-  /// The rows show which measures the predictions have. Throws ArgumentError for an unknown target.
+  /// The predictions for `rows` decide the Kind. Throws ArgumentError for an unknown target.
   Gauge(Model model, const Schema& schema, const ExplainOptions& options, std::span<const Specimen* const> rows);
 
   /// `x` holds the inputs of some rows, one after another.

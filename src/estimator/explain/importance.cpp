@@ -35,8 +35,8 @@ class Block {
     return Schema::log_prob(model_, Tensor::per_row(Rows(x, x_.size()), x_.shape()), observed_).values();
   }
 
-  /// Under the mixture of the predictions at all levels. The row's own value takes the place of its level, since a
-  /// sharp prediction could fall between two of them.
+  /// Each row's log-likelihood under the mixture of its predictions at all levels. The row's own value takes the place
+  /// of its level, since a sharp prediction could fall between two levels.
   std::vector<double> averaged(const Feature& feature, const std::vector<Feature::Level>& levels) const {
     std::vector<std::vector<double>> at_level;
     at_level.reserve(levels.size());

@@ -5,8 +5,8 @@
 
 namespace mixden::detail {
 
-/// An explanation with only the names and scores of the features, in their order. It has no scores if no row has a
-/// target.
+/// An explanation with only the names and scores of the features, in the encoder's order. The scores are absent if no
+/// row has a target.
 Explanation score_features(const Model& model, const Schema& schema, std::span<const Specimen* const> rows);
 
 }  // namespace mixden::detail

@@ -4,20 +4,20 @@
 
 namespace mixden::detail {
 
-/// Which numbers go together in the rows, as rooms and households do. A model's answer for a combination that no row
+/// Knows which numeric features are correlated in the rows. A model's answer for a combination of values that no row
 /// comes near is arbitrary, and often very wide.
 class Kinship {
  public:
-  /// The features must outlive it.
+  /// `features` must outlive this object.
   Kinship(const std::vector<Feature>& features, std::span<const Specimen* const> rows);
 
-  /// For each row and within it each level, whether the row could have that value, given the features that go with
-  /// this one. Empty if none does.
+  /// Entry `row * levels.size() + level` says whether the row could have that value of the feature, given the features
+  /// that are strongly correlated with it. Empty if there are no such features.
   std::vector<bool> plausible(std::size_t feature, const std::vector<Feature::Level>& levels,
                               std::span<const Specimen* const> rows) const;
 
  private:
-  /// The standard normal quantile at the rank of the row's value. It is 0 for a category or a gap.
+  /// The standard normal quantile at the rank of the row's value. It is 0 for a category or a missing cell.
   double normal_score(std::size_t feature, const Specimen& row) const;
 
   const std::vector<Feature>& features_;

@@ -67,7 +67,7 @@ class Track {
   std::vector<double> places_;
 };
 
-/// All features share one range, so that their effects compare.
+/// One range for the plots of all features, so that their effects can be compared.
 Interval range_of(const std::vector<Track>& tracks, const std::vector<Height>& heights, bool from_zero) {
   Interval range = from_zero ? Interval{0, 0} : Interval{INFINITY, -INFINITY};
   for (const Track& track : tracks) {

@@ -19,13 +19,14 @@ class Specimens {
  public:
   Specimens(const Schema& schema, std::uint64_t seed);
 
-  /// Encodes a block, which need not have the targets. It gives the inputs.
+  /// Encodes a block, which need not have the targets, and offers its rows to the sample. Returns the encoded features.
   Tensor add(const Table& block, Tally& tally);
-  /// Only the `observed` rows have a target. Rows of weight 0 are left out.
+  /// Offers rows that are already encoded. `observed` lists those that have a target, in ascending order. Rows of
+  /// weight 0 are left out.
   void add(const Tensor& x, const Observations& targets, const std::vector<std::size_t>& observed,
            const std::vector<double>& weights);
 
-  /// In a random order, so that the first few are a sample too. Throws DataError if there are none.
+  /// The sample in a random order, so that its first few rows are a sample too. Throws DataError if it is empty.
   std::vector<const Specimen*> rows() const;
 
  private:
@@ -35,7 +36,7 @@ class Specimens {
   bool has_rows_ = false;
 };
 
-/// One of the lists of all the rows, as a per-row tensor. It is undefined if they are empty.
+/// One member of all the rows, such as `&Specimen::x`, as a per-row tensor. Undefined if that member is empty.
 Tensor stacked(std::span<const Specimen* const> rows, std::vector<double> Specimen::* list);
 
 }  // namespace mixden::detail

@@ -60,7 +60,7 @@ std::string with_range(const Driver& driver, const Aspect& aspect) {
                      rounded(own(high)), place(high));
 }
 
-/// Among a dozen features, two standard errors would often pass an idle one.
+/// Whether the score is clearly above 0. Among a dozen features, two standard errors would often pass a useless one.
 bool is_needed(const Driver& driver) { return !driver.score || *driver.score > 3 * driver.score_error; }
 
 }  // namespace
@@ -80,8 +80,8 @@ TextTable detail::drivers_table(const Explanation& explanation) {
   return lines;
 }
 
-// A network gives every feature some effect. One is named only if it is large beside the largest, and beside the
-// spread.
+// A network gives every feature some effect. So a feature is named only if its effect is large beside the largest
+// effect, and beside the predicted spread.
 std::vector<std::string> detail::drivers_summary(const Explanation& explanation) {
   constexpr std::size_t most_named = 3;
   if (explanation.features.empty()) return {};

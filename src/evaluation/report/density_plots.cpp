@@ -24,7 +24,7 @@ std::vector<std::size_t> order_of(const std::vector<double>& values) {
   return order;
 }
 
-/// All values, unless a few lie so far out that the rest would be a sliver.
+/// A range for an axis. It holds all values, unless a few lie so far out that the rest would be a sliver.
 Interval extent_of(const std::vector<double>& values, double margin) {
   const std::vector<std::size_t> order = order_of(values);
   if (order.empty()) return {0, 1};
@@ -37,7 +37,7 @@ Interval extent_of(const std::vector<double>& values, double margin) {
   return {low - space, high + space};
 }
 
-/// A bent one has room for all the values.
+/// An axis for the values. One with a logarithmic scale holds them all, and a straight one has their `extent_of`.
 Axis axis_of(const std::string& label, const std::vector<double>& values, double margin) {
   const double knee = knee_for(values);
   if (knee == 0) return {label, extent_of(values, margin)};
@@ -65,7 +65,7 @@ DensityPlots::DensityPlots(const Findings& findings, int target, std::string nam
   });
   for (const Findings::Row* row : rows_) means_.push_back(row->means[target]);
   if (kind_ != ValueKind::number || order_of(means_).size() < means_.size()) means_.clear();
-  // A model that is far off should show as such.
+  // The axis also holds the predicted medians, so that a model that is far off shows as such.
   std::vector<double> shown = observed_;
   shown.insert(shown.end(), quantiles_[1].begin(), quantiles_[1].end());
   Axis axis = axis_of(name_, shown, 0.05);
@@ -91,7 +91,7 @@ std::vector<Atom> DensityPlots::masses(const double* p) const {
   return law_.measure() == Measure::mixed ? atoms_of(law_, p) : std::vector<Atom>();
 }
 
-// From the cdf, so that no narrow peak falls between two points.
+// The cells' probabilities come from the cdf, so that no narrow peak falls between two points.
 std::vector<double> DensityPlots::probabilities(const double* p, const Cells& cells, bool with_masses) const {
   std::vector<double> result(cells.count);
   if (kind_ == ValueKind::angle) {
@@ -128,7 +128,7 @@ std::vector<double> DensityPlots::feature_values(int feature) const {
 
 Plot DensityPlots::draw(const Axis& axis, const std::vector<double>& places,
                         std::vector<std::vector<double>> columns) const {
-  // Beside a point mass, a density would be too pale to see.
+  // Cells with a point mass do not set the darkest shade, or the density would be too pale to see.
   std::vector<bool> sets_peak(cells_.count, true);
   for (const Atom& atom : masses(parameters(0))) {
     for (int k = 0; k < cells_.count; ++k) {
@@ -140,7 +140,7 @@ Plot DensityPlots::draw(const Axis& axis, const std::vector<double>& places,
     for (int k = 0; k < cells_.count; ++k) most = sets_peak[k] ? std::max(most, column[k]) : most;
     for (double& cell : column) cell = most > 1e-6 ? std::pow(cell / most, 0.6) : 0;
   }
-  // Spread within their cells, tied values do not hide each other.
+  // Whole numbers are jittered within their cells, so that tied values do not hide each other.
   const auto spread = [](std::vector<double> values, bool is_whole, std::uint64_t key) {
     for (std::size_t k = 0; k < values.size() && is_whole; ++k) values[k] += 0.7 * (unit_interval(mix(key, k)) - 0.5);
     return values;

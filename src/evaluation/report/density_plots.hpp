@@ -5,7 +5,7 @@
 
 namespace mixden::detail {
 
-/// The plots of one target's predicted distributions. It must have been observed in a sampled row.
+/// The plots of one target's predicted distributions. At least one sampled row must have a value of that target.
 class DensityPlots {
  public:
   DensityPlots(const Findings& findings, int target, std::string name);
@@ -13,7 +13,7 @@ class DensityPlots {
   /// The prediction at each value of a model's only feature.
   using Curve = std::function<Distribution(const std::vector<double>& feature)>;
   Plot along_only_feature(const std::string& feature_name, const Curve& curve) const;
-  /// These average the predictions of the rows that lie at each place on the axis.
+  /// This and `along_centre` average the predictions of the rows that lie at each place on the axis.
   Plot along_feature(int feature, const std::string& feature_name) const;
   /// Along the predicted mean, or the median if there is none.
   Plot along_centre() const;
@@ -37,7 +37,7 @@ class DensityPlots {
   };
 
   Cells cells_over(Interval range, int most) const;
-  /// Those of the cells, with or without the point masses that lie beside a density.
+  /// The probability of each cell, with or without the point masses that lie beside a density.
   std::vector<double> probabilities(const double* parameters, const Cells& cells, bool with_masses = true) const;
   /// The point masses that lie beside a density.
   std::vector<Atom> masses(const double* parameters) const;
@@ -56,7 +56,7 @@ class DensityPlots {
   std::vector<double> observed_;
   /// Each row's 10%, 50% and 90% quantiles.
   std::vector<std::vector<double>> quantiles_;
-  /// Empty unless every row has one.
+  /// Each row's predicted mean. Empty unless every row has one.
   std::vector<double> means_;
   Cells cells_{};
 };

@@ -10,7 +10,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Null unless it is a mixture, in whatever units.
+/// The mixture within a distribution, past any change of units. Null if there is none.
 const MixtureImpl* as_mixture(const Distribution& distribution) {
   if (distribution.kind() == "affine") return as_mixture(distribution.parts()[0]);
   // Point masses beside a mixture are not the components that a user chose the number of.
@@ -32,7 +32,7 @@ std::vector<const MixtureImpl*> learnt_mixtures(const Distribution& prediction) 
   return members;
 }
 
-/// NaN if there are none.
+/// Each row's predicted mean, or all NaN if the prediction has no mean.
 std::vector<double> means_of(const Marginal& marginal, std::size_t rows) {
   try {
     return for_rows(marginal.distribution().mean(), rows);

@@ -22,7 +22,7 @@ class Findings {
     std::vector<double> targets;
     /// Each target's predicted mean, or NaN.
     std::vector<double> means;
-    /// Those of each target's law.
+    /// The parameters of each target's law.
     std::vector<std::vector<double>> parameters;
   };
 
@@ -41,7 +41,7 @@ class Findings {
   /// `features` names the columns that may serve as a plot's axis, if any.
   explicit Findings(std::vector<std::string> features) : features_(std::move(features)) {}
 
-  /// The table's rows must have their positions.
+  /// The table must have the `positions` of its rows in its origin.
   void add(const Table& rows, const Distribution& prediction, const Rows& y, const std::vector<double>& weights);
 
   const std::vector<std::string>& features() const { return features_; }
@@ -49,7 +49,8 @@ class Findings {
   /// The sampled rows in which a target was observed.
   std::vector<const Row*> rows_with(int target) const;
   const std::vector<Target>& targets() const { return targets_; }
-  /// For each member of an ensemble, or for the only network. Empty unless it predicts a mixture.
+  /// The use of the components, for each member of an ensemble or for the only network. Empty unless the model predicts
+  /// a mixture.
   const std::vector<std::vector<Component>>& components() const { return components_; }
   const PairPlots& pairs() const { return pairs_; }
 

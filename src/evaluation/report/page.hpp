@@ -9,11 +9,11 @@ namespace mixden::detail {
 struct Subject {
   std::string title;
   std::string summary;
-  /// Those of the fit.
+  /// The warnings of the fit.
   std::vector<std::string> warnings{};
   /// For each target that is plotted, a section of HTML.
   std::vector<std::string> drivers{};
-  /// For a model with one feature.
+  /// Set only for a model with one feature.
   DensityPlots::Curve curve{};
   std::vector<double> training_loss{};
   std::vector<double> validation_loss{};

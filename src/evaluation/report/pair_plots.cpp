@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t most_rows = 3;
 constexpr std::size_t draws = 400;
 
-/// It holds the observed value and all but the most extreme draws.
+/// An axis that holds the observed value and all but the most extreme draws.
 Axis axis_for(const std::string& name, std::vector<double> values, double observed) {
   std::ranges::sort(values);
   const double low = std::min(values[1], observed);

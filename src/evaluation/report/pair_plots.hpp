@@ -12,14 +12,14 @@ class PairPlots {
  public:
   static constexpr int most_targets = 4;
 
-  /// The table's rows must have their positions. `first_row` counts the rows of earlier blocks.
+  /// The table must have the `positions` of its rows in its origin. `first_row` counts the rows of earlier blocks.
   void add(const Table& rows, const Distribution& prediction, const Rows& y, std::size_t first_row);
 
   struct Example {
     std::string title;
     std::vector<Plot> pairs;
   };
-  /// None for an only target.
+  /// Empty if there is only one target.
   std::vector<Example> examples(const std::vector<std::string>& names) const;
 
  private:
@@ -27,11 +27,11 @@ class PairPlots {
     /// Such as "line 7".
     std::string place;
     std::vector<double> observed;
-    /// For each target.
+    /// The draws of each target.
     std::vector<std::vector<double>> draws;
   };
 
-  /// By a hash of their numbers. The lowest stay.
+  /// The rows whose numbers have the lowest hashes, by those hashes.
   std::map<std::uint64_t, Row> rows_;
 };
 

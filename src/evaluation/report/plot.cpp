@@ -14,6 +14,7 @@ constexpr int top_margin = 22;
 constexpr int right_margin = 16;
 constexpr int bottom_margin = 42;
 
+/// Widens a range that is empty or not finite.
 Axis with_width(Axis axis) {
   auto& [low, high] = axis.range;
   if (!std::isfinite(high - low)) axis.range = {0, 1};
@@ -59,7 +60,7 @@ std::vector<Tick> bent_ticks_of(const Axis& axis, int most) {
   return ticks;
 }
 
-/// At least two, since one shows no scale.
+/// The axis's own marks, or else at least two ticks, since one shows no scale.
 std::vector<Tick> ticks_of(const Axis& axis, int most) {
   if (!axis.marks.empty()) return axis.marks;
   std::vector<Tick> ticks = axis.knee > 0 ? bent_ticks_of(axis, most) : std::vector<Tick>();

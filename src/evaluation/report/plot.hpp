@@ -12,7 +12,7 @@ namespace mixden::detail {
 /// Any text as the content of an HTML or SVG element, or of a quoted attribute.
 std::string markup_text(std::string_view text);
 
-/// At most so many bytes of it, and then an ellipsis. It never ends inside a UTF-8 sequence.
+/// The text, cut to `most` bytes and an ellipsis if it is longer. It is never cut inside a UTF-8 sequence.
 std::string shortened(std::string_view text, std::size_t most);
 
 namespace colours {
@@ -37,7 +37,7 @@ struct Axis {
   bool is_whole = false;
   /// If it is above 0, the scale is straight up to about here and logarithmic beyond.
   double knee = 0;
-  /// If there are any, they take the place of the ticks.
+  /// Labelled places, such as categories. If there are any, they replace the ticks.
   std::vector<Tick> marks{};
 
   /// From 0 at the low end to 1 at the high end, and back.
@@ -49,7 +49,7 @@ struct Axis {
   double bent(double value) const { return knee > 0 ? std::asinh(value / knee) : value; }
 };
 
-/// For amounts so skewed that a straight scale would show most of them as one; else 0.
+/// An Axis::knee for amounts so skewed that a straight scale would show most of them as one; else 0.
 double knee_for(std::vector<double> values);
 
 /// One SVG chart, drawn in the data's units. What lies outside the axes is cut off.
@@ -68,9 +68,9 @@ class Plot {
   void shade(const std::vector<std::vector<double>>& columns);
   void legend(std::string_view text, std::string_view colour);
 
-  /// What its caption must say, each sentence after a space.
+  /// Sentences that the plot's caption must add, each after a space.
   std::string caveats() const;
-  /// It also serves as a file of its own.
+  /// One `svg` element, which is also valid as a file of its own.
   std::string svg(std::string_view description) const;
 
  private:

@@ -32,7 +32,7 @@ void add_curve(Plot& plot, const std::vector<double>& losses, std::string_view n
   plot.legend(name, colour);
 }
 
-/// What to draw of them.
+/// The points, bands and range of a plot of the tenths.
 struct Tenths {
   explicit Tenths(const TargetScores& scores) {
     for (const Tenth& tenth : scores.tenths) {

@@ -17,18 +17,19 @@ TextTable scores_table(const Evaluation& scores);
 TextTable intervals_table(const Evaluation& scores,
                           std::vector<IntervalScore> TargetScores::* which = &TargetScores::intervals);
 TextTable sets_table(const Evaluation& scores);
-/// Of the `most` commonest classes, with the rest together.
+/// The confusion matrix in at most `most` lines: the commonest classes, and the rest together.
 TextTable confusion_table(const TargetScores& scores, std::size_t most);
 /// The predicted and observed totals. Empty if there are no tenths.
 TextTable tenths_table(const TargetScores& scores);
 TextTable regions_table(const JointScores& scores);
 
-/// A sentence that says whether the model beats it.
+/// A sentence that says whether the model beats the baseline.
 std::string baseline_verdict(const BaselineScores& baseline, std::size_t rows);
-/// That for the whole prediction, those for the targets that differ, and where the baseline comes from.
+/// The verdict for the whole prediction, then sentences on the targets that differ and on where the baseline comes
+/// from.
 std::vector<std::string> baseline_verdicts(const Evaluation& scores);
 
-/// All of it for a terminal, with the NLL of each fold if there are any.
+/// All scores as text for a terminal, with the NLL of each fold if there are any.
 std::string scores_text(const Evaluation& scores, const std::vector<double>& folds);
 Json scores_json(const Evaluation& scores);
 

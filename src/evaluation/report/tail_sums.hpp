@@ -17,7 +17,7 @@ class TailSums {
  private:
   static constexpr std::array levels{0.001, 0.01, 0.9, 0.99, 0.999};
 
-  /// Weighted sums, the variance by the squared weights.
+  /// Weighted sums over the rows. The variance is summed with the squared weights.
   struct Sums {
     double expected = 0;
     double variance = 0;
