@@ -25,12 +25,11 @@ void attach_baseline(Model& model, const Examples& training) {
     const std::size_t rows = std::min<std::size_t>(training.rows(), 64);
     footings = footings_of(model.predict(Rows(training.x).subrows(0, rows)), rows);
   } catch (const Error&) {
-    // A user's own head may have no marginals. Its fit must not fail for that, and `evaluate` gives the reason.
+    // A user's own head may have no marginals. The fit then goes without a baseline, and `evaluate` gives the reason.
     return;
   }
   const Rows y(training.y);
-  const std::vector<double> weights =
-      training.weights.defined() ? training.weights.values() : std::vector<double>(y.rows(), 1);
+  const std::vector<double> weights = training.row_weights();
   Json json = Json::array();
   for (int k = 0; k < training.targets; ++k) {
     std::vector<Sighting> sightings(y.rows());

@@ -8,6 +8,7 @@
 #include "core/shapes.hpp"
 #include "estimator/output.hpp"
 #include "estimator/widening.hpp"
+#include "layers/ensemble.hpp"
 #include "mixden/ensemble.hpp"
 #include "mixden/operations.hpp"
 
@@ -39,8 +40,8 @@ double network_products(const Blueprint& blueprint) {
   return products + inputs * output_width(blueprint);
 }
 
-// A weight comes with its gradients, Adam's two averages and their copies in the file; a unit with four lines of a
-// tile.
+// 40 bytes for a weight: itself, its gradients, Adam's two averages and their copies in the file. 1024 for a unit: four
+// lines of a tile.
 double network_bytes(const Blueprint& blueprint) {
   const std::vector<int>& hidden = blueprint.options.hidden;
   return 40 * network_products(blueprint) +
@@ -54,6 +55,10 @@ Model build_model(const Blueprint& blueprint) {
   members.reserve(options.ensemble);
   for (int k = 0; k < options.ensemble; ++k) members.push_back(build_network(blueprint, mix(options.seed, k)));
   return Ensemble(members);
+}
+
+int count_networks(const Model& model) {
+  return model.kind() == ensemble_kind ? static_cast<int>(Ensemble::from(model).members().size()) : 1;
 }
 
 void check_own_parts(const Blueprint& blueprint) {

@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "estimator/choices.hpp"
 #include "estimator/joints.hpp"
-#include "layers/ensemble.hpp"
+#include "estimator/network.hpp"
 #include "mixden/fit.hpp"
 
 namespace mixden {
@@ -16,15 +16,19 @@ TextTable detail::candidates_table(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   if (!choices || choices->compared.empty()) return {};
   TextTable lines{{"family", "components", "dropout", "decay", "epochs", "widening", "NLL", "against the chosen"}};
+  // The last fit may run for another number of epochs than the trial that chose it, whose NLL it keeps.
+  const auto is_chosen = [&chosen = choices->chosen](Candidate tried) {
+    if (tried.nll == chosen.nll) tried.epochs = chosen.epochs;
+    return is_same(tried, chosen);
+  };
   for (const Candidate& each : choices->compared) {
     const std::string form = each.joint != mixture_joint ? ", " + each.joint : each.shortcut ? ", with a shortcut" : "";
-    lines.push_back({each.joint == flow_joint ? each.joint : each.family + form,
-                     each.joint == flow_joint ? "" : std::to_string(each.components), fmt::format("{}", each.dropout),
-                     fmt::format("{}", each.decay), each.epochs > 0 ? std::to_string(each.epochs) : "",
-                     fmt::format("{:.2f}", each.widening), fmt::format("{:.4f}", each.nll),
-                     is_same(each, choices->chosen)
-                         ? "chosen"
-                         : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
+    lines.push_back(
+        {each.joint == flow_joint ? each.joint : each.family + form,
+         each.joint == flow_joint ? "" : std::to_string(each.components), fmt::format("{}", each.dropout),
+         fmt::format("{}", each.decay), each.epochs > 0 ? std::to_string(each.epochs) : "",
+         fmt::format("{:.2f}", each.widening), fmt::format("{:.4f}", each.nll),
+         is_chosen(each) ? "chosen" : fmt::format("{:+.3f} ± {:.3f}", each.nll - choices->chosen.nll, each.nll_error)});
   }
   return lines;
 }
@@ -33,8 +37,7 @@ std::string detail::describe_model(const Estimator& estimator) {
   const std::optional<Choices> choices = attached_choices(estimator.model());
   const std::size_t parameters = estimator.model().parameter_count();
   if (!choices) return fmt::format("It has {} parameters.", parameters);
-  const Model& model = estimator.model();
-  const std::size_t members = model.kind() == ensemble_kind ? Ensemble::from(model).members().size() : 1;
+  const int members = count_networks(estimator.model());
   const Candidate& chosen = choices->chosen;
   const std::string head =
       chosen.joint == flow_joint

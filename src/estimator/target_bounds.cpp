@@ -6,6 +6,10 @@
 #include "core/names.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "estimator/options.hpp"
+#include "mixden/combinators.hpp"
+#include "mixden/families.hpp"
+#include "mixden/operations.hpp"
 
 namespace mixden::detail {
 
@@ -29,14 +33,29 @@ std::vector<Interval> bounds_of(const EstimatorOptions& options) {
                           printable(text));
     }
     const std::string name = text.substr(0, equals);
-    auto target = std::ranges::find(targets, name);
-    if (target == targets.end()) target = std::ranges::find(targets, name_key(name), name_key);
-    if (target == targets.end())
+    const std::optional<int> target = find_target(options, name);
+    if (!target)
       fail<ArgumentError>("\"{}\" has bounds, but is not a target{}", printable(name), suggestion(name, targets));
-    if (is_bounded(std::exchange(all[target - targets.begin()], bounds)))
+    if (is_bounded(std::exchange(all[*target], bounds)))
       fail<ArgumentError>("\"{}\" has bounds twice", printable(name));
   }
   return all;
+}
+
+Distribution weighted_by_share_within(const std::vector<Interval>& bounds, const Scaling& units,
+                                      const Distribution& mixture) {
+  const auto standardised = [&](double Interval::* end) {
+    std::vector<double> ends(bounds.size());
+    for (std::size_t k = 0; k < ends.size(); ++k) ends[k] = (bounds[k].*end - units.mean[k]) / units.stddev[k];
+    return Tensor::shared({static_cast<int>(ends.size())}, ends);
+  };
+  const Distribution& components = mixture.parts()[1];
+  // A logistic curve is near enough to the normal cdf, and its gradient stays bounded far outside.
+  const Tensor centre = components.mean();
+  const Tensor width = components.stddev() / 1.7;
+  const Tensor lost = softplus(maximum(standardised(&Interval::low) - centre, -1e6) / width) +
+                      softplus(maximum(centre - standardised(&Interval::high), -1e6) / width);
+  return MixtureSameFamily(Categorical::from_logits(mixture.parts()[0].parameter("logits") - sum(lost)), components);
 }
 
 }  // namespace mixden::detail
