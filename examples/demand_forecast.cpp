@@ -53,7 +53,7 @@ int main(int argc, char** argv) try {
             << days.column("units_q0.9").numbers[0] << "\nstock " << totals.column("units_q0.95").numbers[0] << "\n";
 
   const md::Backtest past = md::backtest(options, sales);
-  past.save_report(folder / "demand.html");
+  past.save(folder / "demand.html");
   std::cout << "coverage " << past.overall.model.coverage << "\nloss " << past.overall.model.wql << "\nnaive_loss "
             << past.overall.naive.wql << "\n";
 } catch (const md::Error& error) {

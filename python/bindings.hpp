@@ -8,6 +8,8 @@
 #include <atomic>
 #include <chrono>
 #include <future>
+#include <span>
+#include <variant>
 
 #include "core/fail.hpp"
 #include "mixden/predictions.hpp"
@@ -64,6 +66,15 @@ void set_option(T& field, const char* name, const py::dict& given) {
   } catch (const py::cast_error&) {
     detail::fail<ArgumentError>("{} cannot be {}", name, py::repr(value).cast<std::string>());
   }
+}
+
+/// The value of each described option, by its name.
+template <class Options, class Description>
+py::dict options_dict(const Options& options, std::span<const Description> descriptions) {
+  py::dict values;
+  for (const Description& option : descriptions)
+    std::visit([&](auto field) { values[py::cast(option.name)] = options.*field; }, option.field);
+  return values;
 }
 
 /// Runs a job that touches no Python object, without the GIL. Python sees signals only on its main thread, so the job

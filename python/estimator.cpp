@@ -45,13 +45,6 @@ Estimator create(const py::dict& given) {
   return Estimator(options);
 }
 
-py::dict as_dict(const EstimatorOptions& options) {
-  py::dict values;
-  for (const OptionDescription& option : describe_options())
-    std::visit([&](auto field) { values[py::cast(option.name)] = options.*field; }, option.field);
-  return values;
-}
-
 py::dict chosen(const Estimator& self) {
   const Candidate settings = self.chosen();
   return py::dict("family"_a = settings.family, "components"_a = settings.components, "joint"_a = settings.joint,
@@ -226,7 +219,7 @@ EstimatorRun Run::start(const Notify& notify) const {
 }
 
 void bind_estimator(py::module_& module) {
-  module.def("default_options", [] { return as_dict({}); });
+  module.def("default_options", [] { return options_dict(EstimatorOptions(), describe_options()); });
 
   py::class_<Run>(module, "Run")
       .def(py::init<int, bool, std::optional<Path>, std::optional<Path>>(), "threads"_a, "verbose"_a, "log_dir"_a,
@@ -253,7 +246,7 @@ void bind_estimator(py::module_& module) {
       .def("evaluate", evaluated, "table"_a, "levels"_a, "seed"_a)
       .def("report", reported, "table"_a, "levels"_a, "seed"_a, "title"_a)
       .def("explain", explained, "table"_a, "row"_a, "target"_a, "quantile"_a, "seed"_a)
-      .def("options", [](const Estimator& self) { return as_dict(self.options()); })
+      .def("options", [](const Estimator& self) { return options_dict(self.options(), describe_options()); })
       .def("chosen", chosen)
       .def("classes", &Estimator::classes, "target"_a)
       .def("describe_columns", &Estimator::describe_columns)

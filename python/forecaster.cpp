@@ -10,37 +10,11 @@ namespace {
 
 using namespace py::literals;
 
-template <class Options, class Visit>
-void for_each_option(Options& options, Visit visit) {
-  visit("target", options.target);
-  visit("time", options.time);
-  visit("series", options.series);
-  visit("horizon", options.horizon);
-  visit("season", options.season);
-  visit("known", options.known);
-  visit("features", options.features);
-  visit("ignore", options.ignore);
-  visit("categorical", options.categorical);
-  visit("missing", options.missing);
-  visit("not_missing", options.not_missing);
-  visit("hidden", options.hidden);
-  visit("ensemble", options.ensemble);
-  visit("epochs", options.epochs);
-  visit("batch_size", options.batch_size);
-  visit("learning_rate", options.learning_rate);
-  visit("seed", options.seed);
-}
-
-Forecaster create(const py::dict& given) {
+Forecaster create_forecaster(const py::dict& given) {
   ForecasterOptions options;
-  for_each_option(options, [&](const char* name, auto& field) { set_option(field, name, given); });
+  for (const ForecasterOptionDescription& option : describe_forecaster_options())
+    std::visit([&](auto field) { set_option(options.*field, std::string(option.name).c_str(), given); }, option.field);
   return Forecaster(options);
-}
-
-py::dict options_of(const Forecaster& self) {
-  py::dict values;
-  for_each_option(self.options(), [&](const char* name, const auto& field) { values[name] = field; });
-  return values;
 }
 
 auto trained(const Forecaster& self, const py::dict& columns, const Run& settings) {
@@ -85,14 +59,15 @@ auto backtested(const Forecaster& self, const py::dict& columns, int windows, co
 void bind_forecaster(py::module_& module) {
   const py::call_guard<py::gil_scoped_release> without_gil;
   py::class_<Forecaster>(module, "Forecaster")
-      .def(py::init(&create), "options"_a)
+      .def(py::init(&create_forecaster), "options"_a)
       .def_static("load", &Forecaster::load, "path"_a, without_gil)
       .def("save", &Forecaster::save, "path"_a, without_gil)
       .def("trained", trained, "table"_a, "run"_a)
       .def("forecast", forecast, "table"_a, "options"_a)
       .def("backtest", backtested, "table"_a, "windows"_a, "title"_a, "run"_a)
-      .def("options", options_of)
-      .def("describe", &Forecaster::describe)
+      .def("options",
+           [](const Forecaster& self) { return options_dict(self.options(), describe_forecaster_options()); })
+      .def("describe_columns", &Forecaster::describe_columns)
       .def("history", [](const Forecaster& self) { return history_of(self.model()).series; });
 }
 

@@ -51,7 +51,7 @@ struct Backtest {
   std::string html{};
 
   /// As `EvaluationReport::save`.
-  void save_report(const std::filesystem::path& path) const;
+  void save(const std::filesystem::path& path) const;
 };
 
 /// Fits a Forecaster to the rows before the first window, and forecasts each window from the rows before that. The

@@ -4,7 +4,10 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "mixden/predictions.hpp"
@@ -58,9 +61,28 @@ struct ForecastOptions {
   Notify notify{};
 };
 
-/// They throw ArgumentError for options that no table could suit.
+/// Both throw ArgumentError for options that no table could suit.
 void validate(const ForecasterOptions& options);
 void validate(const ForecastOptions& options);
+
+/// One field of ForecasterOptions, as OptionDescription is one of EstimatorOptions. The tool's flags, the saved form
+/// and Python's binding follow from these.
+struct ForecasterOptionDescription {
+  template <class... T>
+  using MemberOf = std::variant<T ForecasterOptions::*...>;
+  using Field = MemberOf<int, std::uint64_t, double, std::string, std::vector<int>, std::vector<std::string>>;
+
+  /// The field's name, which is also its key in a file.
+  std::string_view name;
+  Field field;
+  /// The estimator's option whose flag and limits this one shares. Null if only a forecaster has the option.
+  const OptionDescription* shared = nullptr;
+  /// What stands for the value in the tool's help, and the text there. If empty, those of `shared` serve.
+  std::string_view form{};
+  std::string_view help{};
+};
+
+std::span<const ForecasterOptionDescription> describe_forecaster_options();
 
 /// One model of many series, which predicts the next steps of each from its past. `mixden fit --horizon` is this class.
 /// Before a fit, all that needs the model throws ArgumentError. A table that cannot serve is a DataError.
@@ -85,8 +107,8 @@ class Forecaster {
 
   /// As `Estimator::open_table`.
   std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
-  /// Lines that say what step and seasons were found, and how each column is used.
-  std::vector<std::string> describe() const;
+  /// A line for each column: the kind of target, the step and seasons that were found, and how the others are used.
+  std::vector<std::string> describe_columns() const;
 
   const ForecasterOptions& options() const { return options_; }
   /// It takes the summary of one window, which is not public. Its history and its weights are.

@@ -65,6 +65,11 @@ def read_column(name: str, values: Any) -> Column:
     return Column.of_layout(name, _layout(name, np.asarray(array), np.ma.getmaskarray(array)), None)
 
 
+def blank_column(rows: int) -> Column:
+    """A column in which every cell is missing."""
+    return read_column("", np.full(rows, np.nan))
+
+
 def read_codes(name: str, codes: NDArray[np.intp], entries: NDArray[Any]) -> Column:
     """Categories, as positions among the entries. A negative one is missing."""
     return Column.of_layout(name, _layout(name, codes, codes < 0), _layout(name, entries, np.zeros(len(entries), bool)))

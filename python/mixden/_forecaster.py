@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import _core
-from ._cells import is_from
+from ._cells import blank_column, is_from
 from ._frames import Frame, Table, frame_like, is_frame
 from ._keys import series_like, times_like
 from ._options import as_list, seed_of, translated
@@ -111,7 +111,7 @@ class MixtureDensityForecaster(SavedModel):
 
     def summary(self) -> str:
         """The step and the seasons that were found, and how each column is used."""
-        return "\n".join(self._fitted().describe())
+        return "\n".join(self._fitted().describe_columns())
 
     def _unfitted(self) -> _core.Forecaster:
         given = {name: translated(name, value, []) for name, value in self.get_params().items() if value is not None}
@@ -147,10 +147,11 @@ class _Rows:
         if absent := [name for name in (self._series, self._time) if name and name not in frame.names]:
             raise ValueError(f'X has no column "{absent[0]}"; its columns are {frame.names}')
         self._frame = X
-        ignored = [name for name in options["ignore"] if name in frame.names and name not in (self._series, self._time)]
+        needed = (self._series, self._time, *options["known"])
+        ignored = [name for name in options["ignore"] if name in frame.names and name not in needed]
         self.table: Table = frame.read(name for name in frame.names if name not in ignored)
-        # The library looks for their names, but not at their cells, which may be of any type.
-        self.table |= dict.fromkeys(ignored, self.table[self._time])
+        # An ignored column may be of any type, so it is not read. The library still checks that its name exists.
+        self.table |= dict.fromkeys(ignored, blank_column(len(self.table[self._time])))
 
     def framed(self, columns: dict[str, Any], counters: int) -> Any:
         """So many columns after the time are whole numbers."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._cells import read_column
+from ._cells import blank_column, read_column
 from ._features import choose_features, columns_used, read_features, remember_columns
 from ._frames import Frame, Table, frame_like, numbered
 from ._options import as_list, options_of, parameters_of
@@ -230,7 +230,7 @@ class TabularModel(SavedModel):
             start, table = self._unfitted(frame := Frame(X), y, sides)
             validation = self._validation(start.options(), frame, *held_out)
             if classes is not None:
-                blanks = dict.fromkeys(table, read_column("", np.full(len(classes), np.nan)))
+                blanks = dict.fromkeys(table, blank_column(len(classes)))
                 ones = dict.fromkeys(side_names(start.options()), read_column("", np.ones(len(classes))))
                 start = start.untrained(
                     table, blanks | ones | {start.options()["targets"][0]: classes}, more_epochs or 1

@@ -175,29 +175,43 @@ std::string families_footer() {
   return text;
 }
 
+/// The forecaster's option that shares this one's flag, or null.
+const ForecasterOptionDescription* for_forecaster(const OptionDescription& option) {
+  const std::span<const ForecasterOptionDescription> all = describe_forecaster_options();
+  const auto found = std::ranges::find(all, &option, &ForecasterOptionDescription::shared);
+  return found == all.end() ? nullptr : &*found;
+}
+
 void add_training_options(CLI::App& command, TrainingArguments& arguments, bool only_forecasts = false) {
-  EstimatorOptions& options = arguments.estimator;
   const Section general(command);
   general.value("--config", "FILE.json", arguments.config, "An object of these options; the command line wins");
   general.flag("--quiet", arguments.quiet, "Print only notes, warnings and errors");
   for (const OptionDescription& option : describe_options()) {
-    if (option.group.empty() || (only_forecasts && !serves_forecasts(option))) continue;
+    const ForecasterOptionDescription* twin = only_forecasts ? for_forecaster(option) : nullptr;
+    if (option.group.empty() || (only_forecasts && !twin)) continue;
+    OptionDescription shown = option;
+    if (twin && !twin->form.empty()) shown.form = twin->form;
+    if (twin && !twin->help.empty()) shown.help = twin->help;
     const Section section(command, std::string(option.group));
-    std::visit([&](auto field) { add_option(section, option, options.*field); }, option.field);
+    std::visit([&](auto field) { add_option(section, shown, arguments.estimator.*field); }, option.field);
   }
   add_data(command, arguments.data, arguments.reading);
   if (!only_forecasts) command.footer(families_footer());
 }
 
-CLI::Option* add_series_options(CLI::App& command, SeriesArguments& arguments) {
+/// Adds the options that only a forecaster has.
+void add_series_options(CLI::App& command, ForecasterOptions& options) {
   const Section section(command, "Forecasting series");
-  CLI::Option* horizon = section.value("--horizon", "N", arguments.horizon, "Forecast so many steps of --time ahead")
-                             ->transform(whole_number(1));
-  section.value("--series", "COL", arguments.series, "The column that tells the series apart, if there are several");
-  section.value("--season", "N", arguments.season, "The steps in a season, or 1 for none; by default from the times")
-      ->transform(whole_number(1));
-  section.texts("--known", "COLS", arguments.known, "Columns that are known ahead; of others only the past is used");
-  return horizon;
+  for (const ForecasterOptionDescription& option : describe_forecaster_options()) {
+    if (option.shared) continue;
+    const OptionDescription shown{.name = option.name,
+                                  .field = {},
+                                  .form = option.form,
+                                  .help = option.help,
+                                  .least = 1,
+                                  .most = std::numeric_limits<int>::max()};
+    std::visit([&](auto field) { add_option(section, shown, options.*field); }, option.field);
+  }
 }
 
 void add_options(CLI::App& command, FitArguments& arguments) {
@@ -211,10 +225,11 @@ void add_options(CLI::App& command, FitArguments& arguments) {
   Section(command, "Training")
       .value("--validation", "FILE", arguments.validation, "A table to validate on, in place of --validation-split")
       ->excludes("--validation-split");
-  CLI::Option* horizon = add_series_options(command, arguments.series);
+  add_series_options(command, arguments.forecaster);
+  CLI::Option* horizon = command.get_option("--horizon");
   horizon->excludes("--validation", "--distributed");
   for (const OptionDescription& option : describe_options()) {
-    if (!option.group.empty() && !serves_forecasts(option)) horizon->excludes(flag_of(option));
+    if (!option.group.empty() && !for_forecaster(option)) horizon->excludes(flag_of(option));
   }
 }
 
@@ -228,7 +243,7 @@ void add_options(CLI::App& command, BacktestArguments& arguments) {
   general.value("--output", "FILE", arguments.output, "Also write the forecasts, as Parquet or CSV");
   general.flag("--json", arguments.json, "Write one JSON object");
   add_training_options(command, arguments, true);
-  add_series_options(command, arguments.series);
+  add_series_options(command, arguments.forecaster);
 }
 
 void add_options(CLI::App& command, ForecastArguments& arguments) {
@@ -396,8 +411,7 @@ std::optional<Table> first_rows(const std::string& path, ReadOptions options, co
   }
 }
 
-template <std::derived_from<TrainingArguments> Arguments>
-void cut_lists(Arguments& arguments) {
+void cut_lists(TrainingArguments& arguments) {
   ListCutter cutter([&] { return first_rows(arguments.data, arguments.reading, open_table); });
   for (const OptionDescription& option : describe_options()) {
     const auto* field = std::get_if<std::vector<std::string> EstimatorOptions::*>(&option.field);
@@ -405,7 +419,7 @@ void cut_lists(Arguments& arguments) {
     std::vector<std::string>& items = arguments.estimator.**field;
     option.texts == OptionDescription::Texts::marks ? cutter.cut_marks(items, '.') : cutter.cut_names(items);
   }
-  if constexpr (requires { arguments.series; }) cutter.cut_names(arguments.series.known);
+  cutter.cut_names(arguments.forecaster.known);
   cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
 }
 

@@ -20,21 +20,12 @@ struct TrainingArguments {
   std::string config;
   ReadOptions reading;
   EstimatorOptions estimator;
+  /// Only the options that an estimator lacks. `forecaster_options` adds the shared ones from `estimator`.
+  ForecasterOptions forecaster;
   bool quiet = false;
 };
 
-/// What makes a fit that of a forecaster.
-struct SeriesArguments {
-  std::string series;
-  int horizon = 0;
-  int season = 0;
-  std::vector<std::string> known;
-
-  bool is_given() const { return horizon != 0 || season != 0 || !series.empty() || !known.empty(); }
-};
-
 struct FitArguments : TrainingArguments {
-  SeriesArguments series;
   std::string output;
   std::string checkpoint;
   bool resume = false;
@@ -49,7 +40,6 @@ struct CrossValidateArguments : TrainingArguments {
 };
 
 struct BacktestArguments : TrainingArguments {
-  SeriesArguments series;
   int windows = 0;
   std::string report;
   std::string output;
@@ -112,10 +102,10 @@ struct ExportArguments {
   bool no_moments = false;
 };
 
-/// Whether a forecaster has this option of an estimator too.
-bool serves_forecasts(const OptionDescription& option);
-/// Throws UsageError if they are incomplete.
-ForecasterOptions forecaster_options(const TrainingArguments& arguments, const SeriesArguments& series);
+/// Whether any option that only a forecaster has was given.
+bool wants_forecaster(const TrainingArguments& arguments);
+/// Throws UsageError if the arguments do not describe a forecaster in full.
+ForecasterOptions forecaster_options(const TrainingArguments& arguments);
 
 /// The whole table. The reader's notes go to standard error.
 Table read_and_tell(TableSource& source);

@@ -57,7 +57,7 @@ int fit(const FitArguments& arguments, Cluster* cluster) {
   const bool talks = leads && !arguments.quiet;
   Estimator estimator(arguments.estimator);
   std::optional<Forecaster> forecaster;
-  if (arguments.series.is_given()) forecaster.emplace(forecaster_options(arguments, arguments.series));
+  if (wants_forecaster(arguments)) forecaster.emplace(forecaster_options(arguments));
   if (leads) check_paths(arguments);
   const bool saves_always = !arguments.checkpoint.empty();
   const fs::path checkpoint = saves_always ? fs::path(arguments.checkpoint) : interruption_file(arguments.output);

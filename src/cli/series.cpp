@@ -1,8 +1,5 @@
 // The commands for tables of series.
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 
 #include "cli/commands.hpp"
 #include "cli/hdf5_watch.hpp"
@@ -12,35 +9,26 @@
 
 namespace mixden::cli {
 
-bool serves_forecasts(const OptionDescription& option) {
-  constexpr std::array<std::string_view, 13> names{"targets",     "time",          "features", "ignore", "categorical",
-                                                   "missing",     "hidden",        "ensemble", "epochs", "batch_size",
-                                                   "not_missing", "learning_rate", "seed"};
-  return std::ranges::count(names, option.name) > 0;
+bool wants_forecaster(const TrainingArguments& arguments) {
+  const ForecasterOptions defaults;
+  return std::ranges::any_of(describe_forecaster_options(), [&](const ForecasterOptionDescription& option) {
+    return std::visit([&](auto field) { return arguments.forecaster.*field != defaults.*field; }, option.field);
+  });
 }
 
-ForecasterOptions forecaster_options(const TrainingArguments& arguments, const SeriesArguments& series) {
+ForecasterOptions forecaster_options(const TrainingArguments& arguments) {
   const EstimatorOptions& given = arguments.estimator;
-  if (series.horizon == 0) throw UsageError("--horizon is required for a forecast");
+  ForecasterOptions options = arguments.forecaster;
+  if (options.horizon == 0) throw UsageError("--horizon is required for a forecast");
   if (given.time.empty()) throw UsageError("--horizon needs --time");
   if (given.targets.size() != 1) throw UsageError("a forecast has one --target; put several in rows, under --series");
-  ForecasterOptions options{.target = given.targets[0],
-                            .time = given.time,
-                            .series = series.series,
-                            .horizon = series.horizon,
-                            .season = series.season,
-                            .known = series.known,
-                            .features = given.features,
-                            .ignore = given.ignore,
-                            .categorical = given.categorical,
-                            .missing = given.missing,
-                            .not_missing = given.not_missing,
-                            .hidden = given.hidden,
-                            .ensemble = given.ensemble,
-                            .epochs = given.epochs,
-                            .batch_size = given.batch_size,
-                            .learning_rate = given.learning_rate,
-                            .seed = given.seed};
+  options.target = given.targets[0];
+  for (const ForecasterOptionDescription& option : describe_forecaster_options()) {
+    const auto copy = [&]<class T>(T ForecasterOptions::* to) {
+      if (const auto* from = std::get_if<T EstimatorOptions::*>(&option.shared->field)) options.*to = given.**from;
+    };
+    if (option.shared) std::visit(copy, option.field);
+  }
   as_usage([&] { validate(options); });
   return options;
 }
@@ -59,7 +47,7 @@ int forecast(const ForecastArguments& arguments) {
 }
 
 int backtest(const BacktestArguments& arguments) {
-  const ForecasterOptions options = forecaster_options(arguments, arguments.series);
+  const ForecasterOptions options = forecaster_options(arguments);
   const std::vector<std::string> inputs{arguments.data, arguments.config};
   if (!arguments.report.empty()) {
     check_output(arguments.report, inputs);
@@ -75,7 +63,7 @@ int backtest(const BacktestArguments& arguments) {
                                             .progress = !arguments.quiet,
                                             .notify = arguments.quiet ? print_unless_chatter : print_notice});
   print(arguments.json ? to_json(result) + "\n" : to_string(result));
-  if (!arguments.report.empty()) result.save_report(arguments.report);
+  if (!arguments.report.empty()) result.save(arguments.report);
   if (!output) return 0;
   output->write(result.forecasts);
   output->finish();

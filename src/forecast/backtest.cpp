@@ -173,6 +173,6 @@ Backtest backtest(const ForecasterOptions& forecaster, const Table& table, const
   return result;
 }
 
-void Backtest::save_report(const std::filesystem::path& path) const { EvaluationReport{{}, html}.save(path); }
+void Backtest::save(const std::filesystem::path& path) const { EvaluationReport{{}, html}.save(path); }
 
 }  // namespace mixden

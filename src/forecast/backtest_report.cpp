@@ -173,7 +173,7 @@ std::string detail::backtest_page(const std::string& title, const ForecastDesign
           "hint") +
       charts.html(design.options);
   html += "<h2>The model</h2>\n";
-  for (const std::string& line : design.describe()) html += paragraph(line, "hint");
+  for (const std::string& line : design.describe_columns()) html += paragraph(line, "hint");
   return html + "<h2>All scores</h2>\n" + table(scores_of(result, true)) + "</html>\n";
 }
 

@@ -26,24 +26,8 @@ Enum named(const auto& names, const Json& json) {
 }
 
 void visit_fields(auto& design, const auto& field) {
-  auto& options = design.options;
-  field("target", options.target);
-  field("time", options.time);
-  field("series", options.series);
-  field("horizon", options.horizon);
-  field("season", options.season);
-  field("known", options.known);
-  field("features", options.features);
-  field("ignore", options.ignore);
-  field("categorical", options.categorical);
-  field("missing", options.missing);
-  field("not_missing", options.not_missing);
-  field("hidden", options.hidden);
-  field("ensemble", options.ensemble);
-  field("epochs", options.epochs);
-  field("batch_size", options.batch_size);
-  field("learning_rate", options.learning_rate);
-  field("seed", options.seed);
+  for (const ForecasterOptionDescription& option : describe_forecaster_options())
+    std::visit([&](auto pointer) { field(std::string(option.name).c_str(), design.options.*pointer); }, option.field);
   field("short_season", design.season);
   field("long_season", design.long_season);
   field("whole", design.is_whole);
@@ -108,7 +92,7 @@ std::optional<ForecastDesign> ForecastDesign::of(const Model& model) {
   return design;
 }
 
-std::vector<std::string> ForecastDesign::describe() const {
+std::vector<std::string> ForecastDesign::describe_columns() const {
   const std::string seasons = long_season > 0 ? fmt::format("seasons of {} and {} steps", season, long_season)
                               : season > 1    ? fmt::format("a season of {} steps", season)
                                               : "no season";

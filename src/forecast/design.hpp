@@ -47,7 +47,7 @@ struct ForecastDesign {
   static std::optional<ForecastDesign> of(const Model& model);
   Json to_json() const;
 
-  std::vector<std::string> describe() const;
+  std::vector<std::string> describe_columns() const;
 };
 
 }  // namespace mixden::detail

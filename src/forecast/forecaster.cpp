@@ -1,7 +1,5 @@
 #include "mixden/forecaster.hpp"
 
-#include <algorithm>
-
 #include "core/fail.hpp"
 #include "data/sources.hpp"
 #include "estimator/saved_fields.hpp"
@@ -13,32 +11,6 @@
 namespace mixden {
 
 using namespace detail;
-
-void validate(const ForecasterOptions& options) {
-  constexpr int longest_horizon = 100'000;
-  if (options.target.empty()) fail<ArgumentError>("a forecaster needs a target");
-  if (options.time.empty()) fail<ArgumentError>("a forecaster needs a column of times");
-  require(options.horizon >= 1 && options.horizon <= longest_horizon, "horizon", options.horizon,
-          fmt::format("from 1 to {}", longest_horizon));
-  require(options.season >= 0 && options.season <= longest_season, "season", options.season,
-          fmt::format("from 1 to {}", longest_season));
-  validate(EstimatorOptions{.targets = {options.target},
-                            .features = options.features,
-                            .hidden = options.hidden,
-                            .batch_size = options.batch_size,
-                            .learning_rate = options.learning_rate,
-                            .epochs = options.epochs,
-                            .ensemble = options.ensemble});
-}
-
-void validate(const ForecastOptions& options) {
-  for (const double level : options.quantiles) {
-    require(level > 0 && level < 1, "a quantile's level", level, "between 0 and 1");
-    require(std::ranges::count(options.quantiles, level) == 1, "a quantile's level", level, "given only once");
-  }
-  require(options.horizon >= 0, "horizon", options.horizon, "positive");
-  require(options.paths >= 0, "paths", options.paths, "positive");
-}
 
 Forecaster::Forecaster(ForecasterOptions options) : options_(std::move(options)) { validate(options_); }
 
@@ -75,7 +47,7 @@ std::unique_ptr<TableSource> Forecaster::open_table(const std::filesystem::path&
   return open_remembering(path, options, remembered);
 }
 
-std::vector<std::string> Forecaster::describe() const { return design().describe(); }
+std::vector<std::string> Forecaster::describe_columns() const { return design().describe_columns(); }
 
 const Model& Forecaster::model() const {
   if (!model_) fail<ArgumentError>("the forecaster has not been fitted");

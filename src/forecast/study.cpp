@@ -164,7 +164,7 @@ StudiedSeries study_series(const ForecasterOptions& options, const Table& table,
   study_values(design, series);
   find_seasons(design, series);
 
-  if (notices.wants_progress()) notices.tell(Notice::Kind::info, design.describe());
+  if (notices.wants_progress()) notices.tell(Notice::Kind::info, design.describe_columns());
   notices.tell(Notice::Kind::note, design.encoder.describe_left_out());
   notices.tell(Notice::Kind::warning, design.encoder.notes());
   notices.tell(Notice::Kind::warning, order.warnings());

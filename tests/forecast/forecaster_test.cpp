@@ -225,6 +225,9 @@ TEST(Forecaster, RefusesWhatCannotServe) {
     };
   };
   EXPECT_TRUE(throws<ArgumentError>(fit_with([](auto& o) { o.horizon = 0; }), {"horizon"}));
+  EXPECT_TRUE(throws<ArgumentError>(fit_with([](auto& o) { o.ensemble = 101; }), {"ensemble", "100"}));
+  EXPECT_TRUE(throws<ArgumentError>(fit_with([](auto& o) { o.ignore = {"y"}; }), {"\"y\" is named twice"}));
+  EXPECT_TRUE(throws<ArgumentError>(fit_with([](auto& o) { o.not_missing = {"red"}; }), {"not_missing", "red"}));
   EXPECT_TRUE(throws<DataError>(fit_with([](auto& o) { o.series.clear(); }), {"twice", "--series"}));
   EXPECT_TRUE(throws<DataError>(fit_with([](auto& o) { o.known = {"y"}; }), {"\"y\"", "only one of"}));
   EXPECT_TRUE(throws<DataError>(fit_with([](auto& o) { o.known = {"price"}; }), {"price"}));

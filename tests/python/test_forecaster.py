@@ -143,6 +143,8 @@ def test_what_cannot_serve_is_refused_by_name(forecaster):
     for model, frame, phrase in [
         (MixtureDensityForecaster("units", time="day"), SALES, "horizon"),
         (MixtureDensityForecaster(**COLUMNS, season="week"), SALES, "season cannot be"),
+        (MixtureDensityForecaster(**COLUMNS, ignore="units"), SALES, '"units" is named twice'),
+        (MixtureDensityForecaster(**COLUMNS | {"target": "Units"}, ignore="units"), SALES, "no rows with a value"),
         (forecaster, SALES.drop(columns="day"), 'no column "day"'),
         (forecaster, pd.concat([SALES, SALES[:1]]), "twice"),
         (forecaster, SALES.to_numpy(), "data frame"),
