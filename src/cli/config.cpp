@@ -1,15 +1,30 @@
 #include "cli/config.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "cli/command_options.hpp"
+#include "cli/lists.hpp"
+#include "cli/usage.hpp"
 #include "core/fail.hpp"
 #include "core/files.hpp"
 #include "core/json.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 
 namespace mixden::cli {
 
 using namespace detail;
+
+namespace {
+
+struct ConfigValues {
+  /// As they would stand on the command line.
+  std::vector<std::string> values;
+  /// Whether the file gave a list, so that each value is one item even if it holds a comma.
+  bool are_items = false;
+};
 
 std::map<std::string, ConfigValues> read_config(const std::string& path) {
   // A device or a table that is named by mistake may have no end.
@@ -39,6 +54,35 @@ std::map<std::string, ConfigValues> read_config(const std::string& path) {
     }
   }
   return options;
+}
+
+}  // namespace
+
+void apply_config(CLI::App& command, const std::string& path) {
+  std::set<const CLI::Option*> settled;
+  for (const CLI::Option* option : command.parse_order()) {
+    settled.insert(option);
+    for (const CLI::Option* rival : option->get_excludes()) settled.insert(rival);
+  }
+  for (const auto& [name, given] : read_config(path)) {
+    std::vector<std::string> values = given.values;
+    CLI::Option* option =
+        name == "config" || name == "help" ? nullptr : command.get_option_no_throw(fmt::format("--{}", name));
+    if (!option)
+      throw UsageError(fmt::format("{}: \"{}\" is not an option of mixden {}{}", path, printable(name),
+                                   command.get_name(), suggestion(name, option_names(command))));
+    if (settled.contains(option) || values.empty()) continue;
+    const bool is_cut_later = option->get_expected_max() > 1 && option->get_delimiter() == '\0';
+    if (given.are_items && is_cut_later) std::ranges::transform(values, values.begin(), as_one_item);
+    try {
+      for (const CLI::Option* rival : option->get_excludes()) {
+        if (rival->count() > 0) throw CLI::ExcludesError(option->get_name(), rival->get_name());
+      }
+      option->add_result(values)->run_callback();
+    } catch (const CLI::Error& error) {
+      throw UsageError(fmt::format("{}: {}", path, error.what()));
+    }
+  }
 }
 
 }  // namespace mixden::cli

@@ -1,19 +1,13 @@
 #pragma once
 
-#include <map>
+#include <CLI/CLI.hpp>
 #include <string>
-#include <vector>
 
 namespace mixden::cli {
 
-struct ConfigValues {
-  std::vector<std::string> values;
-  /// Whether they stood in a list, so that each is one item whatever it holds.
-  bool are_items = false;
-};
-
-/// Reads a JSON object whose keys are long options without their dashes. Gives each option's values as they would
-/// stand on the command line. Throws DataError or FileError.
-std::map<std::string, ConfigValues> read_config(const std::string& path);
+/// Gives a parsed command the options of a --config file: a JSON object whose keys are long options without their
+/// dashes. The command line wins, also with an option that excludes one of the file's. Throws UsageError for an
+/// unknown option or a wrong value, and DataError or FileError for a bad file.
+void apply_config(CLI::App& command, const std::string& path);
 
 }  // namespace mixden::cli

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <utility>
 
+#include "cli/hdf5_watch.hpp"
 #include "cli/usage.hpp"
 #include "core/numbers.hpp"
 
@@ -40,7 +43,25 @@ std::size_t join_name(std::vector<std::string>& items, std::size_t first, const 
   return first + 1;
 }
 
-}  // namespace
+class ListCutter {
+ public:
+  /// Gives the first rows of the table, or nothing if they cannot be looked at. It is called once at most, and only for
+  /// an argument with a comma.
+  using Peek = std::function<std::optional<Table>()>;
+
+  explicit ListCutter(Peek peek = nullptr) : peek_(std::move(peek)) {}
+
+  void cut_names(std::vector<std::string>& arguments);
+  /// `decimal` is the decimal mark that the user named, or 0.
+  void cut_marks(std::vector<std::string>& arguments, char decimal);
+
+ private:
+  const std::optional<Table>& table();
+  bool is_one_mark(const std::string& argument, char decimal);
+
+  Peek peek_;
+  std::optional<Table> table_;
+};
 
 const std::optional<Table>& ListCutter::table() {
   if (peek_) table_ = std::exchange(peek_, nullptr)();
@@ -74,6 +95,56 @@ void ListCutter::cut_marks(std::vector<std::string>& arguments, char decimal) {
       if (!item.empty()) arguments.push_back(item);
     }
   }
+}
+
+/// Gives nothing for a pipe, which can be read only once, and for a bad file, which the command itself will report.
+template <class Open>
+std::optional<Table> first_rows(const std::string& path, ReadOptions options, const Open& open) {
+  std::error_code error;
+  if (path == "-" || !std::filesystem::is_regular_file(path, error)) return std::nullopt;
+  options.missing.clear();
+  options.verbatim.clear();
+  try {
+    return watched_table(path, [&] { return open(path, options); })->next();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void cut_lists(TrainingArguments& arguments) {
+  ListCutter cutter([&] { return first_rows(arguments.data, arguments.reading, open_table); });
+  for (const OptionDescription& option : describe_options()) {
+    const auto* field = std::get_if<std::vector<std::string> EstimatorOptions::*>(&option.field);
+    if (!field) continue;
+    std::vector<std::string>& items = arguments.estimator.**field;
+    option.texts == OptionDescription::Texts::marks ? cutter.cut_marks(items, '.') : cutter.cut_names(items);
+  }
+  cutter.cut_names(arguments.forecaster.known);
+  cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
+}
+
+void cut_lists(ModelAndData& arguments) {
+  ListCutter cutter([&] {
+    const Estimator estimator = watched(arguments.model, [&] { return Estimator::load(arguments.model); });
+    return first_rows(arguments.data, arguments.reading, [&](const std::string& path, const ReadOptions& options) {
+      return estimator.open_table(path, options);
+    });
+  });
+  cutter.cut_names(arguments.reading.verbatim);
+  cutter.cut_marks(arguments.reading.missing, arguments.reading.decimal);
+}
+
+void cut_lists(ForecastArguments& arguments) {
+  ListCutter([&] {
+    return first_rows(arguments.data, arguments.reading, open_table);
+  }).cut_marks(arguments.reading.missing, arguments.reading.decimal);
+}
+
+void cut_lists(ImportArguments& arguments) {
+  for (auto* names : {&arguments.order.features, &arguments.order.inputs, &arguments.order.outputs, &arguments.targets})
+    ListCutter().cut_names(*names);
 }
 
 std::string as_one_item(std::string_view item) {
