@@ -13,11 +13,11 @@ using Column = Table::Column;
 
 /// The format, the length and the buffers of an array in Arrow's layout. The first buffer has a bit for each cell that
 /// is not missing.
-using Layout = std::tuple<std::string, std::int64_t, std::vector<py::array>>;
+using ArrowLayout = std::tuple<std::string, std::int64_t, std::vector<py::array>>;
 
-/// Describes the memory of a `Layout`, which must outlive it.
+/// Describes the memory of a `ArrowLayout`, which must outlive it.
 struct Described {
-  Described(const std::string& name, const Layout& layout) {
+  Described(const std::string& name, const ArrowLayout& layout) {
     const auto& [format, length, arrays] = layout;
     for (const py::array& each : arrays) buffers.push_back(each.data());
     schema.format = format.c_str();
@@ -33,7 +33,7 @@ struct Described {
   ArrowArray array{};
 };
 
-Column read_layout(const std::string& name, const Layout& cells, const std::optional<Layout>& dictionary) {
+Column read_layout(const std::string& name, const ArrowLayout& cells, const std::optional<ArrowLayout>& dictionary) {
   Described column(name, cells);
   std::optional<Described> entries;
   if (dictionary) {

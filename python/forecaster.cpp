@@ -17,7 +17,7 @@ Forecaster create_forecaster(const py::dict& given) {
   return Forecaster(options);
 }
 
-auto trained(const Forecaster& self, const py::dict& columns, const Run& settings) {
+auto trained_forecaster(const Forecaster& self, const py::dict& columns, const Run& settings) {
   const Table table = to_table(columns);
   const auto train = [&](const Notify& notify) {
     Forecaster fresh(self.options());
@@ -62,7 +62,7 @@ void bind_forecaster(py::module_& module) {
       .def(py::init(&create_forecaster), "options"_a)
       .def_static("load", &Forecaster::load, "path"_a, without_gil)
       .def("save", &Forecaster::save, "path"_a, without_gil)
-      .def("trained", trained, "table"_a, "run"_a)
+      .def("trained", trained_forecaster, "table"_a, "run"_a)
       .def("forecast", forecast, "table"_a, "options"_a)
       .def("backtest", backtested, "table"_a, "windows"_a, "title"_a, "run"_a)
       .def("options",
