@@ -61,6 +61,29 @@ TEST_F(Parquet, EveryWritersFileGivesTheBitsOfTheCsv) {
             output_of({"evaluate", model(), table("pandas.csv")}));
 }
 
+TEST_F(Parquet, AForecastHasTypedKeysAndTheNumbersOfTheCsv) {
+  std::string text = "shop,month,units\n";
+  for (int k = 0; k < 48; ++k)
+    text += fmt::format("{},{}-{:02}-01,{}\n", k < 24 ? "a" : "b", 2022 + k % 24 / 12, k % 12 + 1, k % 7);
+  const std::string data = folder.write("sales.csv", text);
+  const std::string forecaster = folder / "series.h5";
+  const std::string csv = folder / "out.csv";
+  succeed({"fit",       data, "--output", forecaster, "--target", "units", "--time",     "month", "--series",  "shop",
+           "--horizon", "2",  "--epochs", "1",        "--hidden", "4",     "--ensemble", "1",     "--threads", "1"});
+  for (const std::string& path : {output, csv}) succeed({"forecast", forecaster, data, "--output", path});
+  expect_of_output(R"(
+import csv, datetime
+assert written.schema.types == [pa.string(), pa.date32()] + 5 * [pa.float64()], written.schema
+assert written["shop"].to_pylist() == ["a", "a", "b", "b"]
+assert written["month"].to_pylist() == 2 * [datetime.date(2024, 1, 1), datetime.date(2024, 2, 1)]
+rows = list(csv.DictReader(open(paths[0])))
+assert written.column_names == list(rows[0])
+for name in written.column_names[2:]:
+    assert written[name].to_pylist() == [float(row[name]) for row in rows], name
+)",
+                   {csv});
+}
+
 TEST_F(Parquet, NestedAndBinaryColumnsAreAnErrorOnlyWhenNamed) {
   const std::string data = table("pyarrow.parquet");
   EXPECT_TRUE(contains(succeed(fit(data, folder / "m.h5")).err,
