@@ -30,7 +30,7 @@ void bind_estimator(py::module_& module);
 void bind_files(py::module_& module);
 void bind_forecaster(py::module_& module);
 
-/// Rows come first.
+/// The array's first axis is the rows.
 Array to_array(const Tensor& tensor);
 /// For each row, a list of pairs.
 py::list to_list(const std::vector<std::vector<Interval>>& regions);
@@ -44,19 +44,19 @@ struct Run {
   int threads;
   bool verbose;
   std::optional<Path> log_dir;
-  /// An unfinished run in it is resumed.
+  /// If this file holds an unfinished run, the fit resumes it.
   std::optional<Path> checkpoint;
 
   EstimatorRun start(const Notify& notify) const;
 };
 
-/// As the tool prints a result with --json, and without.
+/// A result as JSON and as text, as the tool prints them.
 template <class Result>
 std::pair<std::string, std::string> written(const Result& result) {
   return {to_json(result), to_string(result)};
 }
 
-/// If `given` has the name. Throws ArgumentError, which names it, for a value of the wrong type.
+/// Sets the field if `given` has the name. Throws ArgumentError, which names the option, for a value of the wrong type.
 template <class T>
 void set_option(T& field, const char* name, const py::dict& given) {
   if (!given.contains(name)) return;
@@ -78,7 +78,7 @@ py::dict options_dict(const Options& options, std::span<const Description> descr
 }
 
 /// Runs a job that touches no Python object, without the GIL. Python sees signals only on its main thread, so the job
-/// gets another, and ends early if a signal's handler raises.
+/// runs on another thread, and ends early if a signal's handler raises.
 template <class Job>
 auto interruptibly(Job job) {
   std::atomic<bool> stop = false;

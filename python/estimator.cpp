@@ -18,7 +18,7 @@ namespace {
 using namespace py::literals;
 using Numbers = std::vector<double>;
 
-/// The calls that take a source tell their notes, and work in blocks.
+/// A table as a source of one block, for the library's calls that report notes only when they are given a source.
 class WholeTable final : public TableSource {
  public:
   explicit WholeTable(const py::dict& columns) : table_(to_table(columns)) {}
@@ -101,7 +101,7 @@ Estimator calibrated(const Estimator& self, const py::dict& columns) {
   });
 }
 
-/// For the calls that tell nothing themselves.
+/// Pairs a query's result with the notes on the table, for queries that take no `Notify`.
 template <class Query>
 auto with_notes(const Estimator& self, const py::dict& columns, Query query) {
   const Table table = to_table(columns);
@@ -210,7 +210,7 @@ EstimatorRun Run::start(const Notify& notify) const {
   EstimatorRun run{.progress = verbose, .threads = threads, .notify = notify};
   if (log_dir) run.callbacks.emplace_back(TensorBoard(*log_dir));
   if (!checkpoint) return run;
-  // This throws for a file of another kind, which must not be replaced.
+  // `holds_unfinished_run` throws for a file of another kind, which must not be replaced.
   std::error_code absent;
   if (!std::filesystem::is_empty(*checkpoint, absent) && !absent && holds_unfinished_run(*checkpoint))
     run.resume_from = *checkpoint;

@@ -10,9 +10,9 @@
 namespace mixden {
 
 struct BacktestOptions {
-  /// How many horizons at the table's end are forecast, one after another. 0 is three, or fewer of short series.
+  /// How many consecutive horizons at the table's end to forecast. 0 means three, or fewer if the table is short.
   int windows = 0;
-  /// Of the report. If empty, it names the target.
+  /// The title of the page. If empty, it names the target.
   std::string title{};
   /// As in EstimatorRun.
   bool progress = false;
@@ -22,15 +22,16 @@ struct BacktestOptions {
 
 /// NaN where there was nothing to score.
 struct ForecastScores {
-  /// Twice the mean pinball loss at the deciles, over the mean absolute value.
+  /// The weighted quantile loss: twice the mean pinball loss at the deciles, over the mean absolute value.
   double wql = NAN;
-  /// The median's absolute error, over the mean absolute change across a season in the series' past.
+  /// The mean absolute scaled error: the median's absolute error, over the mean absolute change across a season in the
+  /// series' past.
   double mase = NAN;
   /// The share of the values within the 80% interval.
   double coverage = NAN;
 };
 
-/// Of the model, and of a forecast that repeats the last season, on the same values.
+/// The scores of the model, and of a naive forecast that repeats the last season, on the same observed values.
 struct ForecastComparison {
   std::size_t values = 0;
   ForecastScores model{};
@@ -38,27 +39,30 @@ struct ForecastComparison {
 };
 
 struct Backtest {
+  /// How many series were scored.
   std::size_t series = 0;
   /// The last time that each window's forecast saw.
   std::vector<std::string> origins{};
   ForecastComparison overall{};
+  /// One for each step ahead.
   std::vector<ForecastComparison> steps{};
-  /// Of each series' sum over a window, where all of its values are known.
+  /// For each series' sum over a window, where none of the window's values is missing.
   ForecastComparison totals{};
   /// The series, the time, `window`, `step`, the observed value, and its forecast's mean and deciles.
   Predictions forecasts{};
   /// One page with fan charts. It needs no other file and holds no script.
   std::string html{};
 
-  /// As `EvaluationReport::save`.
+  /// Writes the page. Throws FileError if it cannot, or if the file holds something other than a page.
   void save(const std::filesystem::path& path) const;
 };
 
-/// Fits a Forecaster to the rows before the first window, and forecasts each window from the rows before that. The
-/// windows begin at the same times for all series, so no series can give away another's future.
+/// Fits a Forecaster to the rows before the first window, and forecasts each window from all rows before it. The
+/// windows begin at the same times for all series, so no series can give away another's future. Throws DataError if the
+/// table is too short for the windows.
 Backtest backtest(const ForecasterOptions& forecaster, const Table& table, const BacktestOptions& options = {});
 
-/// The scores, as `mixden backtest` prints them.
+/// The scores, as `mixden backtest` prints them without and with --json.
 std::string to_string(const Backtest& backtest);
 std::string to_json(const Backtest& backtest);
 

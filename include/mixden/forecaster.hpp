@@ -18,7 +18,7 @@ namespace detail {
 struct ForecastDesign;
 }
 
-/// docs/forecasting.md says what the table must hold.
+/// `target`, `time` and `horizon` are required. docs/forecasting.md says what the table must hold.
 struct ForecasterOptions {
   /// The column of numbers to forecast.
   std::string target{};
@@ -26,20 +26,20 @@ struct ForecasterOptions {
   std::string time{};
   /// The column that tells the series apart. Empty for a single series.
   std::string series{};
-  /// How many steps ahead.
+  /// How many steps ahead to forecast.
   int horizon = 0;
   /// The steps in a season; 1 means none. If 0, it follows from the times, or from the values if those are not dates.
   int season = 0;
   /// The columns that are known ahead, such as a price. Of all others a forecast sees only the past.
   std::vector<std::string> known{};
-  /// These are as in EstimatorOptions, and concern the other columns.
+  /// The next five are as in EstimatorOptions. The first three concern the columns besides target, time and series.
   std::vector<std::string> features{};
   std::vector<std::string> ignore{};
   std::vector<std::string> categorical{};
   std::vector<std::string> missing{};
   std::vector<std::string> not_missing{};
-  /// If empty, or 0, these are as the manual says. An epoch draws as many rows as there are values, from 25,000 to
-  /// 200,000.
+  /// Left empty or 0, the next five give three layers of 64, six networks, 20 epochs, batches of 256 and a rate that
+  /// suits the widths. An epoch draws as many training rows as the table has values, but from 25,000 to 200,000.
   std::vector<int> hidden{};
   int ensemble = 0;
   int epochs = 0;
@@ -50,14 +50,15 @@ struct ForecasterOptions {
 
 struct ForecastOptions {
   std::vector<double> quantiles{0.05, 0.5, 0.95};
-  /// At most the model's, which 0 stands for.
+  /// How many steps to give: at most the horizon of the fit, and all of it if 0.
   int horizon = 0;
   /// If not 0, the result is so many draws of each series' whole future, in place of means and quantiles.
   int paths = 0;
   /// Whether the result is for each series' sum over the horizon, in place of each step.
   bool total = false;
+  /// For the paths, and for the quantiles of a total, which come from paths.
   std::uint64_t seed = 0;
-  /// Hears what the table lacked.
+  /// Hears of absent rows, unseen categories, and series that are new or end early.
   Notify notify{};
 };
 
@@ -85,7 +86,7 @@ struct ForecasterOptionDescription {
 std::span<const ForecasterOptionDescription> describe_forecaster_options();
 
 /// One model of many series, which predicts the next steps of each from its past. `mixden fit --horizon` is this class.
-/// Before a fit, all that needs the model throws ArgumentError. A table that cannot serve is a DataError.
+/// Before a fit, every call that needs the model throws ArgumentError. A table that cannot serve is a DataError.
 ///
 ///     md::Forecaster forecaster({.target = "units", .time = "month", .series = "shop", .horizon = 12});
 ///     forecaster.fit(sales);
@@ -94,27 +95,28 @@ class Forecaster {
  public:
   explicit Forecaster(ForecasterOptions options);
 
-  /// Trains a new model. If that fails, the forecaster keeps the one it had. The run takes no validation table and no
-  /// cluster.
+  /// Trains a new model. If that fails, the forecaster keeps the one it had. Throws ArgumentError if `run` has a
+  /// validation table or a cluster.
   History fit(const Table& table, const EstimatorRun& run = {});
 
-  /// The steps that follow each series of the table, which need not be one of those of the fit. The columns are the
-  /// series, the time, and `y_mean`, `y_stddev`, `y_q0.05` and so on for the target `y`; with paths, `path` and `y`. A
-  /// date is text, in the form of ISO 8601.
+  /// The steps that follow each series of the table, including series that the fit never saw. The columns are the
+  /// series, the time, and `y_mean`, `y_stddev`, `y_q0.05` and so on for the target `y`; with paths, `path` and `y`.
+  /// Times that the table has as numbers stay numbers, and other dates are texts in the form of ISO 8601.
   Predictions forecast(const Table& table, const ForecastOptions& options = {}) const;
-  /// The same, a few series at a time.
+  /// Hands the same rows to `take`, a few series at a time.
   void forecast(const Table& table, const ForecastOptions& options, const TakePredictions& take) const;
 
-  /// As `Estimator::open_table`.
+  /// As `mixden::open_table`, but what the options and the file leave open is as for the training table.
   std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const ReadOptions& options = {}) const;
   /// A line for each column: the kind of target, the step and seasons that were found, and how the others are used.
   std::vector<std::string> describe_columns() const;
 
   const ForecasterOptions& options() const { return options_; }
-  /// It takes the summary of one window, which is not public. Its history and its weights are.
+  /// For its history and its weights. Its input is a private summary of a series' past, so predict with `forecast`.
   const Model& model() const;
 
   void save(const std::filesystem::path& path) const;
+  /// Throws FileError if the file is damaged, or holds no forecaster.
   static Forecaster load(const std::filesystem::path& path);
 
  private:

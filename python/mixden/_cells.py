@@ -1,6 +1,6 @@
 """Reads one column of NumPy, pandas, Polars or Arrow.
 
-Each is put into Arrow's layout, so the library alone decides what a type means, as it does for a Parquet file. pandas
+Columns are put into Arrow's layout, so the library alone decides what a type means, as for a Parquet file. pandas
 is never imported, since it is optional, and pyarrow is not needed for it.
 """
 
@@ -27,13 +27,13 @@ _TRUTHS = (bool, np.bool_)
 
 
 def is_from(library: str, value: object, *classes: str) -> bool:
-    """Whether it is an instance of one of the library's classes. It cannot be unless the library was imported."""
+    """Whether `value` is an instance of one of these classes of a library, without importing the library."""
     module = sys.modules.get(library)
     return module is not None and isinstance(value, tuple(getattr(module, name) for name in classes))
 
 
 def are_missing(cells: NDArray[np.object_]) -> _Mask:
-    """None, NaN, NaT and pandas' NA."""
+    """Which cells are None, NaN, NaT or pandas' NA."""
     if pandas := sys.modules.get("pandas"):
         return np.asarray(pandas.isna(cells))
     unequal = (float, np.floating, Decimal, np.datetime64, np.timedelta64)
@@ -41,7 +41,7 @@ def are_missing(cells: NDArray[np.object_]) -> _Mask:
 
 
 def as_array(values: Any) -> NDArray[Any]:
-    """As `np.asanyarray`, which would turn the numbers and NaN of a list into texts if it also holds a text."""
+    """As `np.asanyarray`, except that the numbers and NaN in a list with texts do not become texts."""
     array = np.asanyarray(values)
     return np.array(values, dtype=object) if array.dtype.kind == "U" and isinstance(values, list | tuple) else array
 
@@ -98,7 +98,7 @@ def _pandas_layout(name: str, array: Any) -> _Layout:
 
 
 def _zone_name(zone: datetime.tzinfo) -> str | None:
-    """A zone of dateutil has none, so each of its times goes with its own offset."""
+    """The zone's name for Arrow. A zone of dateutil has none, and its times then travel as texts with offsets."""
     if isinstance(zone, datetime.timezone):
         return datetime.time(tzinfo=zone).isoformat()[len("00:00:00") :]
     return getattr(zone, "key", None) or getattr(zone, "zone", None)

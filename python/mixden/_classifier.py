@@ -25,7 +25,7 @@ class MixtureDensityClassifier(ClassifierMixin, TabularModel):
     Attributes
     ----------
     classes_ : The sorted labels.
-    history_ : Each series, such as "loss", with a value for each epoch.
+    history_ : A dict of arrays, such as "loss", with a value for each epoch.
     n_features_in_, feature_names_in_ : As elsewhere in scikit-learn.
     """
 
@@ -98,7 +98,7 @@ class MixtureDensityClassifier(ClassifierMixin, TabularModel):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`."""
-        columns = heeded(self._ready().prediction_table(self._features(X), {}))
+        columns = heeded(self._fitted().prediction_table(self._features(X), {}))
         target = self._estimator.options()["targets"][0]
         return np.column_stack([columns[f"{target}_p_{text}"] for text in self._texts])
 
@@ -140,7 +140,7 @@ class MixtureDensityClassifier(ClassifierMixin, TabularModel):
     @classmethod
     def _of(cls, estimator: _core.Estimator) -> Self:
         model = super()._of(estimator)
-        # y always holds classes here, whatever its name.
+        # A classifier's target is always categorical, so the parameter names only features.
         model.categorical = [
             name for name in model.categorical or [] if name in estimator.options()["features"]
         ] or None

@@ -30,14 +30,14 @@ def choose_features(options: Mapping[str, Any], names: list[str]) -> list[str]:
 
 
 def columns_used(options: Mapping[str, Any], with_sides: bool = True) -> list[str]:
-    """Of X. The time, the exposure and the trials need not be among the features."""
+    """The columns of X that a model reads. The time, the exposure and the trials need not be features."""
     others = [options.get(option) for option in ("time", "exposure", "trials")]
     sides = [name for name in side_names(options) if with_sides and not is_placeholder(name)]
     return [*options["features"], *sides, *(name for name in others if isinstance(name, str) and name)]
 
 
 def read_features(model: Any, X: Any, with_sides: bool) -> Table:
-    """For a fitted model. Columns that are no features may be absent, since new rows seldom have them."""
+    """The columns of X that a fitted model reads. Only the features must be there, as new rows seldom have others."""
     frame, options = Frame(X), model._estimator.options()
     wanted, features = columns_used(options, with_sides), options["features"]
     known = list(getattr(model, "feature_names_in_", numbered("x", model.n_features_in_)))
@@ -48,7 +48,7 @@ def read_features(model: Any, X: Any, with_sides: bool) -> Table:
             return frame.read(wanted)
     if frame.names is None and is_loaded and not model._estimator.has_known_order():
         raise ValueError(f"this model takes its columns by name; give it a DataFrame with {known}")
-    # scikit-learn's own errors and warnings, for what it can look into. A dict or a stream has no shape.
+    # scikit-learn gives its usual errors and warnings. It cannot check a dict or a stream, which has no shape.
     if frame.names is None or hasattr(X, "shape"):
         validate_data(model, X, reset=False, skip_check_array=True)
     has_other_names = frame.names is not None and hasattr(model, "feature_names_in_")

@@ -41,7 +41,7 @@ class MixtureDensityForecaster(SavedModel):
 
     Attributes
     ----------
-    history_ : Each series of the training, such as "loss", with a value for each epoch.
+    history_ : A dict of arrays, such as "loss", with a value for each epoch.
     """
 
     _core_class = _core.Forecaster
@@ -121,7 +121,7 @@ class MixtureDensityForecaster(SavedModel):
 
     @classmethod
     def _of(cls, forecaster: _core.Forecaster) -> Self:
-        """Around a forecaster from a file."""
+        """Wraps a forecaster that was loaded from a file."""
         options = forecaster.options()
         model = cls(random_state=options.pop("seed"), **{name: value for name, value in options.items() if value})
         model._adopt(forecaster)
@@ -154,7 +154,7 @@ class _Rows:
         self.table |= dict.fromkeys(ignored, blank_column(len(self.table[self._time])))
 
     def framed(self, columns: dict[str, Any], counters: int) -> Any:
-        """So many columns after the time are whole numbers."""
+        """The library's result in the caller's kind of frame. The `counters` columns after the time become integers."""
         names = list(columns)
         columns |= {name: columns[name].astype(np.int64) for name in names[names.index(self._time) + 1 :][:counters]}
         # A stream has been used up, so its types are no longer known.

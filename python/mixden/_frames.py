@@ -20,7 +20,7 @@ def numbered(prefix: str, count: int) -> list[str]:
 
 
 def is_frame(data: Any) -> bool:
-    """As against a matrix or a single column."""
+    """Whether the data have labelled columns, unlike a matrix or a single column."""
     if is_from("pandas", data, "Series") or is_from("polars", data, "Series") or sparse.issparse(data):
         return False
     if is_from("pandas", data, "DataFrame") or isinstance(data, Mapping):
@@ -52,7 +52,7 @@ class Frame:
         self.names = [str(label) for label in labels] if labels and not others else None
 
     def read(self, wanted: Iterable[str], names: list[str] | None = None) -> Table:
-        """Those of the wanted columns that there are. `names` take the place of the frame's own."""
+        """Reads the wanted columns, and skips absent ones. `names` take the place of the frame's own."""
         names = names or self.names or []
         places, counts = {name: k for k, name in enumerate(names)}, Counter(names)
         table = {}
@@ -86,15 +86,15 @@ def _matrix_columns(data: Any, what: str) -> list[Any]:
     return list((given if np.ma.isMaskedArray(given) else matrix).T)
 
 
-def frame_like(model: Any, columns: dict[str, Any], keeps_index: bool = False) -> Any:
-    """A frame of pandas, Polars or pyarrow if `model` is one, and otherwise the dict itself."""
-    if is_from("pandas", model, "DataFrame"):
-        return sys.modules["pandas"].DataFrame(columns, index=model.index if keeps_index else None)
+def frame_like(pattern: Any, columns: dict[str, Any], keeps_index: bool = False) -> Any:
+    """A frame of pandas, Polars or pyarrow if `pattern` is one, and otherwise the dict itself."""
+    if is_from("pandas", pattern, "DataFrame"):
+        return sys.modules["pandas"].DataFrame(columns, index=pattern.index if keeps_index else None)
     # Arrow has lists where Python has tuples.
-    columns = {name: _with_lists(values) for name, values in columns.items()} if is_frame(model) else columns
-    if is_from("polars", model, "DataFrame"):
+    columns = {name: _with_lists(values) for name, values in columns.items()} if is_frame(pattern) else columns
+    if is_from("polars", pattern, "DataFrame"):
         return sys.modules["polars"].DataFrame(columns)
-    if is_from("pyarrow", model, "Table", "RecordBatch", "RecordBatchReader"):
+    if is_from("pyarrow", pattern, "Table", "RecordBatch", "RecordBatchReader"):
         return sys.modules["pyarrow"].table(columns)
     return columns
 

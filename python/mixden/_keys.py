@@ -12,7 +12,7 @@ from ._core import Column
 
 
 def series_like(given: Any, cells: Column, labels: list[str]) -> Any:
-    """`given` is the caller's column, and `cells` the library's form of it."""
+    """The caller's own value for each label. `given` is the caller's column, and `cells` the library's form of it."""
     row_of = {label: row for row, label in enumerate(cells.labels())}
     rows = np.array([row_of[label] for label in labels], dtype=np.int64)
     if is_from("pandas", given, "Series"):
@@ -23,7 +23,7 @@ def series_like(given: Any, cells: Column, labels: list[str]) -> Any:
 
 
 def times_like(given: Any, times: NDArray[np.float64] | list[str]) -> Any:
-    """Texts stay texts, in the form of ISO 8601."""
+    """The times in the type of the caller's column `given`. Texts stay texts, in the form of ISO 8601."""
     if isinstance(times, np.ndarray):
         return times.astype(np.int64)
     if is_from("pandas", given, "Series"):
@@ -39,7 +39,7 @@ def times_like(given: Any, times: NDArray[np.float64] | list[str]) -> Any:
 
 
 def _instants(times: list[str]) -> NDArray[np.datetime64]:
-    """In universal time if they have offsets."""
+    """Parses times of ISO 8601. Those with an offset are converted to UTC."""
     distinct, places = np.unique(times, return_inverse=True)
     moments = [datetime.datetime.fromisoformat(text) for text in distinct]
     plain = [each.astimezone(datetime.UTC).replace(tzinfo=None) if each.tzinfo else each for each in moments]

@@ -13,7 +13,7 @@ from sklearn.utils.validation import column_or_1d
 from ._cells import are_missing, as_array, is_from, read_codes
 from ._core import Column
 
-# With zeros in front, it is a code.
+# Leading zeros make a label a code, such as 007, and not a number.
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]\d+)?")
 
 

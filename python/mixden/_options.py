@@ -8,13 +8,12 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from . import _core
-from ._sides import is_placeholder
+from ._sides import CENSORING, is_placeholder
 
 # How C++ spells components="auto".
 _AUTO_COMPONENTS = 0
 _DEFAULTS = _core.default_options()
 _LISTS_OF_NAMES = ("features", "ignore", "categorical", "not_missing", "known")
-_ONE_FOR_EACH_TARGET = ("right_censored", "left_censored", "upper_bound")
 
 
 def as_list(value: Any) -> Any:
@@ -46,7 +45,7 @@ def _end(value: float | None) -> str:
 
 
 def translated(name: str, value: Any, targets: list[str]) -> Any:
-    """What fits none of these forms goes on as it is, and the library refuses it by name."""
+    """A parameter's value as the library's option takes it. A wrong value passes, for the library to refuse by name."""
     if name == "components" and value == _AUTO_COMPONENTS:
         raise ValueError('components cannot be 0; "auto" compares several numbers')
     if name == "components" and value == "auto":
@@ -59,13 +58,13 @@ def translated(name: str, value: Any, targets: list[str]) -> Any:
         return _bounds(value, targets)
     if name == "missing":
         return [str(mark) for mark in as_list(value)]
-    if name in _ONE_FOR_EACH_TARGET:
+    if name in CENSORING:
         return ["none" if column is None else column for column in as_list(value)]
     return as_list(value) if name in _LISTS_OF_NAMES else value
 
 
 def options_of(parameters: Mapping[str, Any], targets: list[str]) -> dict[str, Any]:
-    """Those that the parameters set. None leaves one at its default."""
+    """The library's options that the parameters set. None leaves an option at its default."""
     named = {name: value for name, value in parameters.items() if name in _DEFAULTS}
     named = {name: value for name, value in named.items() if value is not None and value is not _DEFAULTS[name]}
     further = {name: value for name, value in (parameters["options"] or {}).items() if value is not None}
@@ -76,9 +75,9 @@ def options_of(parameters: Mapping[str, Any], targets: list[str]) -> dict[str, A
 
 
 def parameters_of(options: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
-    """Those of these names with which a new fit would have a saved model's options."""
+    """The parameters, among `names`, with which a new fit would have a saved model's options."""
     changed = {name: value for name, value in options.items() if value != _DEFAULTS[name]}
-    # The columns of X are the features, and a fit's arguments name no column of it.
+    # A placeholder names no column of X, and the features are simply X's columns, so neither becomes a parameter.
     parameters = {name: changed[name] for name in names if name in changed and not is_placeholder(changed[name])}
     parameters.pop("features", None)
     if options["components"] == _AUTO_COMPONENTS and "components" in names:

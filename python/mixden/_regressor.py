@@ -37,9 +37,9 @@ class MixtureDensityRegressor(RegressorMixin, TabularModel):
     epochs : If given, one run of this length takes the place of the trial fits that choose the regularisation.
     batch_size, learning_rate : For Adam.
     validation_split : The share of the rows that is held out.
-    validate_on_tail : Whether those are the last rows.
+    validate_on_tail : Whether the held-out rows are the last ones.
     conformal : A further share to hold out, and to calibrate conformal sets on.
-    group : A column whose rows stay together in every split, where they agree.
+    group : A column; rows with the same value in it stay together in every split.
     time : A column by which every split holds out the latest rows.
     features, ignore : The columns to predict from, or those to leave out.
     categorical : Columns whose numbers are codes. Those of texts or of a categorical type need not be named.
@@ -55,7 +55,7 @@ class MixtureDensityRegressor(RegressorMixin, TabularModel):
 
     Attributes
     ----------
-    history_ : Each series, such as "loss", with a value for each epoch.
+    history_ : A dict of arrays, such as "loss", with a value for each epoch.
     n_features_in_, feature_names_in_ : As elsewhere in scikit-learn.
     """
 
@@ -113,8 +113,9 @@ class MixtureDensityRegressor(RegressorMixin, TabularModel):
         """Trains a new model. If that fails or is interrupted, the estimator stays as it was.
 
         NaN in `y` is a missing target. `right_censored` is true where the real value is at least the recorded one, and
-        `left_censored` where it is at most that. With `upper_bound`, it lies between the two. Each has the shape of
-        `y`. No split parts the rows of one of the `groups`. `X_val` and `y_val` take the place of a held-out share.
+        `left_censored` where it is at most that. With `upper_bound`, the real value lies between `y` and the bound.
+        Each of the three has the shape of `y`. Rows with the same value in `groups` stay together in every split.
+        `X_val` and `y_val` take the place of a held-out share.
         """
         sides = _sides(sample_weight, right_censored, left_censored, upper_bound) | {"groups": groups}
         return heeded((self, self._train(X, y, sides, held_out=(X_val, y_val, sample_weight_val))))

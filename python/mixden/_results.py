@@ -15,12 +15,12 @@ _T = TypeVar("_T")
 
 # JSON has no such numbers, so the library writes them as texts.
 _NOT_FINITE = ("nan", "inf", "-inf")
-# Under these keys, those words are the user's own.
+# Under these keys, "nan" or "inf" is the user's own text, such as a column's name.
 _TEXTS = {"name", "label", "labels", "value", "classes", "target", "targets", "features", "text"}
 
 
 def warn(message: str) -> None:
-    """Blames the first caller outside this package."""
+    """Gives a warning that points at the first caller outside this package."""
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
@@ -31,7 +31,7 @@ def heeded(answer: tuple[_T, list[str]]) -> _T:
     """The result of a call of the library, whose notes become warnings."""
     result, notes = answer
     for note in notes:
-        # The tool says so, but here the caller has just asked for it.
+        # A caller who has just passed sample_weight need not be told that it is used.
         if note != f'the scores are weighted by "{WEIGHT_PLACEHOLDER}"':
             warn(note)
     return result

@@ -20,12 +20,12 @@ _OPTIONS = {
     "left_censored": "left_censored",
     "upper_bound": "upper_bound",
 }
-_CENSORING = ("right_censored", "left_censored", "upper_bound")
+CENSORING = ("right_censored", "left_censored", "upper_bound")
 WEIGHT_PLACEHOLDER = "<sample_weight>"
 
 
 def _names(value: Any) -> list[str]:
-    """An option holds one column, or for each target one or "none"."""
+    """The columns that an option names: it holds one name, or for each target a name or "none"."""
     listed = [name for name in value if name != "none"] if isinstance(value, list | tuple) else [value]
     return [name for name in listed if isinstance(name, str) and name]
 
@@ -40,11 +40,11 @@ def side_names(options: Mapping[str, Any]) -> list[str]:
 
 
 def censoring_names(options: Mapping[str, Any]) -> list[str]:
-    return [name for option in _CENSORING for name in _names(options.get(option))]
+    return [name for option in CENSORING for name in _names(options.get(option))]
 
 
 def sides_of(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {option: options.get(option, [] if option in _CENSORING else "") for option in _OPTIONS.values()}
+    return {option: options.get(option, [] if option in CENSORING else "") for option in _OPTIONS.values()}
 
 
 def joined(options: Mapping[str, Any], arguments: Mapping[str, Any]) -> tuple[dict[str, Any], Table]:
@@ -55,12 +55,12 @@ def joined(options: Mapping[str, Any], arguments: Mapping[str, Any]) -> tuple[di
     table: Table = {}
     for argument, option in _OPTIONS.items():
         if is_placeholder(sides[option]):
-            sides[option] = [] if option in _CENSORING else ""
+            sides[option] = [] if option in CENSORING else ""
         if (values := arguments.get(argument)) is None:
             continue
         if names := _names(sides[option]):
             raise ValueError(f"{argument} cannot be given, since the model takes its {option} from {names} in X")
-        if option in _CENSORING:
+        if option in CENSORING:
             columns = _for_each_target(argument, values, len(options["targets"]))
             sides[option] = list(columns)
         else:

@@ -20,7 +20,7 @@ _LEVELS = (0.5, 0.8, 0.9, 0.95)
 
 
 def _target_names(given: list[Any], taken: list[str]) -> list[str]:
-    """Those that y has, if they can serve as columns beside those of X."""
+    """y's own names if they are distinct texts that X lacks, and otherwise names such as y, or y0 and y1."""
     if all(isinstance(name, str) and name for name in given) and len(set(given) - set(taken)) == len(given):
         return given
     prefix = "y"
@@ -39,7 +39,7 @@ class TabularModel(SavedModel):
 
     def predict_distribution(self, X: Any) -> _core.Distribution:
         """Each row's whole distribution, in the targets' own units."""
-        return heeded(self._ready().predict(self._features(X)))
+        return heeded(self._fitted().predict(self._features(X)))
 
     def predict_table(
         self,
@@ -65,7 +65,7 @@ class TabularModel(SavedModel):
         """The columns of `mixden sample`: the row's position in X, the number of the draw, and the targets."""
         if draws < 1:
             raise ValueError(f"draws is {draws}; it must be positive")
-        columns = heeded(self._ready().sample_table(self._features(X), draws, seed))
+        columns = heeded(self._fitted().sample_table(self._features(X), draws, seed))
         return frame_like(X, columns | {name: np.asarray(columns[name], np.int64) for name in ("row", "draw")})
 
     def log_prob(self, X: Any, y: Any, **sides: Any) -> NDArray[np.float64]:
@@ -122,26 +122,26 @@ class TabularModel(SavedModel):
 
     def export_onnx(self, path: str | PathLike[str], moments: bool = True) -> None:
         """Writes the file of `mixden export`. Without `moments` it gives only the distribution's parameters."""
-        _core.export_onnx(self._ready(), path, moments)
+        _core.export_onnx(self._fitted(), path, moments)
 
     def chosen(self) -> dict[str, Any]:
         """The family, the number of components and the other settings that the fit settled on."""
-        return self._ready().chosen()
+        return self._fitted().chosen()
 
     def summary(self) -> str:
         """How each column was understood, which settings were compared, and the model."""
-        return "\n".join([*self._ready().describe_columns(), "", self._estimator.summary()])
+        return "\n".join([*self._fitted().describe_columns(), "", self._estimator.summary()])
 
     def _targets(self, y: Any) -> list[tuple[Any, _core.Column]]:
-        """The name, which need not be a text, and the cells of each."""
+        """Each target's name, which need not be a text, and its cells."""
         raise NotImplementedError
 
-    def _ready(self) -> _core.Estimator:
-        self._fitted()
+    def _fitted(self) -> _core.Estimator:
+        super()._fitted()
         return self._estimator
 
     def _calibrated(self) -> _core.Estimator:
-        if not self._ready().is_calibrated():
+        if not self._fitted().is_calibrated():
             raise ValueError("the model is not calibrated; fit it with conformal=0.2, or call calibrate on new rows")
         return self._estimator
 
@@ -162,11 +162,11 @@ class TabularModel(SavedModel):
         return {name: column for name, (_, column) in zip(names, given, strict=True)}
 
     def _with_targets(self, X: Any, y: Any) -> Table:
-        names = self._ready().options()["targets"]
+        names = self._fitted().options()["targets"]
         return read_features(self, X, with_sides=True) | self._target_table(y, names)
 
     def _observed(self, X: Any, y: Any, arguments: Mapping[str, Any]) -> tuple[_core.Estimator, Table]:
-        """The rows, and the fitted estimator in the form that reads them."""
+        """The fitted estimator, set to read this call's weights and censoring, and the rows with their targets."""
         table, options = self._with_targets(X, y), self._estimator.options()
         sides, columns = joined(options, arguments)
         table |= columns
@@ -177,7 +177,7 @@ class TabularModel(SavedModel):
     def _with_or_without_targets(self, X: Any, y: Any, sides: Mapping[str, Any]) -> tuple[_core.Estimator, Table]:
         if y is None and sides:
             raise ValueError(f"{sorted(sides)} need y")
-        return (self._ready(), self._features(X)) if y is None else self._observed(X, y, sides)
+        return (self._fitted(), self._features(X)) if y is None else self._observed(X, y, sides)
 
     def _unfitted(self, frame: Frame, y: Any, arguments: Mapping[str, Any]) -> tuple[_core.Estimator, Table]:
         """A new estimator with these parameters, and its rows."""
@@ -230,6 +230,7 @@ class TabularModel(SavedModel):
             start, table = self._unfitted(frame := Frame(X), y, sides)
             validation = self._validation(start.options(), frame, *held_out)
             if classes is not None:
+                # The model learns of classes that these rows lack from a table with one blank row for each.
                 blanks = dict.fromkeys(table, blank_column(len(classes)))
                 ones = dict.fromkeys(side_names(start.options()), read_column("", np.ones(len(classes))))
                 start = start.untrained(
@@ -243,7 +244,7 @@ class TabularModel(SavedModel):
 
     @classmethod
     def _of(cls, estimator: _core.Estimator) -> Self:
-        """Around an estimator from a file."""
+        """Wraps an estimator that was loaded from a file."""
         options = estimator.options()
         model = cls(**parameters_of(options, cls._get_param_names()))
         model._adopt(estimator)

@@ -34,7 +34,9 @@ void add_data(CLI::App& command, std::string& data, ReadOptions& options) {
                "What stands between fields");
   reading.mark("--decimal", "point|comma", options.decimal, {{"point", '.'}, {"comma", ','}}, "The decimal mark");
   CLI::Option* header = reading.choice("--header", options.header, true, "The first line names the columns");
-  reading.choice("--no-header", options.header, false, "It does not; they are column1, column2 and so on")
+  reading
+      .choice("--no-header", options.header, false,
+              "The first line is data; the columns are column1, column2 and so on")
       ->excludes(header);
   CLI::Option* day_first = reading.choice("--day-first", options.day_first, true, "01/02/2024 is in February");
   reading.choice("--month-first", options.day_first, false, "01/02/2024 is in January")->excludes(day_first);
@@ -219,7 +221,7 @@ void add_options(CLI::App& command, EvaluateArguments& arguments) {
   add_model_and_data(command, arguments);
   const Section general(command);
   general.list("--levels", "LEVELS", arguments.options.levels,
-               "Those of the intervals to score (default 0.5,0.8,0.9,0.95)");
+               "The levels of the intervals to score (default 0.5,0.8,0.9,0.95)");
   add_seed(general, arguments.options.seed);
   general.value("--report", "FILE.html", arguments.report, "Also write a page with plots");
   general.flag("--json", arguments.json, "Write one JSON object");
@@ -230,8 +232,9 @@ void add_options(CLI::App& command, ExplainArguments& arguments) {
   const Section general(command);
   general.value("--row", "N", arguments.row, "Explain the prediction for this row, counted from 0")
       ->transform(whole_number(0, SIZE_MAX));
-  general.value("--target", "COL", arguments.options.target, "Which of several (default the first)");
-  general.value("--quantile", "LEVEL", arguments.options.quantile, "The one that stands for the tail (default 0.99)")
+  general.value("--target", "COL", arguments.options.target, "Which of several targets (default the first)");
+  general
+      .value("--quantile", "LEVEL", arguments.options.quantile, "The quantile that stands for the tail (default 0.99)")
       ->check(not_empty);
   add_seed(general, arguments.options.seed);
   general.flag("--json", arguments.json, "Write one JSON object");
@@ -245,7 +248,7 @@ void add_options(CLI::App& command, InspectArguments& arguments) {
 void add_options(CLI::App& command, ImportArguments& arguments) {
   add_file(command, "KERAS_FILE", arguments.keras_file, "A whole model, as .h5 or .keras");
   const Section general(command);
-  general.value("--layout", "NAME", arguments.layout, "That of its outputs (required)")->required();
+  general.value("--layout", "NAME", arguments.layout, "The layout of the network's outputs (required)")->required();
   general.value("--components", "K", arguments.components, "How many the mixture has (default 1)")
       ->transform(whole_number(1));
   general.texts("--features", "COLS", arguments.order.features, "The columns that it takes, in order (required)")

@@ -26,7 +26,7 @@ struct Opened {
   std::unique_ptr<TableSource> source;
 };
 
-/// The notes go to standard error.
+/// Prints a result, after moving the notes of its `scores` to standard error.
 template <class Result>
 void print_scores(Result& result, Evaluation& scores, bool json) {
   tell_notes(std::exchange(scores.notes, {}));

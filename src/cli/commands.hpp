@@ -109,7 +109,7 @@ ForecasterOptions forecaster_options(const TrainingArguments& arguments);
 
 /// The whole table. The reader's notes go to standard error.
 Table read_and_tell(TableSource& source);
-/// For --quiet: what was left out or guessed, and the warnings, are too important to keep quiet about.
+/// For --quiet: prints only notes and warnings.
 void print_unless_chatter(const Notice& notice);
 
 /// `cluster` is null without --distributed.

@@ -9,7 +9,8 @@
 namespace mixden::cli {
 namespace {
 
-/// By its start: protobuf writes the fields in order, and ONNX's first two are a small version and the producer's name.
+/// Judges by the first bytes: protobuf writes the fields in order, and ONNX's first two are a small version and the
+/// producer's name.
 bool holds_onnx(const std::filesystem::path& path) {
   const std::string start = detail::read_all(path, 3);
   return start.size() >= 3 && start[0] == 0x08 && start[2] == 0x12;

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It is made now, since the logger would make it only after the trial fits.
+/// Makes the folder at once, so that a bad path fails before the trial fits and not after them.
 void make_log_folder(const FitArguments& arguments) {
   for (fs::path folder = fs::absolute(arguments.log_dir); folder.has_relative_path(); folder = folder.parent_path()) {
     if (is_same_file(folder, arguments.output) || is_same_file(folder, arguments.checkpoint))

@@ -15,7 +15,7 @@
 namespace mixden::cli {
 namespace {
 
-/// As a shell reports a process that a signal ended.
+/// A shell reports this plus the signal's number for a process that a signal ended.
 constexpr int signal_status = 128;
 
 volatile std::sig_atomic_t caught_signal = 0;

@@ -16,13 +16,13 @@ struct Interruption final : std::runtime_error {
 };
 
 /// Saves a run now and then, and handles SIGINT, SIGTERM and SIGHUP from its construction on. Once training has begun,
-/// a signal stops and saves the run, and an Interruption is thrown. Before that there is nothing to save, and it ends
-/// the process.
+/// a signal stops and saves the run, and an Interruption is thrown. Before that there is nothing to save, and a signal
+/// ends the process.
 ///
 /// It tracks no state, so runs with and without checkpoints save alike.
 class Guard final : public Callback {
  public:
-  /// Only the leading rank speaks.
+  /// Without `saves_always`, only an interrupted run is saved. `leads` is true on the one rank that prints messages.
   Guard(std::filesystem::path path, bool saves_always, bool leads);
 
   void on_begin(Training& training) override;

@@ -10,7 +10,8 @@
 namespace mixden::cli {
 
 /// Other programs' HDF5 files have no checksums, and a damaged one can crash the HDF5 library or keep it in a loop.
-/// While this lives, either ends the tool with an error that names the file. It serves the main thread.
+/// While a watch exists, such a crash or loop ends the tool with an error that names the file. For the main thread
+/// only.
 class Hdf5Watch {
  public:
   explicit Hdf5Watch(const std::string& path);

@@ -27,8 +27,8 @@ int run(int argc, char** argv, std::unique_ptr<Cluster>& cluster) {
   return status;
 }
 
-/// Otherwise the next file to be opened would take a closed stream's place, and get what is printed. Each is opened the
-/// wrong way round, so that using it still fails.
+/// Opens /dev/null in place of a closed standard stream, whose number the next file would otherwise take, along with
+/// what is printed. It is opened in the wrong direction, so that using the stream still fails.
 void occupy_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
@@ -44,7 +44,8 @@ int main(int argc, char** argv) {
   mixden::detail::hdf5::skip_closing_at_exit();
   // A write past the file size limit should fail with a message, not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
-  // It outlives the message, since mpirun ends every rank once one has exited. Rank 0 hears of any rank's failure.
+  // The cluster outlives the message, since mpirun ends every rank once one has exited. Rank 0 hears of any rank's
+  // failure.
   std::unique_ptr<mixden::Cluster> cluster;
   const auto complain = [&](const std::string& message) {
     if (!cluster || cluster->rank() == 0) tell(fmt::format("mixden: {}", message));

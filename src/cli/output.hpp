@@ -6,10 +6,10 @@
 
 namespace mixden::cli {
 
-/// Standard output. A failed write is a FileError, so that a full disk cannot pass for a short result.
+/// Writes to standard output. A failed write is a FileError, so that a full disk cannot pass for a short result.
 void print(std::string_view text);
 
-/// Standard error, with a line end.
+/// Writes a line to standard error.
 void tell(const std::string& line);
 void tell_notes(const std::vector<std::string>& notes);
 

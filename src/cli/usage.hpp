@@ -16,7 +16,7 @@ class UsageError final : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// For a call of the library whose arguments come from the command line alone.
+/// Makes a call whose arguments come from the command line alone, and turns its ArgumentError into a UsageError.
 template <class Call>
 auto as_usage(const Call& call) {
   try {
@@ -26,7 +26,7 @@ auto as_usage(const Call& call) {
   }
 }
 
-/// Also through links, and for "-" as standard input. An empty path is no file.
+/// Follows links, and takes "-" for standard input. An empty path is no file.
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
 /// Throws if a file could not be written or would overwrite an input.

@@ -48,9 +48,10 @@ struct ComparisonSums {
   ForecastComparison result() const { return {model.count(), model.scores(), naive.scores()}; }
 };
 
+/// The point in time between a window and its past.
 struct Cut {
   Moment last_seen;
-  /// Half a step later, so that series whose times differ a little are cut alike.
+  /// Almost half a step after `last_seen`, so that series whose times differ a little are cut alike.
   double instant;
 };
 
@@ -78,7 +79,7 @@ std::vector<Cut> cuts_of(const ForecasterOptions& options, int wanted, const Tab
   return cuts;
 }
 
-/// Of the series that have a value on both sides of the cut.
+/// A window for each series that has a value before the cut, and one in the horizon after it.
 std::vector<Window> windows_at(const ForecastDesign& design, const std::vector<Series>& all, const Cut& cut) {
   const auto has_value = [](std::span<const double> values) {
     return std::ranges::any_of(values, [](double value) { return !std::isnan(value); });
@@ -111,7 +112,7 @@ Backtest backtest(const ForecasterOptions& forecaster, const Table& table, const
   }
   std::vector<std::string> names = summary_names(forecaster.target, deciles);
   names.insert(names.begin(), {"window", "step", forecaster.target});
-  // The series and the time may have any name, so theirs stand.
+  // If the user has a column called "window" or "step", the backtest's own gets a prefix.
   for (const int k : {0, 1}) {
     if (names[k] == forecaster.time || names[k] == forecaster.series || names[k] == forecaster.target)
       names[k].insert(0, "backtest_");

@@ -155,10 +155,8 @@ std::string detail::backtest_page(const std::string& title, const ForecastDesign
   html += table(scores_of(result, false));
   html += paragraph(
       "WQL is the weighted quantile loss at the deciles, and MASE the median's error in units of a series' usual "
-      "change "
-      "across a season; lower is better. \"Naive\" repeats the last season. Totals are each series' sums over a "
-      "window. "
-      "An interval of small counts includes its ends, and so covers more than its level.",
+      "change across a season; lower is better. \"Naive\" repeats the last season. Totals are each series' sums over a "
+      "window. An interval of small counts includes its ends, and so covers more than its level.",
       "hint");
   html += "<h2>By step</h2>\n" +
           grid(figure("Weighted quantile loss", by_step(result, "WQL", &ForecastScores::wql),

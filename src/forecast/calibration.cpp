@@ -16,17 +16,16 @@ struct Span {
   int end;
 };
 
-/// For each window, the probabilities below and up to the value at each scored step; NaN for a missing one.
+/// Where observed values fell in their forecasts.
 struct Ranks {
   std::vector<ScoredWindow> windows;
+  /// For each window and scored step, the forecast's probabilities below and up to the value; NaN if it is missing.
   std::vector<Interval> ranks;
   /// How many windows without overlap the spans hold.
   double independent = 0;
 };
 
-double normal_cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
-
-/// All of a short horizon. Of a long one, pairs of neighbours that spread over it.
+/// The steps to score: all of a short horizon, and pairs of neighbours spread over a long one.
 std::vector<int> scored_steps(int horizon) {
   constexpr int most = 64;
   std::vector<int> steps(std::min(horizon, most));
@@ -35,7 +34,7 @@ std::vector<int> scored_steps(int horizon) {
   return steps;
 }
 
-/// That of a normal, given that its cdf lies in the range.
+/// The mean and variance of a standard normal number, given that its cdf lies in `rank`.
 NormalScore score_of(Interval rank) {
   if (std::isnan(rank.low)) return {NAN, 0};
   // One wild value must not decide a correlation.
@@ -50,6 +49,7 @@ NormalScore score_of(Interval rank) {
   return {mean, std::max(0.0, 1 + (a * density(a) - b * density(b)) / (high - low) - mean * mean)};
 }
 
+/// Forecasts a random choice of about `most` windows in the spans.
 Ranks rank_values(const ForecastDesign& design, const Model& model, const std::vector<Span>& spans, std::size_t most) {
   const int horizon = design.options.horizon;
   const std::vector<int> steps = scored_steps(horizon);
@@ -98,7 +98,7 @@ Ranks rank_values(const ForecastDesign& design, const Model& model, const std::v
   return result;
 }
 
-/// The stretch of the normal scale at which central intervals hold what they claim.
+/// The factor on normal scores at which central intervals cover their level, shrunk towards 1 if the evidence is thin.
 double widening_for(const Ranks& held_out, std::size_t series) {
   const auto shortfall = [&](double factor) {
     double sum = 0;
@@ -117,7 +117,7 @@ double widening_for(const Ranks& held_out, std::size_t series) {
     const double middle = std::sqrt(range.low * range.high);
     (shortfall(middle) > 0 ? range.low : range.high) = middle;
   }
-  // A few windows are mostly chance, and more doubt is needed to narrow an interval than to widen it.
+  // A few windows show mostly chance, and it takes more of them to narrow an interval than to widen it.
   const double doubt = range.low < 1 ? 30 : 5;
   // Series share their good and bad times, so many of them do not make up for a short period.
   const double periods = held_out.independent / static_cast<double>(series);
@@ -160,7 +160,7 @@ void calibrate(ForecastDesign& design, const Model& trial, const std::vector<Str
       windows.push_back(std::move(window));
     }
   };
-  // One shock that all series share would otherwise pass for the way that steps always hang together.
+  // With the held-out windows alone, one shock that all series share would pass for a lasting correlation of steps.
   add(earlier, std::max(200.0, held_out.independent));
   if (held_out.independent < 20) add(others, 3);
   design.dependence = Dependence::learn(std::move(windows), scored_steps(design.options.horizon), design.season);

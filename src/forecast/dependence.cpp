@@ -16,6 +16,7 @@ constexpr std::array fading_rates{0.4, 0.7, 0.85, 0.94, 0.98, 0.995, 1.0};
 constexpr std::size_t walk = fading_rates.size();
 constexpr double season_fading = 0.7;
 
+/// Each kernel's correlation between the steps a < b.
 Weights correlations(int a, int b, int season) {
   Weights each{};
   for (std::size_t k = 0; k < fading_rates.size(); ++k) each[k] = std::pow(fading_rates[k], b - a);
@@ -27,7 +28,7 @@ Weights correlations(int a, int b, int season) {
   return each;
 }
 
-/// That of two steps, and the weight of the windows that had both.
+/// The correlation between the scores of two steps, and the total weight of the windows that have both.
 std::pair<double, double> observed_correlation(std::span<const ScoredWindow> windows, std::size_t a, std::size_t b) {
   double weight = 0, product = 0;
   std::array<double, 2> squares{}, hidden{};
@@ -63,7 +64,7 @@ Weights fit_kernels(std::span<const ScoredWindow> windows, const std::vector<int
   }
   Weights weights{};
   for (int sweep = 0; sweep < 5000; ++sweep) {
-    // The slowest kernels go first, so that they get what a short horizon cannot tell apart.
+    // The slowest kernels go first, so that they get the weight where a short horizon cannot tell kernels apart.
     for (int i = Dependence::kernels - 1; i >= 0; --i) {
       if (gram[i][i] == 0) continue;
       const double rest = moments[i] - std::inner_product(weights.begin(), weights.end(), gram[i].begin(), 0.0);

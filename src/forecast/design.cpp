@@ -14,7 +14,7 @@ constexpr std::string_view design_subject = "the forecaster's design";
 constexpr std::array<std::string_view, 6> unit_names{"number", "millisecond", "wall_millisecond",
                                                      "day",    "weekday",     "month"};
 constexpr std::array<std::string_view, 3> role_names{"constant", "known", "past"};
-/// Of the summary of a window and the kernels of the dependence. Files depend on both, so a change needs a new number.
+/// Saved files depend on what Window computes and on the kernels of Dependence, so a change to either needs a new one.
 constexpr int revision = 1;
 
 template <class Enum>

@@ -12,7 +12,7 @@ struct Covariate {
   enum class Role { constant, known, past };
 
   Role role = Role::past;
-  /// Of numbers.
+  /// For a column of numbers, the network sees (x − centre) / scale.
   double centre = 0;
   double scale = 1;
 };
@@ -25,20 +25,20 @@ struct ForecastDesign {
   /// Its features are the covariates.
   Encoder encoder{};
   std::vector<Covariate> covariates{};
-  /// In steps. The first is 1, and the second 0, if there is none.
+  /// In steps. Where there is none, `season` is 1 and `long_season` 0.
   int season = 1;
   int long_season = 0;
   /// The lengths in days of the calendar's cycles that the training rows went round twice.
   std::vector<double> cycles{};
-  /// What all training values were.
+  /// Whether this held for every value of the target in training.
   bool is_whole = false;
   bool is_non_negative = false;
   /// The median over the series of their mean absolute value.
   double typical_size = 1;
-  /// Of the training series, so that a run resumes only on the same.
+  /// A hash of the training series, so that a run cannot resume on other data.
   std::string digest{};
 
-  /// What held-out windows showed. The first stretches each forecast's normal scores.
+  /// From the trial fit: the factor on every forecast's normal scores, and the correlation between steps.
   double widening = 1;
   Dependence dependence{};
 

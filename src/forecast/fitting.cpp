@@ -15,7 +15,7 @@
 namespace mixden::detail {
 namespace {
 
-/// The options with what they leave open filled in.
+/// The design's options with the defaults filled in. Throws ArgumentError if the networks cannot fit in memory.
 ForecasterOptions sized(const ForecastDesign& design) {
   ForecasterOptions options = design.options;
   if (options.hidden.empty()) options.hidden.assign(3, 64);
@@ -40,7 +40,7 @@ void train(Model& model, const WindowDraws& draws, const ForecasterOptions& opti
   const std::int64_t steps = batches * options.epochs;
   const Schedule rate =
       schedules::warm_up(steps / 20, schedules::cosine(options.learning_rate, steps - steps / 20, 0.01));
-  // Series share their shocks, so a table holds far fewer lessons than values, and the decay is strong.
+  // Series share their shocks, so a table holds far fewer independent examples than values, and needs strong decay.
   const double decay = 16 / (options.learning_rate / 2 * std::max(4000.0, static_cast<double>(steps)));
   plan.epochs = options.epochs;
   plan.batch_size = options.batch_size;
@@ -51,7 +51,7 @@ void train(Model& model, const WindowDraws& draws, const ForecasterOptions& opti
   fit_drawn(model, {draws.rows_per_epoch(), std::bind_front(&WindowDraws::rows, &draws)}, plan);
 }
 
-/// Takes over what the trial fit of the saved run found.
+/// Loads a saved run, and copies the calibration of its trial fit to `design`. Throws FileError for another fit's run.
 Model resumed_model(ForecastDesign& design, const std::filesystem::path& path) {
   Model model = load(path);
   const std::optional<ForecastDesign> saved = ForecastDesign::of(model);

@@ -9,8 +9,9 @@
 namespace mixden::detail {
 namespace {
 
-/// The step at which each series' forecast starts. Empty rows at its end are gaps as far as any other series has
-/// values, and from there on they are the future. With columns that are known ahead, the last of them always are.
+/// The step at which each series' forecast starts. Rows without a value at the end of a series are gaps up to the
+/// latest value of any series, and the future after that. With known columns, the last `horizon` of those rows always
+/// count as the future.
 std::vector<int> origins_of(const ForecastDesign& design, const std::vector<Series>& all, int horizon) {
   double present = -INFINITY;
   for (const Series& series : all) {

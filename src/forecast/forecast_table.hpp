@@ -7,7 +7,7 @@ namespace mixden::detail {
 /// Builds a table whose rows begin with a series and a time.
 class ForecastTable {
  public:
-  /// `names` are those of the columns of numbers that follow. Throws DataError if the series or the time has one too.
+  /// `names` are for the columns of numbers that follow. Throws DataError if two columns would share a name.
   ForecastTable(const ForecasterOptions& options, const Table& table, const TimeColumn& times,
                 const std::vector<std::string>& names);
 

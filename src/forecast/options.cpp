@@ -43,7 +43,7 @@ std::span<const ForecasterOptionDescription> describe_forecaster_options() {
       {"categorical", &Options::categorical, as("categorical"), "", "Features whose numbers are codes"},
       {"missing", &Options::missing, as("missing")},
       {"not_missing", &Options::not_missing, as("not_missing"), "", "Marks such as NA that are a category"},
-      {"hidden", &Options::hidden, as("hidden"), "", "Those of the hidden layers (default 64,64,64)"},
+      {"hidden", &Options::hidden, as("hidden"), "", "The widths of the hidden layers (default 64,64,64)"},
       {"ensemble", &Options::ensemble, as("ensemble"), "", "How many networks to train and mix (default 6)"},
       {"epochs", &Options::epochs, as("epochs"), "", "The length of the run (default 20)"},
       {"batch_size", &Options::batch_size, as("batch_size"), "", "The rows in a batch (default 256)"},

@@ -1,7 +1,6 @@
 #include "forecast/outlook.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <numeric>
 
 #include "core/hash.hpp"
@@ -93,7 +92,7 @@ void look_ahead(const ForecastDesign& design, const Model& model, const std::vec
     const Distribution forecast = model.predict(Rows(x, Window::width(design)));
     std::vector<double> curves(forecast.rows() * knots);
     for (int knot = 0; knot < knots; ++knot) {
-      const double level = std::erfc((farthest_score - knot * spacing) / std::numbers::sqrt2) / 2;
+      const double level = normal_cdf(knot * spacing - farthest_score);
       const std::vector<double> values = forecast.quantile(level).values();
       for (std::size_t row = 0; row < values.size(); ++row) curves[row * knots + knot] = values[row];
     }

@@ -12,8 +12,8 @@ struct MeanAndQuantiles {
   std::vector<double> quantiles;
 };
 
-/// The forecast of one window. Each step's distribution is held as its values at even normal scores, which makes a
-/// quantile or a draw one interpolation.
+/// The forecast of one window. Each step's distribution is held as its quantiles at evenly spaced normal scores, which
+/// makes a quantile or a draw one interpolation.
 class Outlook {
  public:
   Outlook(const ForecastDesign& design, const Window& window, std::vector<double> curves);
@@ -24,7 +24,7 @@ class Outlook {
   MeanAndQuantiles at(int step, const std::vector<double>& levels) const;
   /// A path depends on the seed, the series' name and its own number alone.
   std::vector<double> path(std::uint64_t seed, int number) const;
-  /// Of the sum over the steps. Its mean is exact, and the rest comes from paths.
+  /// For the sum over the steps. The mean is the sum of their means; the deviation and the quantiles come from paths.
   MeanAndQuantiles total(std::uint64_t seed, const std::vector<double>& levels) const;
 
  private:

@@ -30,7 +30,7 @@ std::vector<int> steps_of(const TimeGrid& grid, const Table& table, const TimeCo
   return steps;
 }
 
-/// 31 for the ends of months.
+/// The day of the month on which a monthly series falls; 31 stands for the last.
 int day_of_month(const TimeColumn& times, const std::vector<std::size_t>& rows) {
   int latest = 1;
   bool are_ends = true;
@@ -42,8 +42,8 @@ int day_of_month(const TimeColumn& times, const std::vector<std::size_t>& rows) 
   return are_ends ? 31 : latest;
 }
 
-/// Gives a time to each step without a row. Its clock is that of 52 weeks before, if the series is as old: clocks
-/// change on the same day of the week each year.
+/// Gives a time to each step without a row. The zone's offset is that of 52 weeks before, if the series is so old,
+/// since clocks change on the same day of the week each year.
 void fill_times(const TimeGrid& grid, int day, Series& series) {
   std::vector<Moment>& times = series.times;
   const double year = grid.unit == TimeGrid::Unit::month ? days_in_year : 364;
@@ -62,7 +62,7 @@ void fill_times(const TimeGrid& grid, int day, Series& series) {
   }
 }
 
-/// A date counts as its time alone.
+/// One number for each row, and NaN in a gap. Of a date it is the time alone, without the cycles.
 std::vector<double> encoded(const ColumnCode& code, const Table& table, Oddities& oddities) {
   const std::size_t width = code.width();
   std::vector<double> cells(table.rows() * width);
@@ -80,10 +80,10 @@ std::string series_phrase(const std::string& name) {
 }
 
 SeriesRows SeriesRows::of(const Table& table, const std::string& series, const TimeColumn& times) {
-  // Numbers come first, by their value.
+  // Series that are named by numbers come first, in numerical order.
   std::map<std::pair<double, std::string>, std::vector<std::size_t>> groups;
   const Table::Column* column = series.empty() ? nullptr : &table.column(series);
-  // These keep a mark such as NA, which may well be a country or a region.
+  // Labels keep a mark such as NA, which may well name a country or a region.
   const std::vector<std::string> labels = column ? labels_of(*column) : std::vector<std::string>();
   for (std::size_t row = 0; row < table.rows(); ++row) {
     std::pair<double, std::string> key{INFINITY, ""};

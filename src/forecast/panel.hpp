@@ -13,7 +13,7 @@ struct SeriesRows {
 
   /// Throws DataError for a row without a series, and for a time that a series has twice.
   static SeriesRows of(const Table& table, const std::string& series, const TimeColumn& times);
-  /// Of names that differ only in letter case or spaces, and so may be meant as one.
+  /// Warns of two names that differ only in letter case or spaces, and so may be meant as one.
   std::vector<std::string> warnings() const;
 };
 
@@ -47,8 +47,9 @@ struct Support {
   bool is_whole = false;
   bool is_non_negative = false;
 
-  /// From the first `steps` of it.
+  /// Judges by the first `steps` steps of the series.
   static Support of(const ForecastDesign& design, const Series& series, int steps);
+  /// The nearest value that the support allows.
   double nearest(double value) const;
 };
 

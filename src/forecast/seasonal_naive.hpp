@@ -1,6 +1,6 @@
 #pragma once
 
-#include "forecast/outlook.hpp"
+#include "forecast/window.hpp"
 
 namespace mixden::detail {
 

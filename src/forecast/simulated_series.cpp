@@ -6,7 +6,7 @@
 namespace mixden::detail {
 namespace {
 
-/// Evenly on a logarithmic scale.
+/// A random number, uniform on a logarithmic scale.
 double between(Generator& random, double least, double most) {
   return least * std::pow(most / least, random.uniform());
 }
@@ -26,7 +26,7 @@ std::vector<double> season_shape(Generator& random, int period, int length, doub
   return shape;
 }
 
-/// In units of the noise.
+/// A wandering level, a trend, seasons, noise and shocks, in units of the noise's deviation.
 std::vector<double> structure(const ForecastDesign& design, Generator& random, int length) {
   const double wander = happens(random, 0.85) ? between(random, 0.02, 4) / std::pow(design.season, 0.25) : 0;
   const double stay = happens(random, 0.6) ? 1 : 1 - between(random, 0.005, 0.2);

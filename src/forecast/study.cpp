@@ -151,6 +151,7 @@ StudiedSeries study_series(const ForecasterOptions& options, const Table& table,
   ForecastDesign design{options, learn_time_code(table, options.time)};
   const TimeColumn times(table, design.time);
   const SeriesRows order = SeriesRows::of(table, options.series, times);
+  // Rows after a series' last value must not shape the design, the code of the times included, so start anew without.
   if (const std::vector<std::size_t> kept = rows_to_last_values(options, table, order); kept.size() < table.rows())
     return study_series(options, table.select(kept), notices);
 

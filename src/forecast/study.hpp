@@ -6,7 +6,7 @@
 namespace mixden::detail {
 
 struct StudiedSeries {
-  /// Without what only a trial fit can tell.
+  /// Its widening and dependence are still to be calibrated.
   ForecastDesign design;
   std::vector<Series> series;
 };
@@ -14,7 +14,7 @@ struct StudiedSeries {
 /// Finds the step, the seasons and the use of each column. Rows after a series' last value play no part.
 StudiedSeries study_series(const ForecasterOptions& options, const Table& table, const Notices& notices);
 
-/// Throws DataError if it has no rows, lacks a column that the options name, or has one in two roles.
+/// Throws DataError if the table has no rows, lacks a column that the options name, or has one in two roles.
 void check_series_table(const ForecasterOptions& options, const Table& table);
 
 /// The rows up to each series' last value, in the order of the table.

@@ -11,10 +11,10 @@ namespace {
 
 using Kind = ColumnCode::Kind;
 
-/// Of a number such as 202401.
+/// The first day of the month that a number such as 202401 stands for.
 std::optional<Moment> month_at(double number) { return basic_date(100 * number + 1); }
 
-/// Whether they all look like a year and a week, and step from one year's last week to the next one's first.
+/// Whether all values look like a year and a week, as 202453 does, and span more than one year.
 bool are_week_numbers(const std::vector<double>& values) {
   const auto is_week = [](double value) {
     return value > 190'000 && value < 210'000 && std::fmod(value, 100) >= 1 && std::fmod(value, 100) <= 53;
@@ -74,7 +74,7 @@ TimeColumn::TimeColumn(const Table& table, const ColumnCode& code) : has_dates_(
           : month_at(column.values[0])                           ? Form::month_number
                                                                  : Form::day_number;
   if (text.size() > 10 && text[10] == 'T') separator_ = 'T';
-  // Habits follow the clock that the model learnt them by, however the instants are written.
+  // Seasons follow the local clock of the training table, even if this table gives its times in UTC.
   is_universal_ = times_[0].has_zone && !has_offset;
   if (!is_universal_ || !code.clock) return;
   for (Moment& time : times_) time = code.clock->read(time);

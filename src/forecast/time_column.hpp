@@ -17,7 +17,7 @@ class TimeColumn {
   const Moment& operator[](std::size_t row) const { return times_[row]; }
   bool has_dates() const { return has_dates_; }
   std::string text(const Moment& time) const;
-  /// A number if the column has numbers, and else text.
+  /// The time as the column would write it, if the column holds numbers. Otherwise use `text`.
   std::optional<double> number(const Moment& time) const;
   /// The type of such times in Arrow and Parquet.
   std::string arrow_format() const;

@@ -10,11 +10,11 @@ using Role = Covariate::Role;
 
 constexpr int recent_steps = 12;
 constexpr int covariate_lags = 8;
-/// Older seasons reach the network only in means. It could otherwise tell the year from how many there are, and would
-/// carry the last year's growth on.
+/// How many seasons the network sees one by one; older ones reach it only in means. It could otherwise tell the year
+/// from the number of seasons, and would carry the last year's growth on.
 constexpr int told_apart = 3;
 
-/// It skips gaps, and is NaN if there were only those.
+/// A weighted mean that skips NaN. It is NaN if nothing else was added.
 struct Mean {
   double sum = 0;
   double weights = 0;
@@ -33,7 +33,7 @@ double mean_of(std::span<const double> values) {
   return mean.get();
 }
 
-/// What is unknown is 0, and what is wild is drawn in.
+/// Makes a number fit for the network: NaN becomes 0, and others are squeezed smoothly to within ±limit.
 float tame(double value, float limit = 6) {
   if (std::isnan(value)) return 0;
   const auto x = static_cast<float>(std::clamp(value, -1e6, 1e6));
@@ -92,7 +92,7 @@ double Window::block_mean(int end) const {
   return mean.get();
 }
 
-// It runs through the middles of the blocks, so that a trend does not pass for a season.
+// The level is interpolated between the middles of the blocks, so that a trend does not pass for a season.
 double Window::level_at(int step) const {
   const double place = (end_ - step - 0.5) / block_ - 0.5;
   const int near = std::clamp(static_cast<int>(place), 0, blocks - 2);
@@ -233,7 +233,7 @@ void Window::summarise_covariates() {
     Mean mean, product, square;
     for (int step = origin_ - 1; step >= std::max(first_, origin_ - block_); step -= stride_)
       mean.add(covariate(k, step));
-    // Changes over a season show its effect apart from the level and the season.
+    // Changes over a season show the covariate's effect apart from the level and the season.
     for (int step = origin_ - 1; step >= reach && role == Role::known; step -= stride_) {
       const double change = covariate(k, step) - covariate(k, step - design_->season);
       const double effect = (at(step) - at(step - design_->season)) / scale_;

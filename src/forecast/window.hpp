@@ -11,8 +11,9 @@ inline constexpr int longest_season = 10'000'000;
 /// The past of a series at one time, and from that the network's input for each later step. This is the only code that
 /// reads a series for a forecast, and of the steps from `origin` on it reads only the times and the known columns.
 ///
-/// Values are measured from the recent mean in units of the recent spread, so that one network serves every level. The
-/// first inputs are simple forecasts, which the network blends; the last are the codes of categories.
+/// Values are measured from the recent mean in units of the recent spread, so that one network serves every level.
+/// Those are the window's units. The first inputs are simple forecasts, which the network blends; the last are the
+/// codes of categories.
 class Window {
  public:
   static constexpr int simple_forecasts = 20;
@@ -26,7 +27,7 @@ class Window {
 
   /// Appends the input for one of the series' steps.
   void write(int step, std::vector<float>& to) const;
-  /// The least and the greatest value on the network's axis that would be recorded as this one.
+  /// In the window's units, the range that would be recorded as this value: counts are rounded, and 0 may be cut off.
   Interval measured(double value) const;
   double value_at(double measure) const { return centre_ + scale_ * measure; }
 
@@ -40,29 +41,29 @@ class Window {
   static constexpr int blocks = 8;
   static constexpr int long_seasons = 4;
 
-  /// Of a covariate of numbers, in the past.
+  /// How a covariate of numbers behaved in the past.
   struct Habit {
     double mean;
-    /// The target's change for a unit of it, on the network's axis.
+    /// The target's change, in the window's units, for a unit of the covariate.
     double slope;
   };
 
   /// NaN outside the past.
   double at(int step) const { return step >= first_ && step < end_ ? series_->values[step] : NAN; }
   double measure(double value) const { return (value - centre_) / scale_; }
-  /// Of the block of steps that ends before this one.
+  /// The mean of the `block_` steps before `end`.
   double block_mean(int end) const;
   double level_at(int step) const;
-  /// So many steps earlier by the clock on the wall.
+  /// The step that is `lag` steps earlier by the local clock, which differs from step − lag across daylight saving.
   int earlier(int step, int lag) const;
-  /// How far the steps of this one's phase stood from their level, the latest first.
+  /// How far the values at the same phase of earlier seasons stood from their level, the latest first.
   std::array<double, blocks> swings(int step) const;
   double covariate(std::size_t column, int step) const;
 
   void find_scale();
   void summarise();
   void summarise_covariates();
-  /// Its simple forecasts go into `to` from `slot` on, and the rest is appended.
+  /// Puts the seasonal simple forecasts into `to` from `slot` on, and appends the other seasonal inputs.
   void write_seasons(int step, std::vector<float>& to, std::size_t slot) const;
   void write_calendar(int step, std::vector<float>& to) const;
   void write_covariates(int step, std::vector<float>& to) const;
@@ -74,15 +75,16 @@ class Window {
   int origin_;
   /// One past the last value.
   int end_;
-  /// A whole number of seasons, and at least six steps.
+  /// The steps in a block: a whole number of seasons, and at least six.
   int block_;
-  /// Long stretches are summarised from every so-manieth step.
+  /// Long stretches are summarised from one step in every `stride_`.
   int stride_;
+  /// How many of the latest steps give the scale and the summary.
   int context_;
   double centre_ = 0;
   double scale_ = 1;
   double persistence_ = 0;
-  /// The latest first.
+  /// The means of consecutive blocks, and of blocks a long season apart, the latest first.
   std::array<double, blocks> means_{};
   std::array<double, long_seasons> long_means_{};
   /// What is the same for every step: simple forecasts, other inputs, and codes.

@@ -13,6 +13,13 @@ constexpr std::size_t most_rows = 200'000;
 /// Summarising a window costs more than a row does, so several rows share it.
 constexpr std::size_t rows_per_window = 4;
 
+std::size_t count_values(const std::vector<Stretch>& stretches) {
+  std::size_t count = 0;
+  for (const auto& [series, end] : stretches)
+    count += std::ranges::count_if(std::span(series->values).first(end), [](double y) { return !std::isnan(y); });
+  return count;
+}
+
 }  // namespace
 
 std::vector<Stretch> whole(const std::vector<Series>& all) {
@@ -20,13 +27,6 @@ std::vector<Stretch> whole(const std::vector<Series>& all) {
   stretches.reserve(all.size());
   for (const Series& series : all) stretches.push_back({&series, series.values_end});
   return stretches;
-}
-
-std::size_t count_values(const std::vector<Stretch>& stretches) {
-  std::size_t count = 0;
-  for (const auto& [series, end] : stretches)
-    count += std::ranges::count_if(std::span(series->values).first(end), [](double y) { return !std::isnan(y); });
-  return count;
 }
 
 WindowDraws::WindowDraws(const ForecastDesign& design, const std::vector<Stretch>& stretches,

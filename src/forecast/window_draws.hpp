@@ -37,14 +37,11 @@ class WindowDraws {
   std::size_t rows_per_epoch_;
   std::vector<int> code_counts_;
   std::vector<Source> sources_;
-  /// The probability of each source and those before it.
+  /// The cumulative probabilities with which the sources are drawn.
   std::vector<double> reach_;
 };
 
 /// Each series up to its last value.
 std::vector<Stretch> whole(const std::vector<Series>& all);
-
-/// How many steps of the stretches hold a value.
-std::size_t count_values(const std::vector<Stretch>& stretches);
 
 }  // namespace mixden::detail
