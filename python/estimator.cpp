@@ -18,7 +18,7 @@ namespace {
 using namespace py::literals;
 using Numbers = std::vector<double>;
 
-/// The calls that take a source tell their notes, and work in blocks.
+/// A table as a source of one block, for the library's calls that report notes only when they are given a source.
 class WholeTable final : public TableSource {
  public:
   explicit WholeTable(const py::dict& columns) : table_(to_table(columns)) {}
@@ -43,13 +43,6 @@ Estimator create(const py::dict& given) {
     std::visit([&](auto field) { set_option(options.*field, name.c_str(), given); }, option->field);
   }
   return Estimator(options);
-}
-
-py::dict as_dict(const EstimatorOptions& options) {
-  py::dict values;
-  for (const OptionDescription& option : describe_options())
-    std::visit([&](auto field) { values[py::cast(option.name)] = options.*field; }, option.field);
-  return values;
 }
 
 py::dict chosen(const Estimator& self) {
@@ -108,7 +101,7 @@ Estimator calibrated(const Estimator& self, const py::dict& columns) {
   });
 }
 
-/// For the calls that tell nothing themselves.
+/// Pairs a query's result with the notes on the table, for queries that take no `Notify`.
 template <class Query>
 auto with_notes(const Estimator& self, const py::dict& columns, Query query) {
   const Table table = to_table(columns);
@@ -217,7 +210,7 @@ EstimatorRun Run::start(const Notify& notify) const {
   EstimatorRun run{.progress = verbose, .threads = threads, .notify = notify};
   if (log_dir) run.callbacks.emplace_back(TensorBoard(*log_dir));
   if (!checkpoint) return run;
-  // This throws for a file of another kind, which must not be replaced.
+  // `holds_unfinished_run` throws for a file of another kind, which must not be replaced.
   std::error_code absent;
   if (!std::filesystem::is_empty(*checkpoint, absent) && !absent && holds_unfinished_run(*checkpoint))
     run.resume_from = *checkpoint;
@@ -226,7 +219,7 @@ EstimatorRun Run::start(const Notify& notify) const {
 }
 
 void bind_estimator(py::module_& module) {
-  module.def("default_options", [] { return as_dict({}); });
+  module.def("default_options", [] { return options_dict(EstimatorOptions(), describe_options()); });
 
   py::class_<Run>(module, "Run")
       .def(py::init<int, bool, std::optional<Path>, std::optional<Path>>(), "threads"_a, "verbose"_a, "log_dir"_a,
@@ -253,7 +246,7 @@ void bind_estimator(py::module_& module) {
       .def("evaluate", evaluated, "table"_a, "levels"_a, "seed"_a)
       .def("report", reported, "table"_a, "levels"_a, "seed"_a, "title"_a)
       .def("explain", explained, "table"_a, "row"_a, "target"_a, "quantile"_a, "seed"_a)
-      .def("options", [](const Estimator& self) { return as_dict(self.options()); })
+      .def("options", [](const Estimator& self) { return options_dict(self.options(), describe_options()); })
       .def("chosen", chosen)
       .def("classes", &Estimator::classes, "target"_a)
       .def("describe_columns", &Estimator::describe_columns)

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It is made now, since the logger would make it only after the trial fits.
+/// Makes the folder at once, so that a bad path fails before the trial fits and not after them.
 void make_log_folder(const FitArguments& arguments) {
   for (fs::path folder = fs::absolute(arguments.log_dir); folder.has_relative_path(); folder = folder.parent_path()) {
     if (is_same_file(folder, arguments.output) || is_same_file(folder, arguments.checkpoint))
@@ -57,7 +57,7 @@ int fit(const FitArguments& arguments, Cluster* cluster) {
   const bool talks = leads && !arguments.quiet;
   Estimator estimator(arguments.estimator);
   std::optional<Forecaster> forecaster;
-  if (arguments.series.is_given()) forecaster.emplace(forecaster_options(arguments, arguments.series));
+  if (wants_forecaster(arguments)) forecaster.emplace(forecaster_options(arguments));
   if (leads) check_paths(arguments);
   const bool saves_always = !arguments.checkpoint.empty();
   const fs::path checkpoint = saves_always ? fs::path(arguments.checkpoint) : interruption_file(arguments.output);

@@ -155,10 +155,8 @@ std::string detail::backtest_page(const std::string& title, const ForecastDesign
   html += table(scores_of(result, false));
   html += paragraph(
       "WQL is the weighted quantile loss at the deciles, and MASE the median's error in units of a series' usual "
-      "change "
-      "across a season; lower is better. \"Naive\" repeats the last season. Totals are each series' sums over a "
-      "window. "
-      "An interval of small counts includes its ends, and so covers more than its level.",
+      "change across a season; lower is better. \"Naive\" repeats the last season. Totals are each series' sums over a "
+      "window. An interval of small counts includes its ends, and so covers more than its level.",
       "hint");
   html += "<h2>By step</h2>\n" +
           grid(figure("Weighted quantile loss", by_step(result, "WQL", &ForecastScores::wql),
@@ -173,7 +171,7 @@ std::string detail::backtest_page(const std::string& title, const ForecastDesign
           "hint") +
       charts.html(design.options);
   html += "<h2>The model</h2>\n";
-  for (const std::string& line : design.describe()) html += paragraph(line, "hint");
+  for (const std::string& line : design.describe_columns()) html += paragraph(line, "hint");
   return html + "<h2>All scores</h2>\n" + table(scores_of(result, true)) + "</html>\n";
 }
 

@@ -14,7 +14,7 @@ constexpr std::string_view design_subject = "the forecaster's design";
 constexpr std::array<std::string_view, 6> unit_names{"number", "millisecond", "wall_millisecond",
                                                      "day",    "weekday",     "month"};
 constexpr std::array<std::string_view, 3> role_names{"constant", "known", "past"};
-/// Of the summary of a window and the kernels of the dependence. Files depend on both, so a change needs a new number.
+/// Saved files depend on what Window computes and on the kernels of Dependence, so a change to either needs a new one.
 constexpr int revision = 1;
 
 template <class Enum>
@@ -26,24 +26,8 @@ Enum named(const auto& names, const Json& json) {
 }
 
 void visit_fields(auto& design, const auto& field) {
-  auto& options = design.options;
-  field("target", options.target);
-  field("time", options.time);
-  field("series", options.series);
-  field("horizon", options.horizon);
-  field("season", options.season);
-  field("known", options.known);
-  field("features", options.features);
-  field("ignore", options.ignore);
-  field("categorical", options.categorical);
-  field("missing", options.missing);
-  field("not_missing", options.not_missing);
-  field("hidden", options.hidden);
-  field("ensemble", options.ensemble);
-  field("epochs", options.epochs);
-  field("batch_size", options.batch_size);
-  field("learning_rate", options.learning_rate);
-  field("seed", options.seed);
+  for (const ForecasterOptionDescription& option : describe_forecaster_options())
+    std::visit([&](auto pointer) { field(std::string(option.name).c_str(), design.options.*pointer); }, option.field);
   field("short_season", design.season);
   field("long_season", design.long_season);
   field("whole", design.is_whole);
@@ -108,7 +92,7 @@ std::optional<ForecastDesign> ForecastDesign::of(const Model& model) {
   return design;
 }
 
-std::vector<std::string> ForecastDesign::describe() const {
+std::vector<std::string> ForecastDesign::describe_columns() const {
   const std::string seasons = long_season > 0 ? fmt::format("seasons of {} and {} steps", season, long_season)
                               : season > 1    ? fmt::format("a season of {} steps", season)
                                               : "no season";

@@ -151,6 +151,7 @@ StudiedSeries study_series(const ForecasterOptions& options, const Table& table,
   ForecastDesign design{options, learn_time_code(table, options.time)};
   const TimeColumn times(table, design.time);
   const SeriesRows order = SeriesRows::of(table, options.series, times);
+  // Rows after a series' last value must not shape the design, the code of the times included, so start anew without.
   if (const std::vector<std::size_t> kept = rows_to_last_values(options, table, order); kept.size() < table.rows())
     return study_series(options, table.select(kept), notices);
 
@@ -164,7 +165,7 @@ StudiedSeries study_series(const ForecasterOptions& options, const Table& table,
   study_values(design, series);
   find_seasons(design, series);
 
-  if (notices.wants_progress()) notices.tell(Notice::Kind::info, design.describe());
+  if (notices.wants_progress()) notices.tell(Notice::Kind::info, design.describe_columns());
   notices.tell(Notice::Kind::note, design.encoder.describe_left_out());
   notices.tell(Notice::Kind::warning, design.encoder.notes());
   notices.tell(Notice::Kind::warning, order.warnings());
