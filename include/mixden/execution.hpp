@@ -2,11 +2,13 @@
 
 namespace mixden {
 
-/// How traced computations run.
+/// How training and prediction use the processor.
 struct Execution {
-  /// The most threads to use; 0 means all cores. Results are the same bits for every value.
+  /// The most threads to use. 0 means all cores, within a container's CPU quota. Results are the same bits for
+  /// every value.
   int threads = 0;
-  /// Whether to use fused kernels. Turning them off changes results by rounding only, and serves for comparisons.
+  /// Whether to use fused kernels, which do several operations in one pass. Turning them off changes results by
+  /// rounding only, and serves to check them.
   bool fusion = true;
 };
 

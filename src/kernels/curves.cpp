@@ -19,7 +19,7 @@ struct Curve : Math<T> {
   using V = typename M::V;
   using M::all, M::d, M::lanes, M::load, M::store;
   using Index = hwy::MakeSigned<T>;
-  /// For the curves' values in one row.
+  /// A vector for the `curve_width` values of one row, or for as many of them as fit.
   static constexpr hn::CappedTag<T, curve_width> few{};
   static constexpr std::size_t few_lanes = hn::MaxLanes(few);
 

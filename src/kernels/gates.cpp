@@ -16,7 +16,7 @@ struct Gate : Math<T> {
   using V = typename M::V;
   using M::all, M::lanes, M::load, M::store;
 
-  /// It reaches 0 where the true one turns subnormal, which spares a branch.
+  /// Unlike `Math::sigmoid`, it gives 0 where the true value is subnormal, which spares a branch.
   static HWY_INLINE V sigmoid(V x) {
     const V e = M::exp_or_zero(hn::Neg(hn::Abs(x)));
     return hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), e, all(1)), hn::Add(e, all(1)));

@@ -7,20 +7,20 @@
 
 namespace mixden::detail {
 
-/// An item whose `noise_at(keys[r], item)` is below `rate` gives 0. The others are multiplied by `gain`.
+/// Dropout. Row r of an item is multiplied by `gain`, or becomes 0 if `noise_at(keys[r], item)` is below `rate`.
 struct Dropping {
   double rate = 0;
   double gain = 1;
 };
 
-/// There are `tile_rows` keys.
+/// `keys` holds the noise key of each of `tile_rows` rows.
 using DropKernel = void (*)(const Lines& lines, const std::uint64_t* keys, Dropping dropping);
 
-/// What follows a layer's product, in one pass. An item has one input, and an output may take its line.
+/// A layer's activation and dropout, in one pass. An item has one input, whose line an output may overwrite.
 struct Gates {
   /// x · sigmoid(x).
   LineKernel silu;
-  /// These give the result, and then its slope.
+  /// These three have two outputs: the result, and its derivative by the input.
   LineKernel silu_and_slope;
   DropKernel dropout;
   DropKernel silu_and_dropout;

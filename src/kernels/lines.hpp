@@ -10,11 +10,12 @@ inline constexpr int tile_rows = 64;
 /// The operands of a kernel. A line is one number for each row of a tile, contiguous and padded to whole vectors.
 /// The kernel does the same job `items` times, each time on `inputs` lines followed by `outputs` lines.
 struct Lines {
+  /// The address of each line, item after item.
   void* const* table;
   int items;
   int inputs;
   int outputs;
-  /// Lanes from here on hold nothing of meaning; a kernel may overwrite them.
+  /// How many lanes of each line hold rows. The rest hold anything, and a kernel may overwrite them.
   std::size_t rows;
 
   template <class T>

@@ -39,7 +39,7 @@ double erfcx(double x) {
   return std::exp(square) * std::erfc(x) * (1 + std::fma(x, x, -square));
 }
 
-// std::lgamma writes to a global variable.
+// std::lgamma writes the sign to a global variable, which would be a data race.
 double log_gamma(double x) {
   int sign = 0;
   return x < 0 ? NAN : lgamma_r(x, &sign);

@@ -6,8 +6,8 @@
 #include "kernels/lines.hpp"
 #include "mixden/shape.hpp"
 
-// Each function that works element by element: its name, which files hold; its number of arguments; and its value at
-// (a, b, c), first for doubles, in map.cpp's terms, and then for vectors, in those of map_kernels.cpp.
+// The functions that work element by element. A row has the name, which saved files hold; the number of arguments; the
+// value at the doubles (a, b, c), which map.cpp compiles; and the same for vectors, which map_kernels.cpp compiles.
 //
 // `chain(g, d)` is g·d, but 0 where g is 0, so that a branch which was not taken cannot turn a gradient into NaN.
 // `f_slope(g, y)` is g·f′(x) for y = f(x).

@@ -1,4 +1,6 @@
 // Vector functions that are right for every argument. Highway's own return finite nonsense outside their ranges.
+// hn::Min and hn::Max treat NaN differently on x86 and Arm, so no result may rely on them to keep or to drop one;
+// `minimum` and `maximum` always keep it.
 // Highway compiles this header once for each instruction set, hence the toggling guard.
 #if defined(MIXDEN_KERNELS_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef MIXDEN_KERNELS_MATH_INL
@@ -48,7 +50,7 @@ struct Math {
     return sum;
   }
 
-  /// For x ≤ 0 and −∞; NaN gives an arbitrary number.
+  /// exp(x) for x ≤ 0 and −∞, down to the subnormal numbers. NaN gives an arbitrary number.
   static HWY_INLINE V exp_of_negative(V x) { return hn::Exp(d, hn::Max(x, all(single ? -105 : -746))); }
 
   static HWY_INLINE V exp(V x) {
@@ -56,11 +58,11 @@ struct Math {
     return keep_nan(x, exp_of_negative(hn::Min(x, all(single ? 89 : 710))));
   }
 
-  /// exp of a smaller number is nearly subnormal.
+  /// Below this, exp(x) is subnormal or nearly so.
   static constexpr double least_exponent = single ? -87 : -708;
 
   /// For `least_exponent` ≤ x ≤ 0: exp(x) = power · (1 + result), where power is a power of two. NaN gives NaN.
-  /// It has half the operations of Highway's, which must also reach the subnormal numbers.
+  /// It has half the operations of Highway's exp, which must also reach the subnormal numbers.
   static HWY_INLINE V split_exp(V x, V& power) {
     // Adding this leaves the rounded sum, with the exponent's bias, in the low bits.
     const V rounder = all(single ? 0x1.8p23 + 127 : 0x1.8p52 + 1023);
@@ -82,7 +84,7 @@ struct Math {
     }
   }
 
-  /// For x ≤ 0, −∞ and NaN. A result that would be subnormal may be 0.
+  /// exp(x) for x ≤ 0, −∞ and NaN. A result that would be subnormal may be 0.
   static HWY_INLINE V exp_or_zero(V x) {
     V power;
     const V rest = split_exp(x, power);
@@ -122,6 +124,7 @@ struct Math {
     return HWY_LIKELY(hn::AllTrue(d, is_normal)) ? usual : hn::IfThenElse(is_normal, usual, log_of_unusual(x));
   }
 
+  /// For subnormal numbers, 0, negative numbers, ∞ and NaN.
   static HWY_INLINE V log_of_unusual(V x) {
     const V special = hn::IfThenElse(hn::Lt(x, all(0)), all(Limits::quiet_NaN()),
                                      hn::IfThenElse(hn::Eq(x, all(0)), all(-Limits::infinity()), x));
@@ -254,14 +257,14 @@ struct Math {
     return hn::IfThenElse(hn::Lt(x, all(0)), all(Limits::quiet_NaN()), result);
   }
 
-  /// log(z / x), where the quotient could overflow.
+  /// log(z / x), even for an x so small that the quotient would overflow.
   static HWY_INLINE V log_of_ratio(V z, V x) {
     return hn::Sub(hn::Log(d, hn::Div(z, hn::Max(x, all(1)))), log(hn::Min(x, all(1))));
   }
 
   enum class Angle { sine, cosine };
 
-  /// Highway's range reduction holds only for moderate angles; the standard library does the others.
+  /// Highway's range reduction holds only for moderate angles; the standard library computes the lanes with others.
   static HWY_INLINE V mend_large_angles(V x, V result, Angle function) {
     constexpr double limit = 100;
     if (hn::AllTrue(d, hn::Lt(hn::Abs(x), all(limit)))) return result;

@@ -17,7 +17,7 @@ class Noise {
   using M = Math<T>;
 
  public:
-  /// There are `tile_rows` keys.
+  /// `keys` holds the noise key of each of `tile_rows` rows.
   explicit Noise(const std::uint64_t* keys) : keys_(keys) {
     for (int r = 0; M::single && r < tile_rows; ++r) {
       low_[r] = static_cast<std::uint32_t>(keys[r]);
@@ -25,7 +25,7 @@ class Noise {
     }
   }
 
-  /// For a vector of rows.
+  /// `noise_at` for one element of the rows from `row` on, a row in each lane.
   HWY_INLINE typename M::V at(std::size_t row, std::uint32_t element) const {
     if constexpr (M::single) {
       const hn::RebindToUnsigned<typename M::D> u;
@@ -34,7 +34,7 @@ class Noise {
       x = hn::Mul(hn::Xor(x, hn::ShiftRight<11>(x)), hn::Set(u, noise_factors[1]));
       x = hn::Mul(hn::Xor(x, hn::ShiftRight<15>(x)), hn::Set(u, noise_factors[2]));
       const auto bits = hn::ShiftRight<9>(hn::Xor(x, hn::ShiftRight<14>(x)));
-      // As the fraction of a number from 1 to 2. The difference is exact.
+      // The bits become the fraction of a float from 1 to 2. Subtracting 1 − 2⁻²⁴ gives (bits + ½) · 2⁻²³ exactly.
       return hn::Sub(hn::Or(hn::BitCast(M::d, bits), M::all(1)), M::all(1 - 0x1p-24));
     } else {
       std::array<T, M::lanes> values;

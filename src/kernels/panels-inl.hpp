@@ -18,10 +18,11 @@ struct Panels : Math<T> {
   using V = typename M::V;
   using M::d, M::lanes, M::store;
 
-  /// The next block's extent. The last two blocks share what is left, since a thin one would stall on latency.
+  /// The next block's extent, at most `most`. The last two blocks share what is left equally, since a thin block has
+  /// too few sums to hide the latency of a multiply-add.
   static int next_extent(int left, int most) { return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most; }
 
-  /// A plain prefetch would leave another core's copy in place, and the store would still have to wait for that to go.
+  /// Prefetches for a store. A plain prefetch leaves other cores' copies valid, so the store would still have to wait.
   static HWY_INLINE void fetch_to_write(const T* address) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
     asm("prefetchw %0" : : "m"(*address));
@@ -30,7 +31,7 @@ struct Panels : Math<T> {
 #endif
   }
 
-  /// A bit for each of up to 64 values that is not 0. NaN counts. The bits after those mean nothing.
+  /// Bit k is set if `values[k]` is not 0, or is NaN. `count` is at most 64, and the bits from there on mean nothing.
   static HWY_INLINE std::uint64_t not_zero(const T* values, std::size_t count) {
     std::uint64_t zeros = 0;
 #pragma GCC unroll 16
@@ -57,7 +58,7 @@ struct Panels : Math<T> {
   }
 #endif
 
-  /// Turns `lanes` lines into one vector for each row, at `place(row)`. It may go on to a multiple of four rows.
+  /// Turns `lanes` lines into one vector for each row, at `place(row)`. It may round `rows` up to a multiple of four.
   template <class Place>
   static HWY_INLINE void transpose(const T* const* lines, std::size_t rows, Place place) {
 #if HWY_TARGET == HWY_SCALAR
@@ -85,8 +86,8 @@ struct Panels : Math<T> {
 #endif
   }
 
-  /// Lays `width` vectors of lines, from line `first` of `count`, side by side in rows `stride` apart. Lines past the
-  /// last are 0.
+  /// Transposes `width · lanes` lines, from line `first` on, into a matrix at `to` whose rows are `stride` apart. There
+  /// are `count` lines, and columns past the last of them are 0.
   static HWY_INLINE void gather_rows(T* const* lines, int count, int first, int width, std::size_t rows, T* to,
                                      std::size_t stride) {
     HWY_ALIGN static constexpr std::array<T, tile_rows> zeros{};

@@ -7,7 +7,7 @@ namespace mixden::detail {
 
 /// A dense layer's shared operands.
 struct Weights {
-  /// Row-major, (inputs, outputs); or (outputs, inputs) if `transposed`.
+  /// The weight matrix, row-major: (inputs, outputs), or (outputs, inputs) if `transposed`.
   const void* kernel;
   bool transposed;
   /// May be null.
@@ -27,16 +27,17 @@ struct RowOperands {
 };
 
 /// Matrix products over one item of lines. Every output is one chain of multiply-adds in the order of the inputs, so
-/// a row's result does not depend on how many rows go with it. `scratch` holds `product_scratch` elements.
+/// with finite weights a row's result does not depend on how many rows go with it. `scratch` holds `product_scratch`
+/// elements.
 struct Products {
   /// output[o] = activation(bias[o] + Σᵢ input[i] · kernel(i, o)).
   void (*dense)(const Lines& lines, const Weights& weights, void* scratch);
-  /// totals(i, o) = Σ over rows of input[i] · output[o], plus what it held if `adds`. Both sets of lines are only read.
-  /// It may write up to a vector past the totals.
+  /// totals(i, o) = Σ over rows of input[i] · output[o], plus the old total if `adds`. Both sets of lines are only
+  /// read. It may write up to a vector past the totals.
   void (*outer_rows)(const Lines& lines, void* totals, bool adds, void* scratch);
-  /// As `dense`, for a kernel that is not transposed.
+  /// As `dense`, for one row and a weight matrix that is not transposed.
   void (*dense_row)(const RowOperands& row, const Weights& weights);
-  /// Copies a kernel into the order in which `dense` reads it, which pays for one that is too large for the cache.
+  /// Copies a weight matrix into the order in which `dense` reads it. That pays if it is too large for the cache.
   void (*pack)(const void* kernel, int inputs, int outputs, void* packed);
 };
 

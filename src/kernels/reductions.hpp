@@ -9,7 +9,7 @@ namespace mixden::detail {
 struct Reductions {
   /// Each item's output is the sum of its inputs, from first to last.
   LineKernel sum;
-  /// Each item's output is the largest of its inputs, or NaN if there is one.
+  /// Each item's output is the largest of its inputs, or NaN if any of them is NaN.
   LineKernel max;
   /// Each item's inputs are pairs, and its output is the sum of their products, from first to last.
   LineKernel dot;

@@ -18,7 +18,7 @@ constexpr T noise_at(std::uint64_t row_key, std::uint32_t element) {
   if constexpr (sizeof(T) == sizeof(double)) {
     return unit_interval(mix(row_key, element));
   } else {
-    // Vectors multiply 32 bits well and 64 badly. The rounds are Wellons's "triple32", keyed twice.
+    // SIMD multiplies of 32 bits are quick, and those of 64 slow. The rounds are Wellons's "triple32", keyed twice.
     std::uint32_t x = static_cast<std::uint32_t>(row_key) + element * noise_stride;
     x = (x ^ (x >> 17U)) * noise_factors[0] + static_cast<std::uint32_t>(row_key >> 32U);
     x = (x ^ (x >> 11U)) * noise_factors[1];
@@ -29,9 +29,10 @@ constexpr T noise_at(std::uint64_t row_key, std::uint32_t element) {
 
 /// Kernels that fill the outputs of one item from outside the tile.
 struct Sources {
-  /// Line c gets element c of each of the rows, which are contiguous. The list is padded to `tile_rows` valid rows.
+  /// Line c gets element c of each row. `rows` holds `tile_rows` addresses of contiguous rows, which must all be
+  /// readable, also those past `lines.rows`.
   void (*rows)(const Lines& lines, const void* const* rows);
-  /// Line c gets `noise_at(keys[r], c)`. There are `tile_rows` keys.
+  /// Row r of line c gets `noise_at(keys[r], c)`. There are `tile_rows` keys.
   void (*noise)(const Lines& lines, const std::uint64_t* keys);
 };
 

@@ -1,5 +1,6 @@
-// A zero cannot be skipped while rows lie across the lanes. So here the outputs do: each term that is not 0 adds a
-// multiple of one row of a panel, which stays in the first-level cache, to sums that stay in registers.
+// A zero cannot be skipped while rows lie across the lanes, so here the outputs lie across them. A panel is a strip of
+// a matrix, some vectors wide, of which 64 rows stay in the first-level cache. Each input that is not 0 adds a multiple
+// of one of those rows to sums that stay in registers.
 #include "kernels/sparse_products.hpp"
 
 #include <algorithm>
@@ -30,7 +31,7 @@ struct Sparse : Panels<T> {
   using V = typename M::V;
   using M::all, M::d, M::lanes, M::load, M::store, M::vectors_in;
 
-  /// A panel has this many rows, one for each bit of a mask, and at most so many vectors in each.
+  /// A panel is taken `depth` rows at a time, one for each bit of a mask, and is at most `widest` vectors wide.
   static constexpr int depth = 64;
   static constexpr bool is_wide = lanes * sizeof(T) == 64;
   static constexpr int widest = is_wide ? 8 : 12;
@@ -42,7 +43,7 @@ struct Sparse : Panels<T> {
       const std::size_t k = std::countr_zero(mask);
       const V value = hn::Set(d, values[k]);
       const T* row = panel + k * Width * lanes;
-      // Hides the sum from the compiler, since Intel splits a multiply-add whose address has two registers.
+      // Keeps the address in one register: Intel's processors split a multiply-add whose address takes two.
       asm("" : "+r"(row));
 #pragma GCC unroll 16
       for (int v = 0; v < Width; ++v) sums[v] = hn::MulAdd(value, load(row + v * lanes), sums[v]);
@@ -63,8 +64,8 @@ struct Sparse : Panels<T> {
     constexpr std::size_t stride = Width * lanes;
     for (int first = 0; first < x.inputs; first += depth, panel += depth * stride) {
       for (std::size_t r = 0; r < x.rows; ++r) {
-        // The next band's rows are read in no order that the processor could foresee.
-        // A wide one would push this band out of the first-level cache.
+        // The next band's weights are read in no order that the processor could foresee. Those of a wide panel go only
+        // to the second-level cache, or they would push this band's out of the first.
         for (std::size_t k = 0; k < stride; k += 64 / sizeof(T))
           __builtin_prefetch(panel + (depth + r) * stride + k, 0, is_wide ? 2 : 3);
         T* row = results + r * stride;
@@ -168,7 +169,7 @@ struct Sparse : Panels<T> {
       const std::size_t stride = width * lanes;
       const std::size_t count = std::min<std::size_t>(stride, outputs - first);
       T* panel = static_cast<T*>(packed) + first * height;
-      // What overhangs the outputs is never kept, so any numbers serve there.
+      // The results of the columns past the last output are dropped, so any weights serve there.
       for (std::size_t i = 0; i < height && !transposed; ++i) {
         for (std::size_t k = 0; k < stride; k += lanes)
           store(load(from + i * outputs + first + k), panel + i * stride + k);
@@ -204,7 +205,7 @@ namespace mixden::detail {
 HWY_EXPORT(select_sparse_products);
 const SparseProducts* sparse_products(DType dtype) { return HWY_DYNAMIC_DISPATCH(select_sparse_products)(dtype); }
 
-// A panel of results; then for each input a line, and two elements for its share of the masks.
+// The results of one panel; then for each input a line of values, and two elements for a 64-bit mask.
 std::size_t sparse_scratch(int inputs) { return tile_rows * 128 + round_up(inputs, 64) * (tile_rows + 2); }
 
 }  // namespace mixden::detail

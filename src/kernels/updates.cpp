@@ -12,7 +12,7 @@ namespace {
 
 enum class Rule { sgd, nesterov, rmsprop, adam };
 
-/// With 512-bit vectors, a square root and a division take longer than all the rest of a step. AVX-512 defines its
+/// √v. With 512-bit vectors, a square root and a division take longer than all the rest of a step. AVX-512 defines its
 /// estimate of 1/√v exactly, and one Newton step brings that to within two units of the last place.
 template <class T, class V>
 HWY_INLINE V root_of(V v) {

@@ -11,6 +11,7 @@ namespace mixden::detail {
 struct Update {
   void* weights = nullptr;
   const void* gradient = nullptr;
+  /// The optimizer's two slots for each weight. `sgd` and `nesterov` need no `second`.
   void* first = nullptr;
   void* second = nullptr;
   std::size_t count = 0;

@@ -4,8 +4,8 @@
 
 namespace mixden::detail {
 
-/// How many cores' worth of time a container may use; infinite without a limit. It sees all of the machine's cores,
-/// and threads beyond its quota would only wait for each other.
+/// How many cores' worth of time a container may use; infinite without a limit. A container sees all of the machine's
+/// cores, but threads beyond its quota would only wait for each other.
 double cpu_quota(const std::filesystem::path& control_groups = "/sys/fs/cgroup");
 
 }  // namespace mixden::detail

@@ -19,7 +19,7 @@ namespace {
 
 /// The least work, in multiply-adds, that is worth handing to another thread: about 10 µs.
 constexpr double shard_cost = 4e5;
-/// Fewer rows do not repay the packing of a kernel.
+/// Up to this many rows do not repay the packing of a weight matrix.
 constexpr std::size_t rows_to_repay_packing = 128;
 
 /// A batch is cut into shards of whole tiles, and threads take shards.
@@ -93,10 +93,11 @@ class TiledExecutor final : public Executor {
     Tile tile;
     /// Empty unless rows are sequences.
     std::optional<Scan> scan;
-    /// Of each storage. Those of the sums change from tile to tile.
+    /// The address of each storage. Those of the sums change from tile to tile.
     std::vector<void*> addresses;
   };
 
+  /// Packed matrices and row logs get their addresses in each run, and have none yet.
   std::vector<void*> allocate_storages() {
     std::vector<void*> addresses;
     for (const Storage& storage : plan_->storages) {
@@ -116,8 +117,8 @@ class TiledExecutor final : public Executor {
 
   void* address(Slot slot) const { return detail::address(addresses_, slot, plan_->storages[slot.storage].dtype); }
 
-  /// Threads that come free take over shards from others, so long work gets several for each. Each costs a claim and,
-  /// with sums, a copy of those.
+  /// An idle thread takes over other threads' shards, so long work gets several shards a thread. But each shard costs
+  /// an atomic claim, and a copy of the plan's sums.
   std::size_t shards_for(std::size_t rows) const {
     const auto worthwhile = static_cast<std::size_t>(plan_->cost * static_cast<double>(rows) / shard_cost);
     const std::size_t threads = threads_.count();
@@ -181,10 +182,10 @@ class TiledExecutor final : public Executor {
   Threads threads_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Buffer> buffers_;
-  /// Of each storage.
+  /// The address of each storage.
   std::vector<void*> addresses_;
   TileSums sums_;
-  /// The operands of those steps, one after another.
+  /// The operands of the plan's prologue and epilogue, step after step.
   std::vector<void*> prologue_;
   std::vector<void*> epilogue_;
   bool has_sequences_ = has_sequences(plan_->inputs);

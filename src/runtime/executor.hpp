@@ -16,9 +16,10 @@ class Threads;
 
 /// A table for one input.
 struct Feed {
+  /// The values that the table may hold. `numbers` are all but NaN, so they include the infinities.
   enum class Accept { finite, finite_or_nan, numbers, anything };
   Rows table;
-  /// Names it in errors.
+  /// What errors call the table.
   std::string_view name = "the input";
   Accept accept = Accept::finite;
 };
@@ -26,7 +27,7 @@ struct Feed {
 /// Throws DataError, with the row and column, if the value there is not accepted once it has the type `dtype`.
 void check_value(const Feed& feed, std::size_t row, int column, DType dtype);
 
-/// Checks every value.
+/// As `check_value`, for the whole table.
 void check_values(const Feed& feed, DType dtype);
 
 /// The rows to compute.
@@ -41,9 +42,9 @@ struct Batch {
   std::span<void* const> results{};
   /// If not 0, rows this far apart get the same noise.
   std::size_t noise_period = 0;
-  /// If these rows are part of a larger batch, the position of each in that, for its noise.
+  /// If these rows are part of a larger batch, each row's position there, which then decides its noise.
   const std::size_t* positions = nullptr;
-  /// What errors call each row, if not by its row of the feeds.
+  /// The number by which an error about the loss names each row. Null means its row of the feeds.
   const std::size_t* numbers = nullptr;
 };
 
@@ -53,7 +54,7 @@ class Executor {
  public:
   struct Options {
     int threads = 0;
-    /// Treats subnormal numbers as zero. Training produces many, and they are slow.
+    /// Treats subnormal numbers as zero on x86, where they are slow. Training produces many.
     bool flush_subnormals = false;
   };
 
@@ -71,15 +72,15 @@ class Executor {
   /// How many rows each per-row output gets: one for each row or, with sequences, for each step that is not padding.
   virtual std::size_t result_rows(const Batch& batch) const = 0;
 
-  /// For work that goes with each run, such as an optimizer's step.
+  /// The executor's threads, for work on data that a run has left in their caches, such as an optimizer's step.
   virtual Threads& threads() = 0;
 
-  /// Sets up ahead what the first batch of one row would, so that no such batch allocates.
+  /// Allocates now what the first batch of one row would otherwise allocate.
   virtual void prepare_single_row() = 0;
 
   /// The values of a shared output after a run, padded as a Buffer is.
   virtual const void* shared_output(std::size_t index) const = 0;
-  /// The same, if it is a table of which a batch reaches only some rows. Otherwise null.
+  /// The rows that the last run reached, if the output is a sparse sum such as an embedding's gradient. Otherwise null.
   virtual const SparseRows* sparse_output(std::size_t index) const = 0;
 };
 

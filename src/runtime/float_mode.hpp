@@ -6,7 +6,7 @@
 
 namespace mixden::detail {
 
-/// Sets how this thread treats subnormal numbers, until it is destroyed. Each task sets the mode for itself, since
+/// Sets, for a scope, whether this thread flushes subnormal numbers to zero. Each task sets the mode for itself, since
 /// a result must not depend on the thread that it happened to run on.
 class FloatMode {
  public:
@@ -19,7 +19,7 @@ class FloatMode {
     if (((_mm_getcsr() ^ previous_) & flush_bits) != 0) _mm_setcsr(previous_);
   }
 #else
-  // Elsewhere subnormals are not slow.
+  // Only x86 is slow on subnormal numbers, so other processors keep them.
   explicit FloatMode(bool) {}
 #endif
   FloatMode(const FloatMode&) = delete;

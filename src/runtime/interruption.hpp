@@ -10,18 +10,19 @@ struct Interrupted final : std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-/// Lets another thread end a long call. While it lives, the work of this thread, and what that hands to helpers,
-/// throws Interrupted soon after the flag is set. A model that was training may then be left half-way
-/// through a step.
+/// Lets another thread end a long call by setting a flag. Within this object's scope, the work of this thread and of
+/// its helpers then soon throws Interrupted. A model that was training may be left half-way through a step.
 class Interruptible {
  public:
-  /// The flag may be null.
+  /// With a null flag nothing interrupts.
   explicit Interruptible(const std::atomic<bool>* flag);
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
   ~Interruptible();
 
+  /// The flag of this thread's innermost scope, to hand on to helpers. Null outside any scope.
   static const std::atomic<bool>* flag();
+  /// Throws Interrupted if that flag is set.
   static void check();
 
  private:

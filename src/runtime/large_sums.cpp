@@ -8,7 +8,8 @@
 namespace mixden::detail {
 namespace {
 
-/// A block of totals stays in the second-level cache. Each block transposes its outputs' lines, so it has more inputs.
+/// A block of totals must stay in the second-level cache. It has more inputs than outputs, since each block has to
+/// transpose the lines of its outputs.
 constexpr int block_outputs = 128;
 constexpr int most_block_inputs = 576;
 constexpr int fewest_block_inputs = 64;
@@ -28,6 +29,7 @@ LargeSums::LargeSums(const Plan& plan, int threads) : rooms_(threads), scratch_b
   for (std::size_t k = 0; k < sums_.size(); ++k) {
     const int inputs = sums_[k].instruction->inputs;
     const int outputs = sums_[k].instruction->outputs;
+    // More threads get more bands of inputs, so that there are up to about four blocks a thread.
     const int bands = std::max(pieces(inputs, most_block_inputs),
                                std::min(pieces(4 * threads - 3, columns), inputs / fewest_block_inputs));
     for (int band = 0; band < bands; ++band) {

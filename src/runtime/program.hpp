@@ -15,23 +15,25 @@ class Program {
  public:
   Program(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs, Execution execution);
 
-  /// The batch's `results` are ignored.
+  /// Gives each output in a new tensor, and ignores `batch.results`.
   std::vector<Tensor> operator()(Batch batch) const;
 
  private:
   std::vector<Tensor> outputs_;
   std::unique_ptr<Executor> prototype_;
   mutable std::mutex mutex_;
+  /// Clones of the prototype that no call is using.
   mutable std::vector<std::unique_ptr<Executor>> idle_;
 };
 
+/// How `compute` repeats its rows and seeds their noise.
 struct Draws {
   /// How many rows of output each row of input gives.
   std::size_t count = 1;
   std::uint64_t noise_key = 0;
   /// Gives every row of input the same noise, so that its result does not depend on its position.
   bool common = false;
-  /// Deferred rows that set the number of rows, even if no output depends on them.
+  /// Per-row tensors whose tables set the number of rows, even if no output depends on them.
   std::vector<Tensor> tables{};
 };
 

@@ -17,7 +17,7 @@ using Kind = Instruction::Kind;
 
 namespace {
 
-/// The quick way to load a long row that needs no conversion. Says whether that served.
+/// Copies a long row that needs no conversion. False if the row is not such a one, or holds a value that is not finite.
 bool copy_finite(const Rows& table, std::size_t row, const Instruction& load, void* to) {
   if (load.outputs < 8 || table.dtype() != load.dtype || table.column_stride() != 1) return false;
   const auto bytes = static_cast<std::ptrdiff_t>(bytes_of(load.dtype));
@@ -44,8 +44,9 @@ class SingleRow::Builder {
   }
 
   std::vector<Step> steps;
-  /// With offsets in the place of lines.
+  /// Each `line` is the offset of a single number.
   std::vector<Literal> constants;
+  /// The bytes allocated so far.
   std::size_t end = 0;
 
  private:
@@ -67,7 +68,7 @@ class SingleRow::Builder {
     return offset;
   }
 
-  /// The lines at `first`, `first + stride` and so on, as one run.
+  /// Adds an operand: the numbers of the lines at `first`, `first + stride` and so on. Scattered ones get moves.
   void add_input(Step& step, std::size_t first, std::size_t stride, std::size_t count) {
     std::vector<Number> numbers;
     std::vector<double> literals;
@@ -89,7 +90,7 @@ class SingleRow::Builder {
     }
   }
 
-  /// One item, whose inputs are one run and whose outputs another.
+  /// Adds a step for one item, whose inputs are one run of numbers and whose outputs another.
   void add_along(const Instruction& instruction, int item) {
     Step& step = steps.emplace_back(Step{&instruction, instruction.dtype});
     const std::size_t first = static_cast<std::size_t>(item) * instruction.width();
@@ -100,20 +101,21 @@ class SingleRow::Builder {
                                                                   instruction.dtype};
     }
     if (instruction.kind != Kind::with_shared) return;
-    // Its kernel touches only the lanes that hold rows, so each number can stand for a line.
+    // A `shared_kernel` touches only the lanes that hold rows, so each number can stand for a line.
     const std::size_t first_input = step.offsets[0];
     step.offsets.clear();
     for (int k = 0; k < instruction.inputs; ++k) step.offsets.push_back(first_input + k * bytes_of(step.dtype));
     for (int k = 0; k < instruction.outputs; ++k) step.offsets.push_back(offset + k * bytes_of(instruction.dtype));
   }
 
-  /// The items from `first` on that do not read each other's results, with a run for each operand.
+  /// Adds a step for as many items from `first` on as do not read each other's results, with a run for each operand.
+  /// Gives the first item that is left.
   int add_across(const Instruction& instruction, int first) {
     const auto item_at = [&](int item) {
       return std::span(instruction.lines)
           .subspan(static_cast<std::size_t>(item) * instruction.width(), instruction.width());
     };
-    // A family's kernel may count on the size of a tile.
+    // A family's kernel may assume at most `tile_rows` lanes.
     const int most =
         instruction.kind == Kind::apply ? std::min(first + tile_rows, instruction.items()) : instruction.items();
     std::unordered_set<std::size_t> written;
@@ -137,7 +139,7 @@ class SingleRow::Builder {
     return last;
   }
 
-  /// What each line of the tile would hold by now.
+  /// For each line of a tile, the number that it would hold after the steps so far.
   std::unordered_map<std::size_t, Number> held_;
 };
 
@@ -211,7 +213,7 @@ inline void SingleRow::perform(const Step& step, const Batch& batch, std::span<v
       if (batch.results.empty() || !batch.results[instruction.port]) return;
       std::memcpy(batch.results[instruction.port], step.operands[0], instruction.inputs * bytes_of(dtype));
       return;
-    default:
+    default:  // Kind::random, since `suits` rules out the rest.
       with_type(dtype, [&](auto type) {
         using T = decltype(type);
         const std::uint64_t key = instruction.noise_key(batch.noise_key, batch.positions ? *batch.positions : 0);

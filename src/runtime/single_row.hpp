@@ -25,7 +25,7 @@ class SingleRow {
  private:
   class Builder;
 
-  /// Copies one number next to its neighbours, before a step that needs them in a run.
+  /// Copies one number, to gather a step's scattered operands into a run. The offsets are bytes into `memory_`.
   struct Move {
     std::uint32_t from;
     std::uint32_t to;
@@ -36,9 +36,10 @@ class SingleRow {
     /// The element type of the inputs.
     DType dtype;
     std::vector<Move> moves{};
-    /// Where each run of numbers begins, as offsets and then as addresses.
+    /// Where each operand's run of numbers begins: as an offset into `memory_`, and as an address.
     std::vector<std::size_t> offsets{};
     std::vector<void*> operands{};
+    /// How many of the instruction's items lie across the lanes.
     std::size_t count = 1;
     const Products* products = nullptr;
   };

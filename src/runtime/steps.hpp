@@ -8,16 +8,17 @@
 
 namespace mixden::detail {
 
-/// How the rows of some tables divide into steps. Without sequences, each row is one step. It is a view.
+/// How the rows of some tables divide into steps. Without sequences, each row is one step. The inputs and the feeds
+/// must outlive this view of them.
 class Steps {
  public:
   Steps() = default;
   /// The feeds' widths must have been checked.
   Steps(std::span<const Tensor> inputs, std::span<const Feed> feeds);
 
-  /// In each row, padding included.
+  /// The number of steps in each row, padding included.
   int count() const { return count_; }
-  /// Whether any input holds nothing but its padding there.
+  /// Whether any input holds nothing but its padding value at that step.
   bool is_padding(std::size_t row, int step) const;
   /// For each row of the batch, how many steps that are not padding come before it; and then the total.
   std::vector<std::size_t> starts(const Batch& batch) const;

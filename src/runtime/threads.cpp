@@ -9,6 +9,7 @@
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -25,7 +26,7 @@ extern "C" [[gnu::weak]] void __lsan_ignore_object(const void* object);
 namespace mixden::detail {
 namespace {
 
-/// One turn of a busy wait. Now and then it gives way, in case the thread that it waits for needs this core.
+/// One turn of a busy wait. It yields now and then, in case the awaited thread needs this core.
 void relax(unsigned turn) {
   if (turn % 256 == 0) std::this_thread::yield();
 #if defined(__x86_64__)
@@ -40,7 +41,7 @@ using namespace std::chrono_literals;
 class CoreWatch {
  public:
   Clock::duration age(Clock::time_point now) const { return now - start_; }
-  /// Whether the thread has stood still for a good part of the time since this was made.
+  /// Whether the thread has been off its core for more than a quarter of this watch's age, and more than 1 ms.
   bool is_crowded(Clock::time_point now) const {
     const auto lost = age(now) - (thread_time() - used_);
     return lost > 1ms && 4 * lost > age(now);
@@ -57,7 +58,7 @@ class CoreWatch {
   std::chrono::nanoseconds used_ = thread_time();
 };
 
-/// Keeps what one core writes out of the cache lines that another reads, which processors fetch in pairs.
+/// The distance between data that different cores write: two cache lines, since processors fetch them in pairs.
 constexpr std::size_t apart = 128;
 
 /// What the caller and its helpers share. A helper may outlive the caller's Threads.
@@ -67,11 +68,14 @@ constexpr std::size_t apart = 128;
 ///
 /// A helper that has to share its core would hold up every step, and take time from whatever else runs. It leaves, and
 /// is not called again for a rest that doubles each time.
+///
+/// Two pairs of release and acquire order all plain data. A desk's `unclaimed` hands a job to whoever claims a task,
+/// and `done_` hands the task's results, or its failure, back to the caller.
 class Board {
  public:
   explicit Board(int workers) : desks_(workers) {}
 
-  /// Whether that helper is away and ready. If so, the caller must start it.
+  /// Whether that helper is away and has rested. If so it now counts as present, and the caller must start it.
   bool calls(int worker) {
     Desk& desk = desks_[worker];
     if (desk.is_present.load(std::memory_order_acquire) || Clock::now() < desk.rests_until) return false;
@@ -98,6 +102,7 @@ class Board {
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
+  /// A helper's loop, which ends when it is idle or crowded, or the board is closed.
   void help(int worker) {
     constexpr auto patience = 1ms;
     Desk& desk = desks_[worker];
@@ -134,15 +139,18 @@ class Board {
 
   /// One worker's share of the tasks. Others take from it once their own are done.
   struct alignas(apart) Desk {
-    /// The job and `end` cannot change while a claim on one of these is open.
+    /// Counts down the tasks before `end`. Only after claiming one may a thread read `end` and `job`, which then stay
+    /// as they are until it has added that task to `done_`.
     std::atomic<std::size_t> unclaimed = 0;
     std::size_t end = 0;
     Job job;
     alignas(apart) std::atomic<bool> is_present = false;
+    /// The helper owns these two while it is present, and the caller while it is away.
     Clock::duration rest{};
     Clock::time_point rests_until;
   };
 
+  /// How many tasks a thread ran from one desk, and how many workers their job has.
   struct Cleared {
     std::size_t tasks = 0;
     int workers = 0;
@@ -161,7 +169,7 @@ class Board {
     return cleared;
   }
 
-  /// A helper's own tasks, and then those that are left elsewhere. Says whether it had any.
+  /// Runs a helper's own tasks, and then those left on other desks. False if it had none of its own.
   bool work(int worker) {
     const Cleared own = clear(desks_[worker], worker);
     if (own.tasks == 0) return false;
@@ -186,8 +194,9 @@ class Board {
   }
 
   std::vector<Desk> desks_;
-  /// The tasks that helpers have done, over all jobs; and the count that ends the present job.
+  /// How many tasks the helpers have done, over all jobs.
   alignas(apart) std::atomic<std::size_t> done_ = 0;
+  /// The value of `done_` at which the present job is complete. Only the caller uses it.
   alignas(apart) std::size_t expected_ = 0;
   std::mutex mutex_;
   std::size_t failed_index_ = 0;
@@ -198,7 +207,7 @@ class Board {
 
 struct Threads::Team {
   explicit Team(int workers) : arena(workers), board(std::make_shared<Board>(workers)) {
-    // A helper that is still queued at exit owns the board from oneTBB's own memory, where the checker cannot look.
+    // A helper that is still queued at exit owns the board from oneTBB's own memory, where LeakSanitizer cannot look.
     if (__lsan_ignore_object) __lsan_ignore_object(board.get());
   }
   ~Team() { board->is_closed = true; }

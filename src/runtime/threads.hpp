@@ -11,7 +11,7 @@ namespace mixden::detail {
 /// `run_jobs`.
 class Threads {
  public:
-  /// Refers to a function of an index and a worker. A std::function would allocate in every step.
+  /// A reference to a function of an index and a worker. A std::function would allocate in every step.
   class Task {
    public:
     Task() = default;
@@ -34,14 +34,17 @@ class Threads {
 
   int count() const { return count_; }
 
-  /// Calls `task(index, worker)` for each index below `tasks`. No two calls with one worker, which is below
-  /// `count()`, overlap. If several throw, the exception of the lowest index is the one that comes out.
+  /// Calls `task(index, worker)` for each index below `tasks`. The worker is below `count()`, though not always below
+  /// `tasks`, and calls with the same worker never overlap. If several tasks throw, the exception of the lowest index
+  /// is rethrown. It serves one caller at a time, and a task must not call it on the same object.
+  ///
   /// Each worker begins with the same share of the indices in every call, so that it finds their data in its cache.
   void for_each(std::size_t tasks, Task task);
 
-  /// Tells `for_parts` whether several threads have worked on this step. If one has, its cache holds everything.
+  /// Tells `for_parts` whether several threads have worked on this step. If only one has, its cache holds all the data,
+  /// and only a far larger job is worth sharing.
   void set_spread(bool is_spread) {
-    // Helpers read the memory around it, and a write would take that out of their caches.
+    // Helpers read the same cache line, and a needless write would take it from their caches.
     if (is_spread_ != is_spread) is_spread_ = is_spread;
   }
 
@@ -53,7 +56,8 @@ class Threads {
     /// Parts meet at multiples of this.
     static constexpr std::size_t grain = 1024;
 
-    /// The first element and the number of elements. `array` numbers the arrays, so that short ones go round.
+    /// This part's first element and number of elements, in an array of `size`. `array` is that array's index, by which
+    /// arrays too short to split go to different parts.
     std::pair<std::size_t, std::size_t> of(std::size_t size, std::size_t array) const {
       const std::size_t grains = (size + grain - 1) / grain;
       const std::size_t place = grains < count ? (index + array) % count : index;
@@ -62,7 +66,7 @@ class Threads {
     }
   };
 
-  /// Calls `job(part)` for as many parts as `elements` are worth.
+  /// Calls `job(part)` in parallel, for as many parts as a job of so many elements repays.
   template <class Job>
   void for_parts(std::size_t elements, const Job& job) {
     const std::size_t least_for_a_part = is_spread_ ? 4096 : 131072;

@@ -29,8 +29,9 @@ const SparseRows* TileSums::sparse(int storage) const {
 }
 
 std::size_t TileSums::begin(std::size_t rows, std::size_t wanted) {
-  // Most batches are like the last, and other cores then keep what they have read of this object.
+  // Most batches are like the last. Writing nothing then leaves this object in the other cores' caches.
   if (rows == rows_ && wanted == wanted_) return shard_count_;
+  // If an allocation throws, the next batch must not match.
   rows_ = SIZE_MAX;
   keeps_ = large_.prepare(rows);
   shard_count_ = 0;

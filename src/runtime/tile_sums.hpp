@@ -15,10 +15,11 @@ namespace mixden::detail {
 /// A plan's sums over the rows of a batch.
 ///
 /// Each tile's sums are added in a tree that halves the tiles again and again, and so depends on the number of rows
-/// alone. A shard is a branch of that tree. So the threads may decide how many shards there are, and change no bit.
+/// alone. A shard, which one thread takes, is a branch of that tree. So the number of shards may follow the number of
+/// threads, and changes no bit.
 class TileSums {
  public:
-  /// `results` has the address of each storage, and stays where it is.
+  /// `results` has the address of each storage, and must outlive this object.
   TileSums(const Plan& plan, int threads, std::span<void* const> results);
 
   bool empty() const { return sums_.empty() && sparse_.empty(); }
@@ -28,8 +29,7 @@ class TileSums {
   /// Begins a batch, cut into at most `wanted` shards, rounded up to a power of two. Gives their number.
   std::size_t begin(std::size_t rows, std::size_t wanted);
 
-  /// Calls `run_tile(tile, summing)` for the tiles of a shard, each time with `addresses` pointing at where its sums
-  /// go.
+  /// Calls `run_tile(tile, summing)` for each tile of a shard, after pointing `addresses` at where that tile's sums go.
   template <class RunTile>
   void run_shard(std::size_t shard, int worker, std::span<void*> addresses, const RunTile& run_tile) {
     Shard& own = shards_[shard];
@@ -42,7 +42,7 @@ class TileSums {
       const auto [left, right] = tiles.halves();
       self(self, left, into, depth);
       Copy& other = spare(worker, depth);
-      // A single tile adds its products to the other branch at once.
+      // A right branch of one tile adds its products straight to the left branch's, which saves their merge.
       const bool is_single = right.count() == 1;
       is_single ? run_tile(right.first, direct(right.first, into, other, addresses))
                 : self(self, right, other, depth + 1);
@@ -71,7 +71,7 @@ class TileSums {
     bool is_large;
   };
 
-  /// An address for each of `sums_`, which is null until it is needed.
+  /// Memory for one partial result of each of `sums_`. An address is null until it is needed.
   struct Copy {
     std::vector<void*> addresses;
     std::vector<Buffer> buffers{};
@@ -87,7 +87,8 @@ class TileSums {
   void cut(Tiles tiles, std::size_t wanted);
   void allocate(Copy& copy) const;
   Copy& spare(int worker, std::size_t depth);
-  /// Readies a tile whose product sums go to one copy, and whose other sums to that or to another.
+  /// Points `addresses` at `products` for a tile's product sums, and at `others`, zeroed, for its other sums. If the
+  /// two copies differ, the tile is to add to what `products` holds.
   Tile::Summing direct(std::size_t tile, Copy& products, Copy& others, std::span<void*> addresses);
   void merge(Copy& into, const Copy& other, Threads::Part part, bool with_products) const;
 
@@ -99,13 +100,14 @@ class TileSums {
 
   std::size_t rows_ = SIZE_MAX;
   std::size_t wanted_ = 0;
+  /// Whether `large_` adds up the large sums of this batch.
   bool keeps_ = false;
-  /// The first holds the results. There may be more than `shard_count_`.
+  /// The first shard's copy is the results themselves. Those past `shard_count_` are left from earlier batches.
   std::deque<Shard> shards_;
   std::size_t shard_count_ = 0;
   /// Pairs of shards, in the order in which the second is added to the first.
   std::vector<std::pair<std::size_t, std::size_t>> merges_;
-  /// For each worker, one for each level below a shard.
+  /// For each worker, a copy for each level of the tree within a shard.
   std::vector<std::deque<Copy>> spares_;
   std::vector<const RowLog*> logs_;
 };
