@@ -1,28 +1,24 @@
 // The time of a training step, in microseconds, against the number of categories of an embedding.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <chrono>
 #include <mixden/mixden.hpp>
+#include <utility>
+
+#include "timing.hpp"
 
 namespace md = mixden;
 
 namespace {
 
-/// The median over runs of 100 steps, which leaves out the work at the end of an epoch.
+/// The mean seconds of a step in each run of 100. Their median leaves out the work at the end of an epoch.
 struct StepTimer final : md::Callback {
   void on_step_end(md::Training& training) override {
     if (training.step() % 100 != 0) return;
-    const auto now = std::chrono::steady_clock::now();
-    times.push_back(std::chrono::duration<double, std::micro>(now - std::exchange(last, now)).count() / 100);
+    const double now = md::bench::seconds_now();
+    times.push_back((now - std::exchange(last, now)) / 100);
   }
 
-  double median() {
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-  }
-
-  std::chrono::steady_clock::time_point last = std::chrono::steady_clock::now();
+  double last = md::bench::seconds_now();
   std::vector<double> times;
 };
 
@@ -50,7 +46,7 @@ double step_time(int categories, double averaging) {
            .callbacks = {timer},
            .progress = false,
            .execution = {.threads = 1}});
-  return timer.median();
+  return 1e6 * md::bench::median(timer.times);
 }
 
 }  // namespace

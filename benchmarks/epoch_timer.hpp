@@ -5,7 +5,7 @@
 
 namespace mixden::bench {
 
-/// The first epoch is the warm-up, and is not counted.
+/// Records the seconds of each epoch but the first, which is the warm-up.
 struct EpochTimer final : Callback {
   void on_epoch_end(Training&) override {
     const double now = seconds_now();

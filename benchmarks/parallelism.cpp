@@ -1,7 +1,7 @@
 // bench-parallelism [ROWS]: says how many threads a step of a default fit could keep busy, on any machine.
 //
-// This file's `Threads` takes the place of the library's when the program is linked. It claims 64 threads, runs their
-// tasks one after another, and times each. Passing data between cores is not counted.
+// This file's `Threads` takes the place of the library's when the program is linked. It pretends to have 64 threads,
+// runs their tasks one after another, and times each. Passing data between cores is not counted.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -19,8 +19,9 @@ struct Ledger {
   double saved = 0;
   /// How many tasks could run beside the present one, itself included.
   std::size_t width = 1;
-  /// For each such number, the seconds spent in tasks that have no parts of their own.
+  /// For each width, the seconds spent in its tasks, less those spent in tasks nested in them.
   std::map<std::size_t, double> seconds;
+  /// The sum of `seconds`.
   double booked = 0;
 };
 

@@ -1,5 +1,5 @@
-// Times the queries of ensembles of several families against those of as many normals, on one thread. Prints a table
-// of microseconds of processor time a row, each with its ratio to the normals.
+// bench-queries MEMBERS ROWS: times the queries of ensembles of several families, on one thread. Prints a table of
+// microseconds of processor time a row, each with its ratio to the time for an ensemble of normals.
 #include <fmt/core.h>
 #include <tbb/global_control.h>
 

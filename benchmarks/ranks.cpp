@@ -13,7 +13,7 @@ namespace {
 
 constexpr int features = 16;
 
-/// The median time between steps.
+/// Records the seconds between steps, and stops the fit after 60 ms and at least three of them.
 struct Stopwatch final : md::Callback {
   void on_step_end(md::Training& training) override {
     const double now = md::bench::seconds_now();

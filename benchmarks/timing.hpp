@@ -12,7 +12,7 @@ inline double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// getrusage would count the parent's memory from before exec.
+/// The process's peak resident memory. getrusage would count the parent's memory from before exec.
 inline double peak_bytes() {
   std::ifstream status("/proc/self/status");
   double kilobytes = 0;
@@ -27,7 +27,7 @@ inline double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// After one run that is not counted.
+/// The median time of `job`, after one run that is not counted.
 template <class Job>
 double median_seconds(Job job, int repeats = 5) {
   job();

@@ -1,4 +1,4 @@
-// mixden-bench WORKLOADS.json [WORKLOAD...]: times each workload through the public API, as the peers' script does.
+// mixden-bench WORKLOADS.json [WORKLOAD...]: times each workload through the public API, as peers/bench.py does.
 // Beyond that script's keys, a workload may have "family", "dtype", and "details" for memory and tail latency.
 #include <fmt/core.h>
 

@@ -26,7 +26,7 @@ if(TARGET mixden::mpi)
   target_link_libraries(distributed_autoencoder PRIVATE mixden::mpi)
 endif()
 
-# tests/examples and tests/mpi run the others.
+# This example is a test itself. tests/examples and tests/mpi run the others.
 find_package(GTest REQUIRED)
 target_link_libraries(rayleigh_test PRIVATE mixden::testing GTest::gmock GTest::gtest_main)
 add_test(NAME rayleigh_example COMMAND rayleigh_test --gtest_brief=1)

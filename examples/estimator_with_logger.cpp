@@ -1,5 +1,5 @@
-// A fitted estimator is saved, copied and loaded while its TensorBoard logger has a file open. A file holds no
-// paths, so the loaded one is told the folder again. Its log then carries on in the same run.
+// A fitted estimator is saved, copied and loaded while its TensorBoard logger has a file open. A saved file holds
+// no paths, so the loaded estimator is given the log's folder again. Its log then carries on in the same run.
 // Usage: estimator_with_logger FOLDER
 #include <cmath>
 #include <iomanip>
@@ -39,7 +39,7 @@ int main(int argc, char** argv) {
   const md::Table noon({{"hour", {12.0}}});
   std::cout << std::setprecision(17) << "mean_at_noon " << estimator.predict(noon).mean().item() << "\n";
 
-  // The copy trains past the file. What it logs is replaced when the file's estimator takes those steps.
+  // The copy trains on past the saved state. The loaded estimator then takes the same steps, and replaces their log.
   md::Estimator copy = estimator;
   copy.partial_fit(table, 4);
   md::Estimator loaded = md::Estimator::load(folder / "estimator.h5");

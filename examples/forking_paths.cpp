@@ -4,6 +4,7 @@
 // forward and sideways. Only memory can tell when the turn is due, and only a mixture can offer both turns.
 //
 // Usage: forking_paths FOLDER
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <iostream>

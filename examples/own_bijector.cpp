@@ -1,6 +1,7 @@
 // A bijector that the library does not have: sinh-arcsinh (Jones and Pewsey, 2009), which gives a normal a skew and
 // heavier or lighter tails. A network predicts its parameters, and a program without this definition can load the
-// model. Usage: own_bijector FOLDER
+// model.
+// Usage: own_bijector FOLDER
 #include <iomanip>
 #include <iostream>
 #include <mixden/mixden.hpp>
@@ -9,7 +10,7 @@ namespace md = mixden;
 
 md::Tensor sinh_of(const md::Tensor& x) { return (expm1(x) - expm1(-x)) / 2; }
 
-// Each side has its own branch, in which nothing cancels.
+// Negative x has a formula of its own, since root + x would lose its digits there.
 md::Tensor asinh_of(const md::Tensor& x) {
   const md::Tensor root = sqrt(1 + square(x));
   return where(x < 0, -log(root - x), log(root + x));

@@ -1,4 +1,4 @@
-// A module of your own may keep its children in any containers. Each gets a stable path, and cycles end.
+// A module of your own may keep its children in any containers. Each gets a stable path, even with cycles.
 // Usage: own_containers FOLDER
 #include <iomanip>
 #include <iostream>

@@ -26,7 +26,7 @@ Eigen::MatrixXd curve(int count) {
   return points;
 }
 
-/// The `count` points nearest to one.
+/// The indices of the `count` points nearest to point `of`.
 std::vector<int> neighbours(const Eigen::MatrixXd& points, int of, int count) {
   const Eigen::VectorXd distances = (points.rowwise() - points.row(of)).rowwise().squaredNorm();
   std::vector<int> order(points.rows());

@@ -1,6 +1,8 @@
 // Serves a model of a table with categories, dates and gaps, one row at a time, with no allocation.
 // Usage: serve_by_name FOLDER
 #include <atomic>
+#include <chrono>
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 #include <mixden/mixden.hpp>

@@ -26,13 +26,13 @@ int main(int argc, char** argv) {
   md::Sequential model{md::Input(1), trunk, md::Dropout(0.1),
                        md::DistributionLayer(md::heads::mixture(2, md::heads::normal()), {.name = "head"})};
 
-  // A part claims layers, or paths.
+  // Each part names the layers that it trains, by their objects or by their paths.
   const md::MultiOptimizer optimizer(
       {{"slow", md::SGD({.learning_rate = 1e-3, .momentum = 0.9}), {trunk}},
        {"fast", md::AdamW({.learning_rate = md::schedules::cosine(0.01, 40)}), {"head"}}});
   md::fit(model, x, y, {.epochs = 3, .optimizer = optimizer, .callbacks = {SaveEachEpoch(folder / "optimizers.h5")}});
 
-  // Without an optimizer, `fit` carries on with the model's own. So will whoever loads the file.
+  // Without an optimizer, `fit` carries on with the model's own, as it would after loading the file.
   std::cout << std::setprecision(17) << "loss_after_5_epochs " << md::fit(model, x, y, {.epochs = 2})["loss"].back()
             << "\n";
 }

@@ -12,7 +12,7 @@ constexpr int most_repeats = 8;
 struct Simulations {
   std::vector<double> parameters;
   std::vector<double> readings;
-  /// 1 for each place of `readings` that holds one.
+  /// 1 where `readings` holds a measurement, and 0 where it is padding.
   std::vector<double> present;
 };
 
@@ -39,7 +39,7 @@ md::Feeds inputs_of(const Simulations& simulations) {
 md::Model posterior_network() {
   const md::Tensor readings = md::Input({most_repeats, 1});
   const md::Tensor present = md::Input(most_repeats);
-  // The mean over the repeats ignores their order. It also hides their number, so that joins it.
+  // The mean over the repeats ignores their order. It also hides their number, so that is given beside it.
   const md::Tensor pooled = md::GlobalPool(md::Pooling::mean)(md::Dense(16, md::silu)(readings), present);
   const md::Tensor summary = md::Dense(32, md::silu)(md::concatenate({pooled, expand_dims(log(sum(present)), 0)}));
   const md::Head each = md::heads::mixture(4, md::heads::normal());
