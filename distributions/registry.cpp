@@ -3,6 +3,7 @@
 #include "distributions/families/normal.hpp"
 #include "distributions/numerics/special.hpp"
 #include "distributions/queries/law_kernels.hpp"
+#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -12,11 +13,11 @@ LawPointer read_law_named(std::string_view first, Words& words) {
   if (first == #name) return read_##name##_law(words);
   MIXDEN_LAWS(MIXDEN_TRY)
 #undef MIXDEN_TRY
-  fail<DataError>("\"{}\" is not a known law", first.substr(0, 60));
+  fail<DataError>("\"{}\" is not a known law", leading_bytes(first, 60));
 }
 
 [[noreturn]] void refuse_bijector(std::string_view name) {
-  fail<DataError>("\"{}\" is not a known bijector", name.substr(0, 60));
+  fail<DataError>("\"{}\" is not a known bijector", leading_bytes(name, 60));
 }
 
 }  // namespace
@@ -63,7 +64,7 @@ std::shared_ptr<const Kernel> kernel_named(const std::string& name) {
   if (first == "normal_mixture_quantile") kernel = normal_mixture_quantile_kernel();
   if (first == "normal_mixture_distance") kernel = normal_mixture_distance_kernel();
   if (!kernel) kernel = read_law_kernel(first, words);
-  if (!kernel || !words.done()) fail<DataError>("\"{}\" is not a known kernel", name.substr(0, 200));
+  if (!kernel || !words.done()) fail<DataError>("\"{}\" is not a known kernel", leading_bytes(name, 200));
   return kernel;
 }
 

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -13,7 +14,7 @@ T parse(std::string_view word) {
   T value{};
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
   if (error != std::errc() || end != word.data() + word.size()) {
-    fail<DataError>("\"{}\" stands where a number belongs", word.substr(0, 60));
+    fail<DataError>("\"{}\" stands where a number belongs", leading_bytes(word, 60));
   }
   return value;
 }

@@ -30,7 +30,7 @@ int main(int argc, char** argv) try {
   md::Estimator estimator({.targets = {"amount"}, .epochs = 20});
   estimator.fit(train);
 
-  const md::Predictions tails = md::prediction_table(estimator, test, {.above = {0, 5000}, .shortfall = {0.99}});
+  const md::Predictions tails = md::predict_table(estimator, test, {.above = {0, 5000}, .shortfall = {0.99}});
   const std::vector<double>& chances = tails.column("amount_above0").numbers;
 
   const md::Explanation why = md::explain(estimator, test);

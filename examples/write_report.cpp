@@ -22,7 +22,7 @@ int main(int argc, char** argv) try {
 
   const md::EvaluationReport report = md::report(estimator, test, {.title = "The arm's elbow"});
   report.save(folder / "elbow.html");
-  std::ofstream(folder / "elbow.csv") << to_csv(prediction_table(estimator, test, {.modes = 2}));
+  std::ofstream(folder / "elbow.csv") << to_csv(predict_table(estimator, test, {.modes = 2}));
   std::cout << "nll " << report.scores.nll << "\n";
 } catch (const md::Error& error) {
   std::cerr << error.what() << "\n";

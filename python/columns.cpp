@@ -3,7 +3,6 @@
 
 #include "bindings.hpp"
 #include "mixden/arrow.hpp"
-#include "mixden/inspect.hpp"
 
 namespace mixden::python {
 namespace {

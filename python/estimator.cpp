@@ -161,7 +161,7 @@ auto predictions(const Estimator& self, const py::dict& columns, const py::dict&
   set_option(options.above, "above", given);
   set_option(options.shortfall, "shortfall", given);
   return tabulated(columns, [&](TableSource& source, const TakePredictions& take, const Notify& notify) {
-    prediction_table(self, source, options, take, notify);
+    predict_table(self, source, options, take, notify);
   });
 }
 
@@ -237,7 +237,7 @@ void bind_estimator(py::module_& module) {
       .def("with_side_columns", with_sides, "weight"_a, "group"_a, "right_censored"_a, "left_censored"_a,
            "upper_bound"_a, without_gil)
       .def("predict", predicted, "table"_a)
-      .def("prediction_table", predictions, "table"_a, "options"_a)
+      .def("predict_table", predictions, "table"_a, "options"_a)
       .def("sample_table", samples, "table"_a, "draws"_a, "seed"_a)
       .def("conformal_interval", interval, "table"_a, "level"_a)
       .def("conformal_region", region, "table"_a, "level"_a, "target"_a)

@@ -5,6 +5,7 @@
 #include "graph/simplify.hpp"
 #include "graph/traversal.hpp"
 #include "mixden/operations.hpp"
+#include "core/text.hpp"
 
 namespace mixden::detail {
 
@@ -31,7 +32,7 @@ Formula::Formula(Words& words) : arity_(words.count()) {
     const std::string_view name = words.next();
     Step step{.map = map_named(name), .stops_gradient = name == "stop_gradient"};
     if (step.arity() == 0 && name != "constant")
-      fail<DataError>("\"{}\" is not a known step of a formula", name.substr(0, 60));
+      fail<DataError>("\"{}\" is not a known step of a formula", leading_bytes(name, 60));
     if (step.arity() == 0) step.constant = words.number();
     for (int k = 0; k < step.arity(); ++k) step.operands[k] = words.index(arity_ + static_cast<int>(steps_.size()));
     add(step);

@@ -136,9 +136,16 @@ class Search {
     constexpr std::size_t draws = 256;
     const std::vector<Vector> drawn = draws_(row, draws, 0);
     Vector units(size_);
+    std::vector<Interval> box = supports_[row];
     for (std::size_t i = 0; i < size_; ++i) {
       PowerSums sums;
-      for (std::size_t k = 0; k < draws; ++k) sums.add(drawn[0][k * size_ + i]);
+      for (std::size_t k = 0; k < draws; ++k) {
+        const double draw = drawn[0][k * size_ + i];
+        sums.add(draw);
+        // An end that a draw passes moves with the earlier coordinates, and so bounds nothing.
+        if (draw < box[i].low) box[i].low = -INFINITY;
+        if (draw > box[i].high) box[i].high = INFINITY;
+      }
       units[i] = std::sqrt(sums.estimates()[1]);
     }
     // Four climbers start from the highest draws, and the rest from arbitrary ones, so that lower peaks are found too.
@@ -149,7 +156,7 @@ class Search {
     std::vector<Climber> climbers;
     climbers.reserve(climbers_);
     for (const int k : std::span(order).first(climbers_))
-      climbers.emplace_back(entry(drawn[0], k), units, supports_[row]);
+      climbers.emplace_back(entry(drawn[0], k), units, box);
     climb(row, climbers);
     return distinct(row, climbers);
   }

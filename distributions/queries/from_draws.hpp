@@ -37,7 +37,7 @@ bool uses_draws(const Distribution& distribution);
 Distribution drawn_marginal(const Distribution& distribution, int coordinate);
 /// A distribution of the same shape whose coordinates are independent, each with its drawn marginal.
 Distribution drawn_marginals(const Distribution& distribution);
-/// For each row, the support of each coordinate.
+/// For each row, the support of each coordinate, given one draw of the coordinates that it depends on.
 std::vector<std::vector<Interval>> supports_of(const Distribution& distribution);
 
 /// The marginal that a query about all coordinates uses. If any coordinate needs draws, all get their drawn marginals,

@@ -9,6 +9,7 @@
 #include "distributions/plain_form.hpp"
 #include "distributions/queries/ascent.hpp"
 #include "distributions/queries/hills.hpp"
+#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -155,7 +156,7 @@ HighestModeSearch highest_among_blocks(const std::vector<Distribution>& blocks) 
 }  // namespace
 
 void check_accepts(const Law& law, const double* p) {
-  if (!law.accepts(p)) fail<NumericError>("a row's parameters are not valid for {}", law.name().substr(0, 200));
+  if (!law.accepts(p)) fail<NumericError>("a row's parameters are not valid for {}", leading_bytes(law.name(), 200));
 }
 
 ModeSearch mode_search(const Distribution& distribution, int count) {

@@ -33,6 +33,6 @@ std::vector<std::vector<Interval>> conformal_region(const Model& model, const Fe
 
 /// Each row's set of classes for one coordinate, as indices from the likeliest down. It is never empty. Throws
 /// ArgumentError unless the coordinate is categorical or a Bernoulli.
-std::vector<std::vector<int>> conformal_classes(const Model& model, const Feeds& x, double level, int coordinate = 0);
+std::vector<std::vector<int>> conformal_set(const Model& model, const Feeds& x, double level, int coordinate = 0);
 
 }  // namespace mixden

@@ -20,9 +20,6 @@ std::string describe_file_as_json(const std::filesystem::path& path);
 /// Whether the file was saved during a run that has not ended, so that replacing it would lose work.
 bool holds_unfinished_run(const std::filesystem::path& path);
 
-/// The text by which results name each cell, such as the series of a forecast. An empty cell gives an empty text.
-std::vector<std::string> labels_of(const Table::Column& column);
-
 /// The fields of EstimatorOptions that say how a row counts, and that the network does not depend on.
 struct SideColumns {
   std::string weight{};

@@ -67,15 +67,15 @@ struct Predictions {
 
 /// Each row's mean, deviation, quantiles and so on, or for a target of classes their probabilities.
 ///
-///     md::prediction_table(estimator, table, {.intervals = {0.9}}).column("speed_low0.9").numbers;
-Predictions prediction_table(const Estimator& estimator, const Table& table, const PredictOptions& options = {});
+///     md::predict_table(estimator, table, {.intervals = {0.9}}).column("speed_low0.9").numbers;
+Predictions predict_table(const Estimator& estimator, const Table& table, const PredictOptions& options = {});
 
 /// Is given a long table block by block. A table without rows is one empty block.
 using TakePredictions = std::function<void(const Predictions&)>;
 
 /// The same table block by block, in memory that does not grow with the rows. `notify` is told the progress, and the
 /// notes on reading and encoding the source.
-void prediction_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
+void predict_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
                       const TakePredictions& take, const Notify& notify = {});
 
 /// Gives `draws` draws for each row of the source, with the columns `row`, `draw` and the targets.
@@ -91,7 +91,7 @@ void write_json_lines(const Predictions& predictions, const std::function<void(s
 /// Writes a table to a file, block by block. The path keeps what it held until `finish` has succeeded.
 ///
 ///     md::PredictionWriter writer("predictions.parquet");
-///     md::prediction_table(estimator, *source, {}, [&](const md::Predictions& block) { writer.write(block); });
+///     md::predict_table(estimator, *source, {}, [&](const md::Predictions& block) { writer.write(block); });
 ///     writer.finish();
 ///
 /// Each function throws FileError if the file cannot be written, or if Parquet is wanted and mixden-arrow is absent.

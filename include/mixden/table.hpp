@@ -146,4 +146,7 @@ std::unique_ptr<TableSource> open_table(const std::filesystem::path& path, const
 Table read_table(const std::filesystem::path& path, const ReadOptions& options = {});
 Table read_table(TableSource& source);
 
+/// The text by which results name each cell, such as the series of a forecast. An empty cell gives an empty text.
+std::vector<std::string> labels_of(const Table::Column& column);
+
 }  // namespace mixden

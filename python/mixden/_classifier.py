@@ -98,7 +98,7 @@ class MixtureDensityClassifier(ClassifierMixin, TabularModel):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A column for each of `classes_`."""
-        columns = heeded(self._fitted().prediction_table(self._features(X), {}))
+        columns = heeded(self._fitted().predict_table(self._features(X), {}))
         target = self._estimator.options()["targets"][0]
         return np.column_stack([columns[f"{target}_p_{text}"] for text in self._texts])
 
@@ -121,7 +121,7 @@ class MixtureDensityClassifier(ClassifierMixin, TabularModel):
 
     def conformal_set(self, X: Any, level: float = 0.9) -> list[list[Any]]:
         """Each row's classes, the likeliest first. On average they hold the label of at least `level` of new rows."""
-        *_, sets = heeded(self._calibrated().prediction_table(self._features(X), {"intervals": [level]})).values()
+        *_, sets = heeded(self._calibrated().predict_table(self._features(X), {"intervals": [level]})).values()
         labels = dict(zip(self._texts, self.classes_.tolist(), strict=True))
         return [[labels[text] for text in row] for row in sets]
 

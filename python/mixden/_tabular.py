@@ -59,7 +59,7 @@ class TabularModel(SavedModel):
         options = {name: as_list(value) for name, value in (lists | {"shortfall": shortfall}).items()}
         options |= {"modes": modes, "uncertainty": uncertainty, "log_prob": y is not None}
         estimator, table = self._with_or_without_targets(X, y, {})
-        return frame_like(X, heeded(estimator.prediction_table(table, options)), keeps_index=True)
+        return frame_like(X, heeded(estimator.predict_table(table, options)), keeps_index=True)
 
     def sample_table(self, X: Any, draws: int = 1, seed: int = 0) -> Any:
         """The columns of `mixden sample`: the row's position in X, the number of the draw, and the targets."""

@@ -46,7 +46,7 @@ int predict(const PredictArguments& arguments) {
   TableOutput output(arguments.output, {arguments.model, arguments.data}, arguments.json);
   const Opened opened(arguments);
   const auto write = [&](const Predictions& block) { output.write(block); };
-  as_usage([&] { prediction_table(opened.estimator, *opened.source, options, write, print_notice); });
+  as_usage([&] { predict_table(opened.estimator, *opened.source, options, write, print_notice); });
   output.finish();
   return 0;
 }

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <fstream>
 
+#include "core/fail.hpp"
+
 namespace mixden::detail {
 
 double memory_limit() {
@@ -21,6 +23,14 @@ double memory_limit() {
     if (double bytes = 0; std::ifstream(path) >> bytes) least = std::min(least, bytes);
   }
   return least;
+}
+
+void require_memory_to_train(double bytes) {
+  if (bytes <= memory_limit()) return;
+  fail<ArgumentError>(
+      "there is not enough memory: training this model takes at least {:.1f} GB, and the limit here is {:.1f} GB; "
+      "choose narrower hidden layers, fewer components or a smaller ensemble",
+      bytes / 1e9, memory_limit() / 1e9);
 }
 
 }  // namespace mixden::detail

@@ -6,4 +6,8 @@ namespace mixden::detail {
 /// the process's own limits.
 double memory_limit();
 
+/// Throws ArgumentError if training would need more bytes than that. It is called before training, since the system may
+/// kill a process that outgrows the memory without a word.
+void require_memory_to_train(double bytes);
+
 }  // namespace mixden::detail

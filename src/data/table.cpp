@@ -182,4 +182,13 @@ void Table::append(Table more) {
   while (positions.size() < rows()) positions.push_back(positions.size());
 }
 
+std::vector<std::string> labels_of(const Table::Column& column) {
+  std::vector<std::string> labels(column.values.size());
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    labels[row] =
+        detail::is_missing(column, row) ? std::string(detail::spelling_at(column, row)) : detail::label_at(column, row);
+  }
+  return labels;
+}
+
 }  // namespace mixden

@@ -36,6 +36,8 @@ FamilyChoice family_choice(const std::string& name) {
     fail<ArgumentError>("\"{}\" is not a known family{}; choose from {}", printable(name), suggestion(name, names),
                         family_names());
   }
+  if (name == "hurdle_tweedie")
+    fail<ArgumentError>("a hurdle cannot take away the tweedie family's own mass at 0; use tweedie or hurdle_gamma");
   return choice;
 }
 

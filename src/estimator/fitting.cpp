@@ -39,15 +39,9 @@ struct Design {
   Candidate settings;
 };
 
-/// Refuses a network that is too large, or whose own trunk or head is unusable. It runs before any training, since the
-/// system may kill a process that outgrows the memory without a word.
+/// Refuses a network that is too large, or whose own trunk or head is unusable.
 void check_network(const Design& design) {
-  if (const double needed = design.options.ensemble * network_bytes(design.blueprint()); needed > memory_limit()) {
-    fail<ArgumentError>(
-        "there is not enough memory: training this model takes at least {:.1f} GB, and the limit here is {:.1f} GB; "
-        "choose narrower hidden layers, fewer components or a smaller ensemble",
-        needed / 1e9, memory_limit() / 1e9);
-  }
+  require_memory_to_train(design.options.ensemble * network_bytes(design.blueprint()));
   check_own_parts(design.blueprint());
 }
 

@@ -37,7 +37,7 @@ double network_products(const Blueprint& blueprint) {
   double products = 0;
   double inputs = flat_width(blueprint.encoder);
   for (const double width : blueprint.options.hidden) products += std::exchange(inputs, width) * width;
-  return products + inputs * output_width(blueprint);
+  return products + inputs * output_cost(blueprint);
 }
 
 // 40 bytes for a weight: itself, its gradients, Adam's two averages and their copies in the file. 1024 for a unit: four
@@ -45,7 +45,7 @@ double network_products(const Blueprint& blueprint) {
 double network_bytes(const Blueprint& blueprint) {
   const std::vector<int>& hidden = blueprint.options.hidden;
   return 40 * network_products(blueprint) +
-         1024 * std::accumulate(hidden.begin(), hidden.end(), output_width(blueprint));
+         1024 * std::accumulate(hidden.begin(), hidden.end(), output_cost(blueprint));
 }
 
 Model build_model(const Blueprint& blueprint) {

@@ -260,7 +260,7 @@ Layer output_layer(const Blueprint& blueprint, const Tensor& input, const Doubt&
   return Builder(blueprint, input, {when_training(1.0, widening) * doubt.factor, doubt.drift + ignorance}).layer();
 }
 
-double output_width(const Blueprint& blueprint) {
+double output_cost(const Blueprint& blueprint) {
   return Builder(blueprint, encoded_input(blueprint.encoder), {}).width();
 }
 

@@ -8,7 +8,7 @@ namespace mixden::detail {
 /// `input` is the model's, and `widening` multiplies the components' spread outside training.
 Layer output_layer(const Blueprint& blueprint, const Tensor& input, const Doubt& doubt, const Parameter& widening);
 
-/// How many outputs the layer computes, or for a joint with networks of its own, how many would cost as much.
-double output_width(const Blueprint& blueprint);
+/// The layer's cost, in outputs of a dense layer. It is their number, unless the joint has networks of its own.
+double output_cost(const Blueprint& blueprint);
 
 }  // namespace mixden::detail

@@ -63,18 +63,22 @@ Candidate first_candidate(const EstimatorOptions& options, const TargetFacts& fa
           .joint = joints_for(options, family, facts)[0]};
 }
 
+Optimizer annealed_adamw(const Annealing& run) {
+  const std::int64_t rise = run.steps / 20;
+  const Schedule rate = schedules::warm_up(rise, schedules::cosine(run.peak_rate, run.steps - rise, 0.01));
+  // The mean rate is half the peak.
+  const double summed_rates = run.peak_rate / 2 * static_cast<double>(std::max(run.fewest_steps, run.steps));
+  return AdamW({.learning_rate = rate, .beta_2 = 0.99, .clip = run.clip}, run.decay / summed_rates);
+}
+
 FitOptions plan_run(const Blueprint& blueprint, std::size_t rows, const Loss& likelihood) {
   const EstimatorOptions& options = blueprint.options;
   const Candidate& settings = blueprint.settings;
   const auto steps = static_cast<std::int64_t>((rows + options.batch_size - 1) / options.batch_size) * settings.epochs;
-  const Schedule rate =
-      schedules::warm_up(steps / 20, schedules::cosine(options.learning_rate, steps - steps / 20, 0.01));
-  // The mean rate is half the peak. A run of a few steps is not decayed any harder for it.
-  const double decay = settings.decay / (options.learning_rate / 2 * std::max(1000.0, static_cast<double>(steps)));
   return {.epochs = settings.epochs,
           .batch_size = options.batch_size,
           .loss = tamed(likelihood, blueprint.study.facts),
-          .optimizer = AdamW({.learning_rate = rate, .beta_2 = 0.99, .clip = clipping(options)}, decay),
+          .optimizer = annealed_adamw({.peak_rate = options.learning_rate, .steps = steps, .decay = settings.decay, .fewest_steps = 1000, .clip = clipping(options)}),
           .seed = options.seed};
 }
 

@@ -27,6 +27,19 @@ int full_epochs(const EstimatorOptions& options, std::size_t rows);
 /// The settings that a search starts from, and that are used if there is no search. The options are sized.
 Candidate first_candidate(const EstimatorOptions& options, const TargetFacts& facts, std::size_t rows);
 
+struct Annealing {
+  double peak_rate;
+  std::int64_t steps;
+  /// Over the whole run, an idle weight shrinks by e to this power.
+  double decay;
+  /// A shorter run decays at each step as one of this length does, and no harder.
+  std::int64_t fewest_steps;
+  Clipping clip;
+};
+
+/// AdamW with a rate that rises for a twentieth of the run, and then falls along a cosine.
+Optimizer annealed_adamw(const Annealing& run);
+
 /// The epochs, batches, loss and optimizer of a whole run on `rows` rows. `likelihood` is the loss that suits the
 /// targets, which may be missing or censored.
 FitOptions plan_run(const Blueprint& blueprint, std::size_t rows, const Loss& likelihood);

@@ -22,7 +22,7 @@ std::vector<std::vector<Interval>> conformal_region(const Model& model, const Fe
   return Calibration(model).region(prediction, x.tables()[0].rows(), level, coordinate);
 }
 
-std::vector<std::vector<int>> conformal_classes(const Model& model, const Feeds& x, double level, int coordinate) {
+std::vector<std::vector<int>> conformal_set(const Model& model, const Feeds& x, double level, int coordinate) {
   const detail::Marginal marginal(model.predict(x), coordinate);
   if (marginal.classes() == 0)
     detail::fail<ArgumentError>("coordinate {} has no classes; ask for an interval or a region", coordinate);

@@ -11,6 +11,7 @@
 #include "forecast/study.hpp"
 #include "mixden/checkpoint.hpp"
 #include "training/drawn_rows.hpp"
+#include "estimator/recipe.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -28,25 +29,19 @@ ForecasterOptions sized(const ForecastDesign& design) {
   for (double inputs = Window::width(design); const double width : options.hidden)
     weights += std::exchange(inputs, width) * width;
   // A weight comes with its gradients, Adam's two averages and their copies in the file.
-  if (const double needed = 40 * weights * options.ensemble; needed > memory_limit()) {
-    fail<ArgumentError>("training this model takes at least {:.1f} GB, and the limit here is {:.1f} GB", needed / 1e9,
-                        memory_limit() / 1e9);
-  }
+  require_memory_to_train(40 * weights * options.ensemble);
   return options;
 }
 
 void train(Model& model, const WindowDraws& draws, const ForecasterOptions& options, FitOptions plan) {
   const auto batches = static_cast<std::int64_t>((draws.rows_per_epoch() - 1) / options.batch_size + 1);
   const std::int64_t steps = batches * options.epochs;
-  const Schedule rate =
-      schedules::warm_up(steps / 20, schedules::cosine(options.learning_rate, steps - steps / 20, 0.01));
-  // Series share their shocks, so a table holds far fewer independent examples than values, and needs strong decay.
-  const double decay = 16 / (options.learning_rate / 2 * std::max(4000.0, static_cast<double>(steps)));
   plan.epochs = options.epochs;
   plan.batch_size = options.batch_size;
   plan.loss = losses::with_censored_targets();
-  plan.optimizer =
-      AdamW({.learning_rate = rate, .beta_2 = 0.99, .clip = {.norm = 2 * std::sqrt(options.ensemble)}}, decay);
+  // Series share their shocks, so a table holds far fewer independent examples than values, and needs strong decay.
+  plan.optimizer = annealed_adamw({.peak_rate = options.learning_rate, .steps = steps, .decay = 16, .fewest_steps = 4000,
+                                   .clip = {.norm = 2 * std::sqrt(options.ensemble)}});
   plan.seed = options.seed;
   fit_drawn(model, {draws.rows_per_epoch(), std::bind_front(&WindowDraws::rows, &draws)}, plan);
 }

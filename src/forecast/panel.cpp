@@ -6,7 +6,6 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "data/cells.hpp"
-#include "mixden/inspect.hpp"
 
 namespace mixden::detail {
 namespace {

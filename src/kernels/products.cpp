@@ -26,7 +26,7 @@ struct Product : Panels<T> {
   using V = typename M::V;
   using M::all, M::d, M::lanes, M::load, M::next_extent, M::store, M::vectors_in;
 
-  // A block's sums, one line of vectors and one broadcast number must fit in the registers: 32 or 16.
+  // A block's sums, one line of vectors and one broadcast number must fit in the registers: AVX-512 has 32, AVX2 16.
   static constexpr int block_height = 6;
   static constexpr int block_width = lanes * sizeof(T) == 64 ? 4 : 2;
   /// Few rows, or few outputs, make narrow blocks, which leave registers for more sums. Each takes an address, too.

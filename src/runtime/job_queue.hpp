@@ -2,10 +2,14 @@
 
 #include <tbb/task_arena.h>
 
+#include <atomic>
+#include <chrono>
 #include <deque>
 #include <exception>
 #include <functional>
 #include <future>
+#include <memory>
+#include <utility>
 
 #include "runtime/interruption.hpp"
 #include "runtime/jobs.hpp"
@@ -33,6 +37,7 @@ class JobQueue {
     if (failure) std::rethrow_exception(failure);
   }
 
+  /// Only for `make` to call, so that no job outlives what it refers to.
   void add(std::function<Result()> function) {
     const auto job = jobs_.emplace_back(std::make_shared<Job>(std::move(function)));
     if (most_ > 1) arena_.enqueue([job] { job->try_to_run(); });
@@ -53,7 +58,7 @@ class JobQueue {
       task_();
     }
 
-    /// Afterwards it does not run.
+    /// Keeps the job from starting, or waits for it if it has started.
     void drop() {
       if (is_claimed_.exchange(true)) result.wait();
     }

@@ -31,11 +31,11 @@ class Scan {
 
  private:
   struct Lane {
-    /// In the batch.
+    /// The sequence's position in the batch.
     std::size_t position;
-    /// In the tables.
+    /// The sequence's row in the tables.
     std::size_t row;
-    /// Those that are not padding.
+    /// The steps that are not padding.
     std::vector<int> steps;
   };
 
@@ -52,7 +52,7 @@ class Scan {
   std::array<Lane, tile_rows> lanes_{};
   std::vector<Buffer> inputs_;
   std::vector<Buffer> outputs_;
-  /// For each carry. With gradients, a forward one holds its value before every step.
+  /// One buffer for each carry. With gradients, a forward carry's holds its value before every step.
   std::vector<Buffer> states_;
   /// A `Tile::Step::record` for each of the first `recorded_steps_`.
   Buffer records_;

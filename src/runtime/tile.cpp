@@ -74,7 +74,7 @@ void draw(const Instruction& instruction, std::uint64_t key, const std::size_t* 
   sources(instruction.dtype).noise(lines, keys.data());
 }
 
-/// Between some lines and the same number that lie one after another. It touches only the lanes that hold rows.
+/// These two copy between a tile's lines and a block of adjacent lines. They touch only the lanes that hold rows.
 void copy_from(std::span<void* const> lines, std::size_t rows, DType dtype, void* to) {
   for (std::size_t k = 0; k < lines.size(); ++k)
     std::memcpy(static_cast<std::byte*>(to) + k * tile_rows * bytes_of(dtype), lines[k], rows * bytes_of(dtype));

@@ -36,7 +36,7 @@ class Tile {
     std::uint64_t noise_key;
     /// If not negative, the step ends once this port is stored.
     int last_store = -1;
-    /// Of each lane in the batch, for its noise.
+    /// Each lane's position in the batch, which decides its noise.
     const std::size_t* positions;
     /// Null, or `record_bytes()` for the results of the products that the states need. A step with a `last_store`
     /// writes them, and a whole one reads them and leaves those products out.
@@ -48,7 +48,7 @@ class Tile {
  private:
   struct Call {
     const Instruction* instruction;
-    /// That of a `lines` instruction, and otherwise null. Most are such, and need not be read at all.
+    /// The kernel of a `lines` instruction, or null. Most calls have one, and then run without reading the instruction.
     LineKernel kernel;
     Lines lines;
     const Products* products;

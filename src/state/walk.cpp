@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/json.hpp"
 #include "graph/node.hpp"
+#include "core/text.hpp"
 
 namespace mixden {
 namespace detail {
@@ -33,7 +34,7 @@ bool Walker::postpone(const std::string& path) {
 
 void Walker::claim(const std::string& path, bool is_leaf) {
   if (path.size() > max_path_bytes)
-    fail<ArgumentError>("the path \"{}…\" is longer than {} bytes", path.substr(0, 80), max_path_bytes);
+    fail<ArgumentError>("the path \"{}…\" is longer than {} bytes", leading_bytes(path, 80), max_path_bytes);
   if (!claimed_.emplace(path, is_leaf).second) fail<ArgumentError>("two entries have the path \"{}\"", path);
   if (const auto child = parents_.find(path); child != parents_.end()) {
     fail<ArgumentError>("\"{}\" is the path of an entry, and also begins the path \"{}\"", path, child->second);

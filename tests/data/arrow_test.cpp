@@ -350,10 +350,10 @@ TEST_F(ArrowFit, HasTheBitsOfTheSameTableAsText) {
   const Table text = read_table(folder.write("table.csv", csv));
   const Estimator from_text = fitted(text, {.categorical = {"shop"}});
   const Estimator from_arrow = fitted(table);
-  const std::string expected = to_csv(prediction_table(from_text, text));
-  EXPECT_EQ(to_csv(prediction_table(from_arrow, table)), expected);
-  EXPECT_EQ(to_csv(prediction_table(from_arrow, text)), expected);
-  EXPECT_EQ(to_csv(prediction_table(from_text, table)), expected);
+  const std::string expected = to_csv(predict_table(from_text, text));
+  EXPECT_EQ(to_csv(predict_table(from_arrow, table)), expected);
+  EXPECT_EQ(to_csv(predict_table(from_arrow, text)), expected);
+  EXPECT_EQ(to_csv(predict_table(from_text, table)), expected);
 }
 
 TEST_F(ArrowFit, AColumnOfListsIsLeftOutUnlessItIsAskedFor) {
@@ -367,7 +367,7 @@ TEST_F(ArrowFit, BooleansServeAModelThatLearntZerosAndOnes) {
   const Table numbers({table.column("y"), {"open", table.column("open").values}});
   for (const Words& categorical : {Words{}, Words{"open"}}) {
     const Estimator estimator = fitted(numbers, {.categorical = categorical});
-    EXPECT_EQ(to_csv(prediction_table(estimator, table)), to_csv(prediction_table(estimator, numbers)));
+    EXPECT_EQ(to_csv(predict_table(estimator, table)), to_csv(predict_table(estimator, numbers)));
   }
 }
 

@@ -77,6 +77,15 @@ TEST(FromDraws, MassesOffTheWholeNumbersOrBeyondTheClassesStayWhereTheyAre) {
   EXPECT_NEAR(exp(joint.marginal(2).log_prob(7.0)).item(), 0.45, allowed(0.45));
 }
 
+TEST(FromDraws, AModeIsFoundWhereASupportMovesWithAnEarlierCoordinate) {
+  // The second coordinate lies between 10x and 10x + 1, and is likeliest in the middle.
+  const JointSequential joint(
+      {Normal(0.0, 1.0), [](const auto& x) { return Transformed(Beta(3.0, 3.0), Bijector::affine(10.0 * x[0], 1.0)); }});
+  const Values mode = joint.modes().locations.values();
+  EXPECT_NEAR(mode[0], 0, 1e-3);
+  EXPECT_NEAR(mode[1], 0.5, 1e-2);
+}
+
 TEST(FromDraws, AnEstimatedMarginalIsAProperDistribution) {
   const JointSequential joint({Gamma(9.0, 1.0), [](const auto& x) { return Poisson(x[0]); },
                                [](const auto& x) { return Hurdle(Bernoulli::from_probs(0.3), Gamma(x[0], 1.0)); },

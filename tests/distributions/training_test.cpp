@@ -181,6 +181,7 @@ TEST(Estimator, NamesATargetThatTheFamilyCannotHave) {
   EXPECT_TRUE(throws<DataError>([&] { fitting("binomial", "x"); }, {"\"y\" is 2", "1 trials"}));
   EXPECT_TRUE(throws<ArgumentError>([&] { fitting("binomial"); }, {"needs trials"}));
   EXPECT_TRUE(throws<ArgumentError>([&] { fitting("hurdle_normal"); }, {"not a known family", "weibull"}));
+  EXPECT_TRUE(throws<ArgumentError>([&] { fitting("hurdle_tweedie"); }, {"own mass at 0"}));
 }
 
 TEST(PredictCommand, WritesModesAndAFormThatQueryReads) {

@@ -178,7 +178,7 @@ TEST(Tails, AreThoseOfEachRowsDistribution) {
   const Estimator estimator =
       fixed([](const Tensor& x) { return Hurdle(Bernoulli::from_probs(0.75), Exponential(x[1])); });
   const Table row({{"idle", {0.0}}, {"level", {0.001}}, {"noise", {0.0}}});
-  const Predictions found = prediction_table(estimator, row, {.above = {0, 5000}, .shortfall = {0.99}});
+  const Predictions found = predict_table(estimator, row, {.above = {0, 5000}, .shortfall = {0.99}});
   EXPECT_TRUE(all_near({found.column("y_above0").numbers[0], found.column("y_above5000").numbers[0],
                         found.column("y_shortfall0.99").numbers[0]},
                        {0.25, 0.25 * std::exp(-5), 1000 * (std::log(25) + 1)}, 1e-6));

@@ -239,7 +239,7 @@ TEST(PredictionTable, HoldsWhatTheDistributionSays) {
   const Estimator estimator = fitted({.conformal = 0.3});
   const Table table = birds(5);
   const Predictions predictions =
-      prediction_table(estimator, table, {.quantiles = {0.25}, .intervals = {0.8}, .carry = {"kind"}});
+      predict_table(estimator, table, {.quantiles = {0.25}, .intervals = {0.8}, .carry = {"kind"}});
   EXPECT_EQ(predictions.column("y_q0.25").numbers, estimator.predict(table).quantile(0.25).values());
   EXPECT_EQ(predictions.column("y_low0.8").numbers, estimator.conformal_interval(table, 0.8).low.values());
   EXPECT_TRUE(to_csv(predictions).starts_with("kind,y_mean,y_stddev,y_q0.25,y_low0.8,y_high0.8\nb,"));

@@ -63,7 +63,7 @@ TEST(Joints, EachKeepsToTheBoundsAndGoesThroughAFile) {
     Generator random{3};
     EXPECT_LE(std::ranges::max(abs(select(loaded.predict(fresh).sample(random, 200), 0)).values()), 1) << joint;
     std::string lines;
-    write_json_lines(prediction_table(loaded, fresh.subrows(0, 1)), [&](std::string_view text) { lines += text; });
+    write_json_lines(predict_table(loaded, fresh.subrows(0, 1)), [&](std::string_view text) { lines += text; });
     EXPECT_TRUE(contains(lines, {"a_mean", "b_stddev"}));
   }
 }

@@ -64,7 +64,7 @@ TEST(Classes, ConformalSetsCoverThoughTheModelIsTooSure) {
   const auto [held_x, held_y] = draw(2000);
   calibrate(model, Rows(held_x, 3), held_y);
   const auto [x, y] = draw(2000);
-  const std::vector<std::vector<int>> sets = conformal_classes(model, Rows(x, 3), 0.9);
+  const std::vector<std::vector<int>> sets = conformal_set(model, Rows(x, 3), 0.9);
   double covered = 0;
   for (std::size_t row = 0; row < y.size(); ++row) {
     covered += static_cast<double>(std::ranges::count(sets[row], y[row]));
@@ -74,7 +74,7 @@ TEST(Classes, ConformalSetsCoverThoughTheModelIsTooSure) {
 
   const Model numbers =
       Sequential{Input(1, float64), DistributionLayer([](const Tensor& z) { return Normal(z[0], 1.0); })};
-  EXPECT_TRUE(throws<ArgumentError>([&] { conformal_classes(numbers, Values{0}, 0.9); }, {"no classes"}));
+  EXPECT_TRUE(throws<ArgumentError>([&] { conformal_set(numbers, Values{0}, 0.9); }, {"no classes"}));
 }
 
 TEST(Totals, TenthsAreInTheOrderOfThePredictedMean) {

@@ -46,7 +46,7 @@ Answers Runtime::run_exported(const Model& model, const Cells& cells, const Onnx
 void Runtime::expect_same_answers(const Estimator& estimator, const Cells& cells, const Table& table) const {
   export_onnx(estimator, folder / "model.onnx");
   const Answers answers = run_file(folder / "model.onnx", cells);
-  const Predictions expected = prediction_table(estimator, table, {});
+  const Predictions expected = predict_table(estimator, table, {});
   for (std::size_t k = 0; const std::string& target : estimator.options().targets) {
     const Texts& classes = estimator.classes(k++);
     for (const std::string& name : classes.empty() ? Texts{target + "_mean", target + "_stddev"} : Texts{})

@@ -10,6 +10,7 @@
 #include "estimator/explain/wording.hpp"
 #include "evaluation/classes.hpp"
 #include "evaluation/report/markup.hpp"
+#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -37,7 +38,7 @@ class Track {
       axis_.marks.push_back({places_[k], points_[k]->label});
     if (are_numbers_ && driver.is_date) {
       for (const std::size_t k : {points_.size() / 3, points_.size() * 3 / 4})
-        axis_.marks.push_back({places_[k], points_[k]->label.substr(0, 10)});
+        axis_.marks.push_back({places_[k], std::string(leading_bytes(points_[k]->label, 10))});
     } else if (are_numbers_) {
       axis_.knee = knee_for(places_);
     }

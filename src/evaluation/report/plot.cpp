@@ -1,4 +1,5 @@
 #include "evaluation/report/plot.hpp"
+#include "core/text.hpp"
 
 #include <fmt/core.h>
 
@@ -80,8 +81,7 @@ double knee_for(std::vector<double> values) {
 
 std::string shortened(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
-  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80U) --most;
-  return fmt::format("{}…", text.substr(0, most));
+  return fmt::format("{}…", leading_bytes(text, most));
 }
 
 std::string markup_text(std::string_view text) {

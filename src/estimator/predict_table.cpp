@@ -249,13 +249,13 @@ const Column& Predictions::column(const std::string& name) const {
   fail<ArgumentError>("the predictions have no column \"{}\"; they have {}", name, detail::list_names(names));
 }
 
-Predictions prediction_table(const Estimator& estimator, const Table& table, const PredictOptions& options) {
+Predictions predict_table(const Estimator& estimator, const Table& table, const PredictOptions& options) {
   detail::Tally unread;
   const Tabulator tabulate(estimator, options);
   return tabulate(table, tabulate.encode(table, unread));
 }
 
-void prediction_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
+void predict_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
                       const TakePredictions& take, const Notify& notify) {
   const Tabulator tabulate(estimator, options);
   if (notify && !is_calibrated(estimator.model()) && !(options.intervals.empty() && options.regions.empty())) {

@@ -1,18 +1,7 @@
-// The helpers of mixden/inspect.hpp that do not read files.
-#include "data/cells.hpp"
 #include "estimator/options.hpp"
 #include "mixden/inspect.hpp"
 
 namespace mixden {
-
-std::vector<std::string> labels_of(const Table::Column& column) {
-  std::vector<std::string> labels(column.values.size());
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    labels[row] =
-        detail::is_missing(column, row) ? std::string(detail::spelling_at(column, row)) : detail::label_at(column, row);
-  }
-  return labels;
-}
 
 Estimator with_side_columns(const Estimator& estimator, const SideColumns& columns) {
   EstimatorOptions options = estimator.options();
