@@ -59,7 +59,7 @@ std::vector<Table::Column> features_for(const Encoder& encoder) {
 void use_as_forecaster(const Model& model) {
   const std::optional<ForecastDesign> design = ForecastDesign::of(model);
   if (!design) return;
-  design->describe();
+  design->describe_columns();
   const ForecasterOptions& options = design->options;
   std::vector<Table::Column> columns = features_for(design->encoder);
   add_column(columns, design->time);
