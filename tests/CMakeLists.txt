@@ -35,11 +35,13 @@ if(TARGET mixden::mpi)
   add_subdirectory(mpi)
 endif()
 
-add_executable(write_format_1 frozen/write_format_1.cpp)
-target_include_directories(write_format_1 PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(write_format_1 PRIVATE mixden mixden_internal)
-target_compile_options(write_format_1 PRIVATE -O0)
-mixden_configure(write_format_1)
+foreach(writer write_format_1 write_release_2)
+  add_executable(${writer} frozen/${writer}.cpp)
+  target_include_directories(${writer} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${writer} PRIVATE mixden mixden_internal)
+  target_compile_options(${writer} PRIVATE -O0)
+  mixden_configure(${writer})
+endforeach()
 
 # Each public header compiles alone, with nothing but the standard library.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
