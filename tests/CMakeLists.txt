@@ -12,6 +12,8 @@ target_compile_definitions(test_support PRIVATE
 target_compile_options(test_support PUBLIC -O0)
 mixden_configure(test_support)
 mixden_compile_by_folder(test_support)
+# The MPI tests have a `main` of their own, so this one must be an object that the linker can leave out.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # One program for each folder.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)

@@ -17,7 +17,7 @@ using Part = Law::Part;
 constexpr double tolerated_error = 1e-5;
 
 /// Integrates over `range`, whose ends may be infinite.
-double integrate_over(const Integrand& function, Interval range, std::vector<double> knots) {
+double integrate_over(const Integrand& function, Interval range, std::vector<double> knots, double negligible = 0) {
   // Quantiles of a very heavy tail lie where squares overflow; the tail's own rule takes over from there.
   std::erase_if(knots, [&](double x) { return !(x >= range.low && x <= range.high && std::abs(x) < 1e60); });
   for (const double end : {range.low, range.high}) {
@@ -30,7 +30,7 @@ double integrate_over(const Integrand& function, Interval range, std::vector<dou
   const double width = span > 0 ? span : 1 + std::abs(knots[0]);
   if (std::isinf(range.low)) total += integrate_tail(function, knots.front(), -width, total.magnitude);
   if (std::isinf(range.high)) total += integrate_tail(function, knots.back(), width, total.magnitude);
-  if (std::isfinite(total.value) && total.error > tolerated_error * total.magnitude) {
+  if (std::isfinite(total.value) && total.error > std::max(tolerated_error * total.magnitude, negligible)) {
     fail<NumericError>("quadrature reached a relative error of only {:.1g}", total.error / total.magnitude);
   }
   return total.value;
@@ -43,7 +43,7 @@ double log_prob_at(const Law& law, const double* p, double x, Part part) {
 }  // namespace
 
 double expectation(const Law& law, const double* p, const std::function<double(double, Part)>& function,
-                   const std::vector<double>& kinks) {
+                   const std::vector<double>& kinks, double negligible) {
   double total = 0;
   double mass = 0;
   for (const Atom& atom : atoms_of(law, p)) {
@@ -70,7 +70,7 @@ double expectation(const Law& law, const double* p, const std::function<double(d
     const double weight = density(x);
     return weight == 0 ? 0 : weight * function(x, Part::density);
   };
-  return total + integrate_over(weighted, law.support(p), knots);
+  return total + integrate_over(weighted, law.support(p), knots, negligible);
 }
 
 // Values are measured from the median, so that a distant centre costs no digits.
@@ -144,7 +144,8 @@ double divergence_of(const Law& law, const double* p, const Law& other, const do
     // A pole of the other density is a single point, which carries no weight.
     return theirs == INFINITY ? 0 : (is_angle ? log_prob_at(law, p, x, part) : law.log_prob(p, x, part)) - theirs;
   };
-  return std::max(expectation(law, p, log_ratio, knots_of(other, q, Spacing::coarse)), 0.0);
+  // Between laws that are the same or nearly so, the ratio is all rounding, and no relative error can be reached.
+  return std::max(expectation(law, p, log_ratio, knots_of(other, q, Spacing::coarse), 1e-12), 0.0);
 }
 
 }  // namespace mixden::detail

@@ -10,8 +10,9 @@
 namespace mixden::detail {
 
 /// The mean of `function`, which is told whether its argument is a point mass. `kinks` are where it is not smooth.
+/// An absolute error below `negligible` is accepted, however small the mean is.
 double expectation(const Law& law, const double* p, const std::function<double(double, Law::Part)>& function,
-                   const std::vector<double>& kinks = {});
+                   const std::vector<double>& kinks = {}, double negligible = 0);
 
 double mean_of(const Law& law, const double* p);
 double variance_of(const Law& law, const double* p);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <numbers>
+#include <tuple>
+#include <utility>
 
 #include "core/names.hpp"
 #include "core/text.hpp"
@@ -59,6 +61,21 @@ std::string_view cycle_name(double period) {
   return period == 1 ? "time of day" : period == 7 ? "day of the week" : "time of year";
 }
 
+/// Of an angle in whole turns, by Taylor's series. The C library's last bit depends on the processor, and a run resumes
+/// only on rows with the same bits.
+std::pair<double, double> sine_and_cosine(double turns) {
+  const double halves = std::round(2 * turns);
+  const double x = std::numbers::pi * (2 * turns - halves);
+  double sine = 1;
+  double cosine = 1;
+  for (int n = 22; n > 0; n -= 2) {
+    sine = 1 - sine * x * x * (1.0 / (n * (n + 1)));
+    cosine = 1 - cosine * x * x * (1.0 / (n * (n - 1)));
+  }
+  const double sign = std::fmod(halves, 2) == 0 ? 1 : -1;
+  return {sign * x * sine, sign * cosine};
+}
+
 }  // namespace
 
 int ColumnCode::width() const {
@@ -97,9 +114,11 @@ void ColumnCode::write_moment(const Moment& given, double* to) const {
   const Moment moment = clock ? clock->read(given) : given;
   write_number(moment.universal, to);
   for (std::size_t k = 0; k < periods.size(); ++k) {
-    const double angle = 2 * std::numbers::pi * std::fmod(moment.local, periods[k]) / periods[k];
-    to[1 + 2 * k] = std::sin(angle);
-    to[2 + 2 * k] = std::cos(angle);
+    const double days = std::fmod(moment.local, periods[k]);
+    const double angle = 2 * std::numbers::pi * days / periods[k];
+    // A saved run of revision 0 holds a digest of what the C library gave.
+    std::tie(to[1 + 2 * k], to[2 + 2 * k]) =
+        clock ? sine_and_cosine(days / periods[k]) : std::pair(std::sin(angle), std::cos(angle));
   }
 }
 

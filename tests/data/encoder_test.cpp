@@ -244,6 +244,19 @@ TEST(Dates, BecomeATimeAndTheCyclesThatTheRowsGoRound) {
                        {"a date, with its day of the week and time of year"}));
 }
 
+TEST(Dates, TheirCyclesAreRightAllRoundAlsoBefore1970) {
+  std::string text = "d,y\n";
+  for (const char* day : {"1969-12-31", "1970-01-01", "1970-01-20"}) {
+    for (int hour = 0; hour < 24; ++hour) text += fmt::format("{} {:02}:00,0\n", day, hour);
+  }
+  const Table table = read(text);
+  const Tensor inputs = learn(table).inputs(table);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const double angle = 2 * std::numbers::pi * static_cast<double>(row % 24) / 24;
+    EXPECT_TRUE(all_near({inputs.at(row, 1), inputs.at(row, 2)}, {std::sin(angle), std::cos(angle)}, 1e-12)) << row;
+  }
+}
+
 TEST(Dates, AnInstantIsReadByTheClockOfTrainingInAnyZone) {
   // Denver's summer time in 2023, and a year that training did not see.
   const Encoder denver = learn(read(

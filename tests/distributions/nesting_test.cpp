@@ -19,6 +19,13 @@ TEST(Nesting, DivergencesOfClassesAndBlocksAreExact) {
                        {coins, coins, coins + 0.5}, 1e-12));
 }
 
+TEST(Nesting, AMixtureOfCopiesDoesNotDivergeFromItsComponent) {
+  for (const Distribution& one : std::vector<Distribution>{Normal(0.0, 1.0), Normal(300.0, 0.1), Gamma(2.0, 3.0)}) {
+    EXPECT_NEAR(kl_divergence(Mixture(quarter, {one, one}), one).item(), 0, 1e-12);
+    EXPECT_NEAR(kl_divergence(one, Mixture(quarter, {one, one})).item(), 0, 1e-12);
+  }
+}
+
 TEST(Nesting, WrappersKeepAMixturesAnswers) {
   const MixtureSameFamily mixture(quarter, Normal({-1, 1}, 1.0));
   EXPECT_TRUE(all_near(Affine(mixture, 10.0, 2.0).responsibilities(10.0).values(), {0.25, 0.75}, 1e-12));

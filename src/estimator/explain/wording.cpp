@@ -148,7 +148,7 @@ std::string to_json(const Explanation& explanation) {
     Json own = aspects_json(driver.effects, explanation.names);
     own["name"] = driver.name;
     own["score"] = driver.score ? number_to_json(*driver.score) : Json();
-    if (driver.score) own["score_error"] = number_to_json(driver.score_error);
+    own["score_error"] = driver.score ? number_to_json(driver.score_error) : Json();
     for (const CurvePoint& point : driver.curve) own["curve"].push_back(point_json(point, explanation.names));
     json["features"].push_back(std::move(own));
   }
