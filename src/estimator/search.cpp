@@ -76,12 +76,24 @@ class Search {
     pick(candidates);
   }
 
-  /// A run of a third of the usual length tells the families apart.
+  /// A run of a third of the usual length tells the families apart. On few rows it can overfit, and a family that can
+  /// be sharp suffers most from that, so each family also gets a brief run with strong decay, and its better run
+  /// counts.
   void choose_family(const std::vector<std::string>& families) {
     EstimatorOptions usual = fits_.options();
     usual.epochs = 0;
-    best_.settings.epochs = std::min(start_.epochs, (full_epochs(usual, fits_.rows()) + 2) / 3);
-    choose(&Candidate::family, families);
+    const int full = full_epochs(usual, fits_.rows());
+    std::vector<Candidate> runs;
+    for (const std::string& family : families) {
+      best_.settings.family = family;
+      runs.insert(runs.end(), {best(), with(10, 16)});
+      runs.end()[-2].epochs = std::min(start_.epochs, (full + 2) / 3);
+      runs.end()[-1].epochs = std::min(start_.epochs, (full + 9) / 10);
+    }
+    try_all(runs);
+    std::vector<Candidate> better;
+    for (std::size_t k = 0; k < runs.size(); k += 2) better.push_back(lowest_of({runs[k], runs[k + 1]}).settings);
+    best_ = result_of(runs[2 * first_as_good(better)]);
   }
 
   /// A mixture answers every query exactly and quickly, so another joint must be better by a margin too.
@@ -141,14 +153,24 @@ class Search {
   void choose(T Candidate::* setting, const std::vector<T>& values, double margin = 0) {
     std::vector<Candidate> candidates(values.size(), best());
     for (std::size_t k = 0; k < values.size(); ++k) candidates[k].*setting = values[k];
-    try_all(candidates);
-    const Tried& lowest = result_of(
-        std::ranges::min(candidates, {}, [&](const Candidate& each) { return result_of(each).settings.nll; }));
-    best_ = result_of(*std::ranges::find_if(candidates, [&](const Candidate& each) {
+    best_ = result_of(candidates[first_as_good(candidates, margin)]);
+  }
+
+  /// The index of the first candidate that is not clearly worse than the best of them.
+  std::size_t first_as_good(const std::vector<Candidate>& candidates, double margin = 0) {
+    const Tried& lowest = lowest_of(candidates);
+    const auto is_as_good = [&](const Candidate& each) {
       const Tried& tried = result_of(each);
       return tried.settings.nll <=
              lowest.settings.nll + std::max(margin, 2 * difference_error(tried.losses, lowest.losses));
-    }));
+    };
+    return std::ranges::find_if(candidates, is_as_good) - candidates.begin();
+  }
+
+  const Tried& lowest_of(const std::vector<Candidate>& candidates) {
+    try_all(candidates);
+    return result_of(
+        std::ranges::min(candidates, {}, [&](const Candidate& each) { return result_of(each).settings.nll; }));
   }
 
   /// Compares these numbers, and then more for as long as the most are best.

@@ -200,6 +200,25 @@ TEST(Search, TheSummaryMarksTheChosenTrialThoughTheLastFitIsLonger) {
   EXPECT_TRUE(contains(summary(estimator), {"  chosen\n"}));
 }
 
+TEST(Search, AFewWholeMeasurementsDoNotGetTheSpreadOfCounts) {
+  // Counts near 25 vary by 5 or more, and these vary by 1. The idle columns let a long run overfit.
+  Generator generator{1};
+  const auto readings = [&](std::size_t rows) {
+    std::vector<Table::Column> columns;
+    for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h", "y"}) {
+      std::vector<double>& values = columns.emplace_back(Table::Column{name, std::vector<double>(rows)}).values;
+      std::ranges::generate(values, [&] { return generator.normal(); });
+    }
+    for (std::size_t row = 0; row < rows; ++row)
+      columns.back().values[row] = std::round(25 + 4 * columns[0].values[row] + columns.back().values[row]);
+    return Table(columns);
+  };
+  Estimator estimator({.targets = {"y"}, .ensemble = 2});
+  estimator.fit(readings(150));
+  // The truth has an entropy of 1.46, and a Poisson of that mean scores 2.55.
+  EXPECT_LT(-estimator.score(readings(2000)), 2);
+}
+
 TEST(Search, ComparesFamiliesForCountsOnASampleOfALongTable) {
   const auto rare = [](double, Generator& generator) { return std::floor(-2 * std::log(generator.uniform())); };
   Estimator estimator(
