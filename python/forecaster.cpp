@@ -31,6 +31,7 @@ std::pair<py::dict, Texts> forecast(const Forecaster& self, const py::dict& colu
   const Table table = to_table(columns);
   ForecastOptions options;
   set_option(options.quantiles, "quantiles", given);
+  set_option(options.intervals, "intervals", given);
   set_option(options.horizon, "horizon", given);
   set_option(options.paths, "paths", given);
   set_option(options.total, "total", given);

@@ -50,6 +50,8 @@ struct ForecasterOptions {
 
 struct ForecastOptions {
   std::vector<double> quantiles{0.05, 0.5, 0.95};
+  /// The levels of central intervals, whose ends follow the quantiles, as in "units_low0.9" and "units_high0.9".
+  std::vector<double> intervals{};
   /// How many steps to give: at most the horizon of the fit, and all of it if 0.
   int horizon = 0;
   /// If not 0, the result is so many draws of each series' whole future, in place of means and quantiles.

@@ -88,6 +88,7 @@ class MixtureDensityForecaster(SavedModel):
         X: Any,
         *,
         quantiles: Sequence[float] | float = (0.05, 0.5, 0.95),
+        intervals: Sequence[float] | float = (),
         horizon: int | None = None,
         paths: int = 0,
         total: bool = False,
@@ -99,7 +100,8 @@ class MixtureDensityForecaster(SavedModel):
         each series' whole future, in place of means and quantiles. `total` is for the sum over the horizon.
         """
         rows = _Rows(X, self._fitted().options())
-        asked = {"quantiles": as_list(quantiles), "horizon": horizon or 0, "paths": paths, "total": total, "seed": seed}
+        levels = {"quantiles": as_list(quantiles), "intervals": as_list(intervals)}
+        asked = levels | {"horizon": horizon or 0, "paths": paths, "total": total, "seed": seed}
         return rows.framed(heeded(self._estimator.forecast(rows.table, asked)), counters=1 if paths else 0)
 
     def backtest(self, X: Any, *, windows: int | None = None, title: str = "") -> Backtest:

@@ -170,6 +170,7 @@ void add_options(CLI::App& command, ForecastArguments& arguments) {
   const Section general(command);
   ForecastOptions& options = arguments.options;
   general.list("--quantiles", "LEVELS", options.quantiles, "Their probabilities (default 0.05,0.5,0.95)");
+  general.list("--intervals", "LEVELS", options.intervals, "Add the ends of the central intervals of these levels");
   general.value("--paths", "N", options.paths, "Write so many draws of each series' whole future instead")
       ->transform(whole_number(1))
       ->excludes("--quantiles");

@@ -7,6 +7,7 @@
 #endif
 #include <date/date.h>
 #pragma GCC diagnostic pop
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -127,6 +128,15 @@ std::string tidied(std::string_view text) {
   return tidy;
 }
 
+/// The first day of a quarter such as 2024Q1 or Q1 2024, for which the date library has no format.
+std::optional<Moment> quarter_at(std::string_view text, std::string_view shape) {
+  constexpr std::array<std::string_view, 5> shapes{"4Q1", "4-Q1", "4 Q1", "Q1 4", "Q1-4"};
+  if (std::ranges::count(shapes, shape) == 0) return std::nullopt;
+  const int quarter = text[text.find('Q') + 1] - '0';
+  if (quarter < 1 || quarter > 4) return std::nullopt;
+  return iso_moment(fmt::format("{}-{:02}-01", text.substr(text[0] == 'Q' ? 3 : 0, 4), 3 * quarter - 2));
+}
+
 /// The date library lets day 400 or week 60 run on into the next year, so such a date must format back to its text.
 bool is_within_its_year(const Form& form, date::sys_days day, std::string_view text) {
   const bool counts_on = form.format.ends_with("%j") || form.format.starts_with("%G");
@@ -184,6 +194,7 @@ std::optional<Moment> parse_date(std::string_view text, bool day_first) {
   std::string tidy = tidied(text);
   const bool is_universal = tidy.size() < text.size();
   const std::string shape = shape_of(tidy);
+  if (const std::optional<Moment> quarter = quarter_at(tidy, shape)) return quarter;
   FormatBuilder builder(shape, day_first);
   const Form* const day = builder.take_any(day_forms);
   if (day && !day->lacks.empty()) {

@@ -21,9 +21,14 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::size_t longest_cut = 3;
 
 void refuse_other_formats(std::string_view start, const std::string& name) {
+  constexpr const char* json = "JSON; save it as CSV or Parquet";
   constexpr std::array formats{
       std::pair{"PK\3\4"sv, "a spreadsheet or a ZIP archive; save or extract it as CSV"},
       std::pair{"\xD0\xCF\x11\xE0"sv, "an Excel workbook; save it as CSV"},
+      std::pair{"[{\""sv, json},
+      std::pair{"[\n"sv, json},
+      std::pair{"[\r\n"sv, json},
+      std::pair{"{\""sv, json},
       std::pair{"PAR1\x15"sv, "a Parquet file, which cannot be gzipped or come through a pipe"},
       std::pair{"ARROW1\0\0"sv, "an Arrow file, which cannot be gzipped or come through a pipe"},
       std::pair{"\xFF\xFF\xFF\xFF"sv, "an Arrow stream, which cannot be gzipped or come through a pipe"},

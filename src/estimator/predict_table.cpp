@@ -256,10 +256,10 @@ Predictions predict_table(const Estimator& estimator, const Table& table, const 
 }
 
 void predict_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
-                      const TakePredictions& take, const Notify& notify) {
+                   const TakePredictions& take, const Notify& notify) {
   const Tabulator tabulate(estimator, options);
   if (notify && !is_calibrated(estimator.model()) && !(options.intervals.empty() && options.regions.empty())) {
-    notify({Notice::Kind::note,
+    notify({Notice::Kind::info,
             "the intervals and regions are the model's own; for conformal ones, fit it with --conformal 0.2"});
   }
   // Reading and writing stay on the caller's thread, while others compute the blocks between.

@@ -51,7 +51,7 @@ Plot by_step(const Backtest& result, const std::string& label, double ForecastSc
   Plot plot({"steps ahead", steps, true}, {label, {0, most > 0 ? 1.15 * most : 1}});
   plot.line({steps.low, steps.high}, {goal, goal}, colours::guide, true);
   for (const auto& [values, name, colour] :
-       {std::tuple{&ours, "model", colours::model}, {&theirs, "seasonal naive", colours::data}}) {
+       {std::tuple{&ours, "model", colours::model}, {&theirs, "seasonal naive", colours::guide}}) {
     plot.line(x, *values, colour);
     if (x.size() <= 24) plot.dots(x, *values, colour);
     plot.legend(name, colour);

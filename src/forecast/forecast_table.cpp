@@ -135,9 +135,14 @@ void forecast_table(const ForecastDesign& design, const Model& model, const Tabl
   notices.tell(Notice::Kind::note, notes_on(design, windows, tally, horizon));
 
   const std::string& target = design.options.target;
-  ForecastTable result(
-      design.options, table, times,
-      options.paths > 0 ? std::vector<std::string>{"path", target} : summary_names(target, options.quantiles));
+  std::vector<std::string> names = summary_names(target, options.quantiles);
+  std::vector<double> levels = options.quantiles;
+  for (const double level : options.intervals) {
+    names.insert(names.end(), {fmt::format("{}_low{}", target, level), fmt::format("{}_high{}", target, level)});
+    levels.insert(levels.end(), {0.5 - level / 2, 0.5 + level / 2});
+  }
+  ForecastTable result(design.options, table, times,
+                       options.paths > 0 ? std::vector<std::string>{"path", target} : names);
   look_ahead(design, model, windows, horizon, [&](const std::vector<Outlook>& outlooks) {
     for (const Outlook& outlook : outlooks) {
       const Series& series = outlook.window().series();
@@ -150,10 +155,10 @@ void forecast_table(const ForecastDesign& design, const Model& model, const Tabl
       if (options.paths > 0) {
         take(result.take());
       } else if (options.total) {
-        result.add(series, origin, summary_numbers(outlook.total(options.seed, options.quantiles)));
+        result.add(series, origin, summary_numbers(outlook.total(options.seed, levels)));
       } else {
         for (int step = 0; step < horizon; ++step)
-          result.add(series, origin + step, summary_numbers(outlook.at(step, options.quantiles)));
+          result.add(series, origin + step, summary_numbers(outlook.at(step, levels)));
       }
     }
     if (options.paths == 0) take(result.take());

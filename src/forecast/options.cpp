@@ -70,6 +70,9 @@ void validate(const ForecastOptions& options) {
     require(level > 0 && level < 1, "a quantile's level", level, "between 0 and 1");
     require(std::ranges::count(options.quantiles, level) == 1, "a quantile's level", level, "given only once");
   }
+  for (const double level : options.intervals)
+    require(level > 0 && level < 1, "a level of the intervals", level, "strictly between 0 and 1");
+  if (options.paths > 0 && !options.intervals.empty()) fail<ArgumentError>("paths take the place of intervals");
   require(options.horizon >= 0, "horizon", options.horizon, "positive");
   require(options.paths >= 0, "paths", options.paths, "positive");
 }

@@ -102,7 +102,9 @@ SeriesRows SeriesRows::of(const Table& table, const std::string& series, const T
       const bool may_be_autumn = times.has_dates() && !time.has_zone && time.local != std::floor(time.local);
       fail<DataError>("{}: {} has the time {} twice, also at {}{}{}", table.place(twice[1]), series_phrase(key.second),
                       times.text(time), table.place(*twice),
-                      column ? "" : ". If the table holds several series, name their column with --series",
+                      column ? ""
+                             : ". If the table holds several series, name their column with --series; if another "
+                               "column holds the month or the quarter, join the two, as in 2024-01 or 2024Q1",
                       may_be_autumn ? ". If the clocks went back then, write the times with their zone" : "");
     }
     order.names.push_back(key.second);

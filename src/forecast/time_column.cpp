@@ -53,7 +53,8 @@ TimeColumn::TimeColumn(const Table& table, const ColumnCode& code) : has_dates_(
     if (is_missing(column, row)) reject_cell(table, column, row, "the time is missing");
     if (!has_dates_ && (value != std::floor(value) || std::abs(value) >= first_inexact)) {
       reject_cell(table, column, row,
-                  fmt::format("\"{}\" is not a whole number of up to 15 digits, and the times are not dates",
+                  fmt::format("\"{}\" is not a whole number of up to 15 digits, and the times are not dates. Give "
+                              "dates, such as 2024-01 or 2024Q1, or number the steps",
                               printable(label_at(column, row))));
     }
     const std::optional<Moment> month = has_dates_ && !code.takes_serials ? month_at(value) : std::nullopt;

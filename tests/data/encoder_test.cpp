@@ -227,11 +227,14 @@ TEST(Dates, EachSpellingGivesTheSameDay) {
   EXPECT_EQ(detail::parse_date("2024-01-31 18:22:30", true), (detail::Moment{day + 0.765625, day + 0.765625}));
   EXPECT_EQ(detail::parse_date("18:00", true), (detail::Moment{0.75, 0.75}));
   // The first of January 2024 was the Monday of week 1.
-  for (const char* text : {"Jan-24", "January 2024", "2024-01", "01/2024", "2024-W01"})
+  for (const char* text : {"Jan-24", "January 2024", "2024-01", "01/2024", "2024-W01", "2024Q1"})
     EXPECT_EQ(detail::parse_date(text, true), (detail::Moment{day - 30, day - 30})) << text;
+  // October to December have 92 days.
+  for (const char* text : {"2023Q4", "2023-q4", "2023 Q4", "Q4 2023", "Q4-2023"})
+    EXPECT_EQ(detail::parse_date(text, true), (detail::Moment{day - 122, day - 122})) << text;
   for (const char* text :
        {"2023-02-29", "2023-366", "2024-W53-1", "2024-01-31 12:60", "Thu, 31 Jan 2024", "Janx-24", "12:00 XM",
-        "2024-13-01", "1.2.10", "10-20", "2024-01-31 25:00", "2024-01-31x", "May", "2024"})
+        "2024-13-01", "1.2.10", "10-20", "2024-01-31 25:00", "2024-01-31x", "2024Q5", "Q1", "May", "2024"})
     EXPECT_FALSE(detail::parse_date(text, true)) << text;
 }
 

@@ -233,6 +233,8 @@ TEST(Table, AMalformedFileNamesTheCause) {
   EXPECT_TRUE(throws<DataError>([] { read(std::string("\xFF\xFEx\0y", 5), {.encoding = "UTF-16"}); }, {"not UTF-16"}));
   EXPECT_TRUE(throws<DataError>([] { read(std::string("\0\0\0\1", 4)); }, {"not text"}));
   EXPECT_TRUE(throws<DataError>([] { read("PK\3\4"); }, {"spreadsheet"}));
+  for (const char* text : {R"([{"a":1},{"a":2}])", "[\n  {\"a\": 1}\n]\n", "{\"a\":1}\n{\"a\":2}\n"})
+    EXPECT_TRUE(throws<DataError>([&] { read(text); }, {"is JSON", "CSV"})) << text;
   EXPECT_TRUE(throws<FileError>([] { read_table("no/such.csv"); }, {"no/such.csv", "No such file"}));
   EXPECT_TRUE(throws<FileError>([] { read_table("."); }, {"Is a directory"}));
 }

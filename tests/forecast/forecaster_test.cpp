@@ -25,8 +25,11 @@ TEST(Forecaster, FindsEachSeriesLevelSeasonAndNoise) {
   ForecasterOptions options = options_for(12, 12);
   options.season = 12;
   // The series that it forecasts are new to it.
-  const Predictions result = fitted(options, panel(200, 96, draw)).forecast(panel(60, 96, draw), {{0.1, 0.9}});
+  const Predictions result = fitted(options, panel(200, 96, draw))
+                                 .forecast(panel(60, 96, draw), {.quantiles = {0.1, 0.9}, .intervals = {0.8}});
   ASSERT_EQ(result.rows, 60 * 12);
+  EXPECT_TRUE(all_near(result.column("y_low0.8").numbers, result.column("y_q0.1").numbers, 1e-12));
+  EXPECT_TRUE(all_near(result.column("y_high0.8").numbers, result.column("y_q0.9").numbers, 1e-12));
   Numbers errors, widths;
   for (int row = 0; row < 60 * 12; ++row) {
     const int id = row / 12;

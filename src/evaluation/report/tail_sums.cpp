@@ -31,7 +31,7 @@ void TailSums::add(const Marginal& marginal, const Rows& y, int target, const st
 
 TextTable TailSums::table() const {
   TextTable lines{{"quantile", "rows", "expected", "by chance"}};
-  if (has_excess_) lines[0].insert(lines[0].end(), {"excess", "expected"});
+  if (has_excess_) lines[0].insert(lines[0].end(), {"excess", "expected excess"});
   for (std::size_t k = 0; k < levels.size(); ++k) {
     const Sums& sums = sums_[k];
     // The weight of a typical row.
