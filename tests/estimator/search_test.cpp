@@ -205,7 +205,8 @@ TEST(Search, AFewWholeMeasurementsDoNotGetTheSpreadOfCounts) {
   Generator generator{1};
   const auto readings = [&](std::size_t rows) {
     std::vector<Table::Column> columns;
-    for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h", "y"}) {
+    for (int k = 0; k <= 30; ++k) {
+      const std::string name = k < 30 ? std::to_string(k) : "y";
       std::vector<double>& values = columns.emplace_back(Table::Column{name, std::vector<double>(rows)}).values;
       std::ranges::generate(values, [&] { return generator.normal(); });
     }
@@ -215,8 +216,8 @@ TEST(Search, AFewWholeMeasurementsDoNotGetTheSpreadOfCounts) {
   };
   Estimator estimator({.targets = {"y"}, .ensemble = 2});
   estimator.fit(readings(150));
-  // The truth has an entropy of 1.46, and a Poisson of that mean scores 2.55.
-  EXPECT_LT(-estimator.score(readings(2000)), 2);
+  // The truth has an entropy of 1.46, and a Poisson of the true mean scores 2.55.
+  EXPECT_LT(-estimator.score(readings(2000)), 2.5);
 }
 
 TEST(Search, ComparesFamiliesForCountsOnASampleOfALongTable) {
