@@ -12,9 +12,10 @@
 namespace mixden::testing {
 
 using namespace detail;
-using Values = std::vector<double>;
 
 namespace {
+
+using Values = std::vector<double>;
 
 Values in_order(Values samples) {
   if (samples.empty()) fail<ArgumentError>("there are no samples to test");
