@@ -33,6 +33,8 @@ foreach(part IN LISTS parts)
   add_test(NAME ${part} COMMAND ${part}_test --gtest_brief=1)
 endforeach()
 target_link_libraries(data_test PRIVATE ZLIB::ZLIB)
+# It runs that example, and scripts/cross-arm builds it alone.
+add_dependencies(distributions_test own_bijector)
 if(TARGET mixden::mpi)
   add_subdirectory(mpi)
 endif()

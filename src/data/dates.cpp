@@ -1,9 +1,11 @@
 #include "data/dates.hpp"
 
-// GCC takes a variable of the library's for uninitialised where reading it has already failed.
+// GCC takes a variable of the library's for uninitialised where reading it has already failed. For Arm, it
+// also misjudges how many digits the library reverses.
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
 #endif
 #include <date/date.h>
 #pragma GCC diagnostic pop
