@@ -1,9 +1,9 @@
 #include "distributions/registry.hpp"
 
+#include "core/text.hpp"
 #include "distributions/families/normal.hpp"
 #include "distributions/numerics/special.hpp"
 #include "distributions/queries/law_kernels.hpp"
-#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {

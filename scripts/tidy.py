@@ -6,6 +6,7 @@ Usage: tidy.py BUILD_FOLDER CACHE_FOLDER [PATH_FRAGMENT...]
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -23,9 +24,14 @@ def digest(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
-def files_read(build: Path) -> dict[Path, list[Path]]:
+def files_read(entries: list[dict[str, str]], build: Path) -> dict[Path, list[Path]]:
     """For each source file, all that the compiler reads for it."""
-    command = ["clang-scan-deps", "--format=experimental-full", f"--compilation-database={build}/compile_commands.json"]
+    # The scanner would look for clang's own headers beside the build's compiler, which is another.
+    headers = subprocess.check_output(["clang-22", "-print-resource-dir"], text=True).strip()
+    flag = f" -resource-dir {shlex.quote(headers)}"
+    database = build / "scanned_commands.json"
+    database.write_text(json.dumps([entry | {"command": entry["command"] + flag} for entry in entries]))
+    command = ["clang-scan-deps", "--format=experimental-full", f"--compilation-database={database}"]
     units = json.loads(subprocess.check_output(command))["translation-units"]
     scans = [scan for unit in units for scan in unit["commands"]]
     return {Path(scan["input-file"]).resolve(): [Path(path) for path in scan["file-deps"]] for scan in scans}
@@ -35,7 +41,8 @@ def main(build_folder: str, cache_folder: str, *fragments: str) -> int:
     build, passed = Path(build_folder).resolve(), Path(cache_folder)
     passed.mkdir(parents=True, exist_ok=True)
     settings = subprocess.check_output([TIDY, "--version"]).split(b"Host CPU")[0] + digest(ROOT / ".clang-tidy")
-    reads = files_read(build)
+    entries = json.loads((build / "compile_commands.json").read_text())
+    reads = files_read(entries, build)
 
     def check(entry: dict[str, str]) -> bool:
         source = Path(entry["file"]).resolve()
@@ -50,7 +57,6 @@ def main(build_folder: str, cache_folder: str, *fragments: str) -> int:
             print(result.stdout or result.stderr, flush=True)
         return result.returncode == 0
 
-    entries = json.loads((build / "compile_commands.json").read_text())
     chosen = [entry for entry in entries if not fragments or any(part in entry["file"] for part in fragments)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(check, chosen))

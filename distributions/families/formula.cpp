@@ -2,10 +2,10 @@
 
 #include "core/fail.hpp"
 #include "core/shapes.hpp"
+#include "core/text.hpp"
 #include "graph/simplify.hpp"
 #include "graph/traversal.hpp"
 #include "mixden/operations.hpp"
-#include "core/text.hpp"
 
 namespace mixden::detail {
 

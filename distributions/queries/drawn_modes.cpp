@@ -155,8 +155,7 @@ class Search {
     std::sort(order.begin() + 4, order.end());
     std::vector<Climber> climbers;
     climbers.reserve(climbers_);
-    for (const int k : std::span(order).first(climbers_))
-      climbers.emplace_back(entry(drawn[0], k), units, box);
+    for (const int k : std::span(order).first(climbers_)) climbers.emplace_back(entry(drawn[0], k), units, box);
     climb(row, climbers);
     return distinct(row, climbers);
   }

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/text.hpp"
 #include "distributions/combinators/joint.hpp"
 #include "distributions/combinators/mixture.hpp"
 #include "distributions/numerics/formulas.hpp"
 #include "distributions/plain_form.hpp"
 #include "distributions/queries/ascent.hpp"
 #include "distributions/queries/hills.hpp"
-#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {

@@ -76,7 +76,7 @@ using TakePredictions = std::function<void(const Predictions&)>;
 /// The same table block by block, in memory that does not grow with the rows. `notify` is told the progress, and the
 /// notes on reading and encoding the source.
 void predict_table(const Estimator& estimator, TableSource& source, const PredictOptions& options,
-                      const TakePredictions& take, const Notify& notify = {});
+                   const TakePredictions& take, const Notify& notify = {});
 
 /// Gives `draws` draws for each row of the source, with the columns `row`, `draw` and the targets.
 void sample_table(const Estimator& estimator, TableSource& source, std::size_t draws, std::uint64_t seed,

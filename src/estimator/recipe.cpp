@@ -78,7 +78,11 @@ FitOptions plan_run(const Blueprint& blueprint, std::size_t rows, const Loss& li
   return {.epochs = settings.epochs,
           .batch_size = options.batch_size,
           .loss = tamed(likelihood, blueprint.study.facts),
-          .optimizer = annealed_adamw({.peak_rate = options.learning_rate, .steps = steps, .decay = settings.decay, .fewest_steps = 1000, .clip = clipping(options)}),
+          .optimizer = annealed_adamw({.peak_rate = options.learning_rate,
+                                       .steps = steps,
+                                       .decay = settings.decay,
+                                       .fewest_steps = 1000,
+                                       .clip = clipping(options)}),
           .seed = options.seed};
 }
 

@@ -5,13 +5,13 @@
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/memory.hpp"
+#include "estimator/recipe.hpp"
 #include "forecast/calibration.hpp"
 #include "forecast/network.hpp"
 #include "forecast/simulated_series.hpp"
 #include "forecast/study.hpp"
 #include "mixden/checkpoint.hpp"
 #include "training/drawn_rows.hpp"
-#include "estimator/recipe.hpp"
 
 namespace mixden::detail {
 namespace {
@@ -40,7 +40,10 @@ void train(Model& model, const WindowDraws& draws, const ForecasterOptions& opti
   plan.batch_size = options.batch_size;
   plan.loss = losses::with_censored_targets();
   // Series share their shocks, so a table holds far fewer independent examples than values, and needs strong decay.
-  plan.optimizer = annealed_adamw({.peak_rate = options.learning_rate, .steps = steps, .decay = 16, .fewest_steps = 4000,
+  plan.optimizer = annealed_adamw({.peak_rate = options.learning_rate,
+                                   .steps = steps,
+                                   .decay = 16,
+                                   .fewest_steps = 4000,
                                    .clip = {.norm = 2 * std::sqrt(options.ensemble)}});
   plan.seed = options.seed;
   fit_drawn(model, {draws.rows_per_epoch(), std::bind_front(&WindowDraws::rows, &draws)}, plan);

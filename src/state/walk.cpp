@@ -5,8 +5,8 @@
 
 #include "core/fail.hpp"
 #include "core/json.hpp"
-#include "graph/node.hpp"
 #include "core/text.hpp"
+#include "graph/node.hpp"
 
 namespace mixden {
 namespace detail {

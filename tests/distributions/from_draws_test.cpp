@@ -79,8 +79,9 @@ TEST(FromDraws, MassesOffTheWholeNumbersOrBeyondTheClassesStayWhereTheyAre) {
 
 TEST(FromDraws, AModeIsFoundWhereASupportMovesWithAnEarlierCoordinate) {
   // The second coordinate lies between 10x and 10x + 1, and is likeliest in the middle.
-  const JointSequential joint(
-      {Normal(0.0, 1.0), [](const auto& x) { return Transformed(Beta(3.0, 3.0), Bijector::affine(10.0 * x[0], 1.0)); }});
+  const JointSequential joint({Normal(0.0, 1.0), [](const auto& x) {
+                                 return Transformed(Beta(3.0, 3.0), Bijector::affine(10.0 * x[0], 1.0));
+                               }});
   const Values mode = joint.modes().locations.values();
   EXPECT_NEAR(mode[0], 0, 1e-3);
   EXPECT_NEAR(mode[1], 0.5, 1e-2);

@@ -7,10 +7,10 @@
 #include <cmath>
 #include <functional>
 
+#include "core/text.hpp"
 #include "estimator/explain/wording.hpp"
 #include "evaluation/classes.hpp"
 #include "evaluation/report/markup.hpp"
-#include "core/text.hpp"
 
 namespace mixden::detail {
 namespace {
