@@ -32,6 +32,10 @@ set_source_files_properties(src/data/arrow_times.cpp PROPERTIES COMPILE_DEFINITI
   "$<TARGET_PROPERTY:date::date-tz,INTERFACE_COMPILE_DEFINITIONS>")
 target_link_libraries(mixden INTERFACE $<LINK_ONLY:date::date-tz>)
 target_include_directories(mixden SYSTEM PRIVATE $<TARGET_PROPERTY:date::date,INTERFACE_INCLUDE_DIRECTORIES>)
+if(CMAKE_CXX_FLAGS MATCHES "-O1 .*-fsanitize=")
+  # Otherwise a product's running sums stay in memory, where each access is checked, and fits take three times as long.
+  set_source_files_properties(src/kernels/products.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize-address-use-after-scope")
+endif()
 mixden_configure(mixden)
 include(cmake/onnx.cmake)
 mixden_compile_by_folder(mixden)
