@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <atomic>
 #include <chrono>
@@ -24,6 +25,10 @@ class JobQueue {
   explicit JobQueue(std::function<void(const Result&)> take) : take_(std::move(take)) {}
   JobQueue(const JobQueue&) = delete;
   JobQueue& operator=(const JobQueue&) = delete;
+  /// Clears away the offers that no thread came for. Their jobs have ended, so this does not wait for work.
+  ~JobQueue() {
+    if (most_ > 1) arena_.execute([&] { offers_.wait(); });
+  }
 
   /// Calls `make`, which adds the jobs, and ends once all are taken. If it throws, those before are taken first.
   void fill(const std::function<void()>& make) {
@@ -40,7 +45,7 @@ class JobQueue {
   /// Only for `make` to call, so that no job outlives what it refers to.
   void add(std::function<Result()> function) {
     const auto job = jobs_.emplace_back(std::make_shared<Job>(std::move(function)));
-    if (most_ > 1) arena_.enqueue([job] { job->try_to_run(); });
+    if (most_ > 1) offer(job);
     while (jobs_.size() >= most_ || (!jobs_.empty() && jobs_.front()->is_done())) take_oldest();
   }
 
@@ -72,6 +77,15 @@ class JobQueue {
     std::future<Result> result = task_.get_future();
   };
 
+  /// On a busy machine an offer may lie there for long, so it does not keep the job's memory.
+  void offer(const std::weak_ptr<Job>& job) {
+    arena_.execute([&] {
+      offers_.run([job] {
+        if (const std::shared_ptr<Job> waiting = job.lock()) waiting->try_to_run();
+      });
+    });
+  }
+
   void take_oldest() {
     for (std::size_t k = 0; k < jobs_.size() && !jobs_.front()->is_done(); ++k) jobs_[k]->try_to_run();
     const std::shared_ptr<Job> oldest = std::move(jobs_.front());
@@ -89,6 +103,7 @@ class JobQueue {
   /// Each job holds memory, and can keep several threads busy itself.
   std::size_t most_ = threads_ == 1 ? 1 : 4;
   tbb::task_arena arena_{threads_};
+  tbb::task_group offers_;
   std::deque<std::shared_ptr<Job>> jobs_;
 };
 
