@@ -83,17 +83,19 @@ class Search {
     EstimatorOptions usual = fits_.options();
     usual.epochs = 0;
     const int full = full_epochs(usual, fits_.rows());
-    std::vector<Candidate> runs;
+    std::vector<Candidate> longer, brief;
     for (const std::string& family : families) {
       best_.settings.family = family;
-      runs.insert(runs.end(), {best(), with(10, 16)});
-      runs.end()[-2].epochs = std::min(start_.epochs, (full + 2) / 3);
-      runs.end()[-1].epochs = std::min(start_.epochs, (full + 9) / 10);
+      longer.emplace_back(best()).epochs = std::min(start_.epochs, (full + 2) / 3);
+      brief.emplace_back(with(10, 16)).epochs = std::min(start_.epochs, (full + 9) / 10);
     }
-    try_all(runs);
+    // Tried together, they keep more threads busy.
+    std::vector all = longer;
+    all.insert(all.end(), brief.begin(), brief.end());
+    try_all(all);
     std::vector<Candidate> better;
-    for (std::size_t k = 0; k < runs.size(); k += 2) better.push_back(lowest_of({runs[k], runs[k + 1]}).settings);
-    best_ = result_of(runs[2 * first_as_good(better)]);
+    for (std::size_t k = 0; k < families.size(); ++k) better.push_back(lowest_of({longer[k], brief[k]}).settings);
+    best_ = result_of(longer[first_as_good(better)]);
   }
 
   /// A mixture answers every query exactly and quickly, so another joint must be better by a margin too.

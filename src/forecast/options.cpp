@@ -66,12 +66,14 @@ void validate(const ForecasterOptions& options) {
 }
 
 void validate(const ForecastOptions& options) {
-  for (const double level : options.quantiles) {
-    require(level > 0 && level < 1, "a quantile's level", level, "between 0 and 1");
-    require(std::ranges::count(options.quantiles, level) == 1, "a quantile's level", level, "given only once");
-  }
-  for (const double level : options.intervals)
-    require(level > 0 && level < 1, "a level of the intervals", level, "strictly between 0 and 1");
+  const auto check_levels = [](const std::vector<double>& levels, std::string_view name) {
+    for (const double level : levels) {
+      require(level > 0 && level < 1, name, level, "strictly between 0 and 1");
+      require(std::ranges::count(levels, level) == 1, name, level, "given only once");
+    }
+  };
+  check_levels(options.quantiles, "a quantile's level");
+  check_levels(options.intervals, "an interval's level");
   if (options.paths > 0 && !options.intervals.empty()) fail<ArgumentError>("paths take the place of intervals");
   require(options.horizon >= 0, "horizon", options.horizon, "positive");
   require(options.paths >= 0, "paths", options.paths, "positive");

@@ -63,11 +63,22 @@ def test_a_forecast_has_each_shops_next_days_and_level(forecaster):
     assert "price" in forecaster.summary()
 
 
+def test_an_interval_ends_at_its_quantiles_and_is_asked_for_once(forecaster):
+    ahead = forecaster.forecast(SALES, quantiles=[0.25, 0.75], intervals=0.5)
+    assert_array_equal(ahead[["units_low0.5", "units_high0.5"]], ahead[["units_q0.25", "units_q0.75"]])
+    with pytest.raises(ValueError, match=r"interval's level is 0\.8; it must be given only once"):
+        forecaster.forecast(SALES, intervals=[0.8, 0.5, 0.8])
+
+
 def test_fit_and_forecast_give_the_bits_of_the_tool(forecaster, data):
     tool("fit", data, *FLAGS, "--quiet", "--output", file := data.with_name("model.h5"))
     loaded = mixden.load(file)
     assert loaded.get_params() == forecaster.get_params() | {"threads": None}
-    for flags, asked in [([], {}), (["--paths", 2, "--seed", 5], {"paths": 2, "seed": 5})]:
+    for flags, asked in [
+        ([], {}),
+        (["--intervals", "0.5,0.9"], {"intervals": [0.5, 0.9]}),
+        (["--paths", 2, "--seed", 5], {"paths": 2, "seed": 5}),
+    ]:
         theirs = tool_table("forecast", file, data, *flags).astype({"day": SALES["day"].dtype})
         for model in (forecaster, loaded):
             assert_frame_equal(model.forecast(SALES, **asked), theirs, check_exact=True)

@@ -1,5 +1,7 @@
 #include "runtime/job_queue.hpp"
 
+#include <tbb/global_control.h>
+
 #include <numeric>
 #include <thread>
 
@@ -40,6 +42,21 @@ TEST(JobQueue, GivesWhatALoopWouldGive) {
     EXPECT_EQ(taken(-1, 8, -1), up_to(8, "adding"));
     EXPECT_EQ(taken(7, 8, 6), up_to(6, "taking"));
   }
+}
+
+TEST(JobQueue, FreesAJobThatNoOtherThreadCameFor) {
+  std::vector<std::weak_ptr<int>> blocks;
+  JobQueue<int> queue([&](int k) { EXPECT_TRUE(k == 0 || blocks[k - 1].expired()) << k; });
+  // As on a busy machine, the caller runs every job itself.
+  const tbb::global_control alone(tbb::global_control::max_allowed_parallelism, 1);
+  queue.fill([&] {
+    for (int k = 0; k < 20; ++k) {
+      auto block = std::make_shared<int>(k);
+      blocks.emplace_back(block);
+      queue.add([block = std::move(block)] { return *block; });
+    }
+  });
+  EXPECT_TRUE(blocks.back().expired());
 }
 
 }  // namespace
