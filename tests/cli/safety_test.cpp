@@ -137,6 +137,10 @@ TEST_F(Safety, ImportReplacesOnlyAModelAndOutlivesADamagedFile) {
            Words{"--features", "a,b,c", "--target", "y0,y1", "--output", to};
   };
   EXPECT_TRUE(fails(1, import(sound, folder.write("t.csv", "x\n")), {"t.csv", "not a mixden model"}));
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP()
+      << "this sanitizer takes all memory to check HDF5's wild copy, and holds back the signal that ends a loop";
+#endif
   // In HDF5 1.10 the first of these bits leads to a crash, and the second to an endless loop.
   for (const auto& [byte, bit] : {std::pair{4118, 8}, {4272, 1}}) {
     std::string bytes = read_file(sound);
