@@ -93,8 +93,8 @@ class Search {
     std::vector all = longer;
     all.insert(all.end(), brief.begin(), brief.end());
     try_all(all);
-    std::vector<Candidate> better;
-    for (std::size_t k = 0; k < families.size(); ++k) better.push_back(lowest_of({longer[k], brief[k]}).settings);
+    std::vector<Candidate> better(families.size());
+    for (std::size_t k = 0; k < families.size(); ++k) better[k] = lowest_of({longer[k], brief[k]}).settings;
     best_ = result_of(longer[first_as_good(better)]);
   }
 
